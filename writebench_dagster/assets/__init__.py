@@ -1,0 +1,1 @@
+"""Dagster assets; each connects the resources to the engine."""

@@ -1,0 +1,1 @@
+"""Judge bias and agreement. No I/O."""

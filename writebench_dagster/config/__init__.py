@@ -1,0 +1,1 @@
+"""writebench.toml, and the readers of files that users bring."""

@@ -1,0 +1,138 @@
+"""The keys of writebench.toml."""
+
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+
+class Table(BaseModel):
+    """A config table: unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Price(Table):
+    """Dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
+class ProviderConfig(Table):
+    base_url: str
+    api_key_env: str | None = None
+    concurrency: int = Field(16, ge=1, le=5000)
+    timeout: float = Field(600, gt=0)
+    max_retries: int = Field(5, ge=0, le=100)
+    retry_delay: float = Field(0.5, ge=0)
+    dialect: Literal["openai", "openrouter", "anthropic", "gemini", "ollama", "generic"] | None = None
+
+    @field_validator("base_url")
+    @classmethod
+    def _http_url(cls, url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be an address such as http://127.0.0.1:8000/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query; put the key in a variable and set api_key_env")
+        return url.strip().rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        if name is not None and not (name.isidentifier() and len(name) <= 64):
+            raise ValueError("must be the name of a variable, such as MY_KEY, and not the key itself")
+        return name
+
+
+class ModelConfig(Table):
+    """A writer or a judge. The loader fills in `name`."""
+
+    id: str = Field(min_length=1)
+    provider: str
+    name: str = ""
+    lab: str | None = None
+    effort: str | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    min_p: float | None = Field(None, ge=0, le=1)
+    max_tokens: int | None = Field(None, ge=1)
+    system: str | None = None
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    price: Price | None = None
+    revision: str | None = None
+    frozen: bool = False
+    typed: bool = False  # a judge that answers through logprobs
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_name(cls, table: Any) -> Any:
+        if isinstance(table, dict) and not table.get("name") and isinstance(table.get("id"), str):
+            revision = f"@{table['revision']}" if table.get("revision") else ""
+            effort = f" ({table['effort']})" if table.get("effort") else ""
+            return {**table, "name": table["id"] + revision + effort}
+        return table
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_request_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+        # These would get round the budget's reservation or the ledger's key.
+        for key in ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"):
+            if key in body:
+                raise ValueError(f"cannot hold {key!r}; remove it (the output cap is the max_tokens key)")
+        return body
+
+
+class SuiteOptions(Table):
+    """The keys that every suite takes; each suite adds its own."""
+
+    iterations: int = Field(1, ge=1, le=100)
+    limit: int | None = Field(None, ge=1)
+    judges: list[str] | None = None
+    models: list[str] | None = None
+    anchors: dict[str, float] | None = None
+    prompts: str | None = None
+
+
+class Automation(Table):
+    """Both spend money unattended, so both are off by default."""
+
+    nightly: bool = False
+    time: str = Field("02:00", pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")
+    timezone: str = "UTC"
+    new_models: bool = False
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            ZoneInfo(zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("must be a zone name such as Europe/Lisbon") from None
+        return zone
+
+
+class Storage(Table):
+    ledger_url: str | None = Field(None, repr=False)
+    tables_url: str | None = None
+    tables_options: dict[str, Any] = Field(default_factory=dict, repr=False)
+
+
+class Config(Table):
+    budget_usd: float | None = Field(None, ge=0)
+    total_budget_usd: float | None = Field(None, ge=0)
+    providers: dict[str, ProviderConfig] = Field(default_factory=dict)
+    models: list[ModelConfig] = Field(default_factory=list)
+    judges: list[ModelConfig] = Field(default_factory=list)
+    suites: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    automation: Automation = Field(default_factory=lambda: Automation.model_validate({}))
+    storage: Storage = Field(default_factory=lambda: Storage.model_validate({}))
+
+    @model_validator(mode="after")
+    def _unattended_needs_a_budget(self) -> Self:
+        if (self.automation.nightly or self.automation.new_models) and self.budget_usd is None:
+            raise ValueError("[automation] spends unattended, so set budget_usd at the top of the file")
+        return self

@@ -1,0 +1,1 @@
+"""The planner, the ledgered call and each stage's loop. No Dagster."""

@@ -1,0 +1,1 @@
+"""Build a judge's request and read its reply. No I/O."""

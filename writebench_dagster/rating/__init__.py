@@ -1,0 +1,1 @@
+"""Ratings, intervals and the choice of pairs. No I/O."""

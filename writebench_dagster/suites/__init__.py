@@ -1,0 +1,1 @@
+"""The five benchmarks and the protocol that they share."""

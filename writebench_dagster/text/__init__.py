@@ -1,0 +1,1 @@
+"""Slop, repetition, diversity and style. No I/O."""
