@@ -1,0 +1,70 @@
+"""The prose of a text, Markdown, HTML or Word file."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.config import limits
+from writebench_dagster.config.encoding import decode
+from writebench_dagster.config.readers import ZIP_MARK, office_file, read_bytes
+from writebench_dagster.errors import InputError
+
+DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".docx")
+
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_HTML_START = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
+_NOT_PROSE = {"head", "title", "script", "style", "template", "noscript", "nav", "svg", "button", "select"}
+_BLOCKS = {
+    *("p", "div", "section", "article", "header", "footer", "blockquote", "pre", "li", "dt", "dd"),
+    *("tr", "td", "th", "hr", "figcaption", "h1", "h2", "h3", "h4", "h5", "h6"),
+}
+
+
+def read_document(path: Path | str) -> str:
+    """The file's prose, trimmed; it may be empty. Markdown keeps its marks and loses its front matter."""
+    path = Path(path)
+    data, suffix = read_bytes(path), path.suffix.lower()
+    if data.startswith((b"%PDF-", b"{\\rtf")):
+        raise InputError(f"{path} is a PDF or RTF file. Save it as plain text, Markdown, HTML or .docx.")
+    if suffix == ".docx" or data.startswith(ZIP_MARK):
+        return _word_prose(data, path)
+    text = decode(data, path)
+    if suffix in (".html", ".htm") or _HTML_START.match(text):
+        return _html_prose(text, path)
+    return (_FRONT_MATTER.sub("", text) if suffix in (".md", ".markdown") else text).strip()
+
+
+def _word_prose(data: bytes, path: Path) -> str:
+    import docx
+
+    # `Paragraph.text` skips tracked insertions, tables and content controls, so walk the runs.
+    shown = "not(ancestor::w:del or ancestor::w:moveFrom or ancestor::w:txbxContent)"
+    with office_file(data, path, "a .docx") as file:
+        paragraphs = docx.Document(file).element.xpath(f"w:body//w:p[{shown}]")
+        texts = ["".join(run.text for run in p.xpath(f".//w:r[{shown}]")).strip() for p in paragraphs]
+    return "\n\n".join(filter(None, texts))
+
+
+def _html_prose(markup: str, path: Path) -> str:
+    from bs4 import BeautifulSoup, NavigableString, Tag
+
+    if len(markup) > limits.MAX_MARKUP_BYTES:
+        raise limits.too_large(path, limits.MAX_MARKUP_BYTES)
+
+    def prose(node: Any, depth: int, preformatted: bool) -> str:
+        if type(node) is NavigableString:  # its subclasses are comments and declarations
+            return str(node) if preformatted else re.sub(r"[ \t\n]+", " ", node)
+        if not isinstance(node, Tag) or node.name in _NOT_PROSE or node.has_attr("hidden"):
+            return ""
+        if depth > limits.MAX_MARKUP_NESTING:
+            raise limits.too_deep(path, limits.MAX_MARKUP_NESTING)
+        inner = "".join([prose(child, depth + 1, preformatted or node.name == "pre") for child in node])
+        return "\n" if node.name == "br" else f"\n\n{inner}\n\n" if node.name in _BLOCKS else inner
+
+    with warnings.catch_warnings(action="ignore"):
+        page = BeautifulSoup(markup, "lxml")
+    articles = page.find_all("article")
+    body = articles[0] if len(articles) == 1 else page.find("main") or page
+    lines = (re.sub(" +", " ", line).strip() for line in prose(body, 0, False).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
