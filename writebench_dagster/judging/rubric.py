@@ -31,6 +31,11 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.casefold())
 
 
+def letters(name: str) -> str:
+    """A name without its case, spacing or punctuation."""
+    return "".join(_words(name))
+
+
 @dataclass(frozen=True)
 class Rubric:
     criteria: tuple[str, ...]
@@ -62,13 +67,18 @@ class Rubric:
         """The scores with flaws inverted, so that higher is always better."""
         return {name: self.top - value if name in self.flaws else value for name, value in scores.items()}
 
+    def recognized(self, scores: Mapping[str, float]) -> dict[str, float]:
+        """Scores that another tool read, under our spellings, without stray keys or values off the scale."""
+        named = ((self.named(spelling), value) for spelling, value in scores.items())
+        return {name: value for name, value in named if name and 0 <= value <= self.top}
+
     def named(self, spelling: str) -> str | None:
         """The criterion that `spelling` means, whatever its case and punctuation."""
-        return self._by_letters.get("".join(_words(spelling)))
+        return self._by_letters.get(letters(spelling))
 
     @cached_property
     def _by_letters(self) -> dict[str, str]:
-        return {"".join(_words(name)): name for name in self.criteria}
+        return {letters(name): name for name in self.criteria}
 
     @cached_property
     def _names(self) -> re.Pattern[str]:

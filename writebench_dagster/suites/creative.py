@@ -1,0 +1,186 @@
+"""Short pieces, scored on a rubric and compared in pairs, after EQ-Bench Creative Writing v3."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from writebench_dagster.config.prompts import prompts_from_json, read_prompts
+from writebench_dagster.config.readers import read_text
+from writebench_dagster.config.schema import SuiteOptions
+from writebench_dagster.config.word_lists import bundled_slop_lists, eqbench_slop_lists
+from writebench_dagster.judging.pairwise import Pairing
+from writebench_dagster.judging.template import fill, request
+from writebench_dagster.records import Answer, Assessment, Marks, Piece, Prompt, Question, Sampling
+from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.suites.rubric_files import (
+    Criteria,
+    data_folder,
+    parse_criteria,
+    read_criteria,
+    read_template,
+)
+from writebench_dagster.text.slop import SlopLists
+
+PART = "rubric"
+EQBENCH_PROMPTS = "creative_writing_prompts_v3.json"
+EQBENCH_CRITERIA = "creative_writing_criteria.txt"
+EQBENCH_UNPAIRED = frozenset({"5", "16", "20", "21", "26", "28", "30"})
+
+
+class CreativeOptions(SuiteOptions):
+    iterations: int = Field(3, ge=1, le=100)
+    protocol: Literal["adaptive", "eqbench"] = "adaptive"
+    pairwise_calls: int = Field(96, ge=0)  # 0: no pairwise judge, so matchups come from rubric scores
+    eqbench_data: str | None = None
+    rubric: str | None = None
+    criteria_file: str | None = None
+    negative_criteria_file: str | None = None
+    judge_prompt_file: str | None = None
+    pairwise_prompt_file: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source_of_criteria(self) -> Self:
+        if self.rubric and (self.criteria_file or self.negative_criteria_file):
+            raise ValueError("rubric replaces criteria_file and negative_criteria_file; remove those two")
+        return self
+
+
+class Creative(Suite[CreativeOptions]):
+    name = "creative"
+    about = "Short pieces on hard prompts, scored on a rubric and compared in pairs."
+    Options = CreativeOptions
+    writer_sampling = Sampling(temperature=0.7, min_p=0.1)
+    criteria_range = (0.0, 20.0)
+
+    def __init__(self, options: CreativeOptions, files: Mapping[str, str], root: Path) -> None:
+        super().__init__(options, files, root)
+        self._eqbench = (
+            data_folder(root, options.eqbench_data, EQBENCH_CRITERIA, "creative-writing-bench")
+            if options.eqbench_data
+            else None
+        )
+        # Read now, so that a bad file stops a run before anything is paid for.
+        self._criteria = self._read_criteria()
+        self._template = self._read_rubric_template()
+        self._pairwise_template = self._read_pairwise_template() if options.pairwise_calls else None
+
+    def default_prompts(self) -> list[Prompt]:
+        if self._eqbench:
+            return read_prompts(self._eqbench / EQBENCH_PROMPTS)
+        return prompts_from_json(json.loads(self.files["prompts.json"]), "data/creative/prompts.json")
+
+    @property
+    def rubric(self) -> Mapping[str, str]:
+        return {"Rubric": fill(self._template, self._criteria.fields)}
+
+    @property
+    def scoring(self) -> list[str]:
+        return sorted(self._criteria.rubric.flaws)
+
+    @property
+    def criteria(self) -> Mapping[str, str]:
+        return self._criteria.for_people
+
+    def questions(self, piece: Piece, typed: bool) -> list[Question]:
+        task = piece.prompt.text if self._eqbench else piece.prompt.seeded(piece.iteration)
+        varying = {"writing_prompt": task, "test_model_response": piece.text}
+        return [Question(PART, (request(self._template, self._criteria.fields, varying),))]
+
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+        return Marks(self._criteria.rubric.read(answer, piece.text))
+
+    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
+        rubric = self._criteria.rubric
+        scores = rubric.recognized(marks[PART].scores) if PART in marks else {}
+        if not rubric.enough(scores):
+            return None
+        upright = rubric.upright(scores)
+        return Assessment(100 * fmean(upright.values()) / rubric.top, upright, flags=marks[PART].flags)
+
+    @property
+    def pairing(self) -> Pairing | None:
+        if self._pairwise_template is None:
+            return None
+        options, eqbench = self.options, self._eqbench is not None
+        # The ids mean nothing among a user's own prompts, except to match the original tool.
+        skips = eqbench and (options.prompts is None or options.protocol == "eqbench")
+        unpaired = EQBENCH_UNPAIRED if skips else frozenset()
+        return Pairing(self._pairwise_template, options.protocol, options.pairwise_calls, unpaired, eqbench)
+
+    @cached_property
+    def slop_lists(self) -> SlopLists:
+        return eqbench_slop_lists(self._eqbench) if self._eqbench else bundled_slop_lists()
+
+    @property
+    def takes_imports(self) -> bool:
+        return self.options.rubric is None
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [self._comparability()]
+        if self.options.rubric and self.options.pairwise_calls:
+            notes.append(
+                "Your rubric decides score, but not Elo, which has its own nine criteria. "
+                "Set pairwise_calls = 0 to rank by your rubric."
+            )
+        return notes
+
+    def _comparability(self) -> str:
+        options = self.options
+        if not self._eqbench:
+            return "Not comparable with EQ-Bench's published figures: the prompts and judge templates differ."
+        paths = ("prompts", "rubric", "criteria_file", "negative_criteria_file", "judge_prompt_file")
+        changed = [key for key in (*paths, "pairwise_prompt_file") if self._replaces_eqbench_file(key)]
+        if options.limit is not None:
+            changed.append("limit")
+        if changed:
+            return f"Not comparable with EQ-Bench's published figures: this suite sets {', '.join(changed)}."
+        return "EQ-Bench's data: scores are comparable with its published ones only under the same judge."
+
+    def _replaces_eqbench_file(self, key: str) -> bool:
+        own = getattr(self.options, key)
+        return own is not None and self._file(key) != self._eqbench_file(key)
+
+    def _file(self, key: str) -> Path | None:
+        """The file that an option names, or else EQ-Bench's. None: ours is used."""
+        own = getattr(self.options, key)
+        return (self.root / Path(own).expanduser()).resolve() if own else self._eqbench_file(key)
+
+    def _eqbench_file(self, key: str) -> Path | None:
+        name = {
+            "prompts": EQBENCH_PROMPTS,
+            "criteria_file": EQBENCH_CRITERIA,
+            "negative_criteria_file": "negative_criteria.txt",
+            "judge_prompt_file": "creative_writing_judging_prompt.txt",
+            "pairwise_prompt_file": "pairwise_prompt.txt",
+        }.get(key)
+        return (self._eqbench / name).resolve() if self._eqbench and name else None
+
+    def _read_criteria(self) -> Criteria:
+        if own := self._file("rubric"):
+            return read_criteria(own)
+        ours = parse_criteria(self.files["rubric.txt"], "data/creative/rubric.txt")
+        listed, flaws = self._file("criteria_file"), self._file("negative_criteria_file")
+        criteria = read_criteria(listed) if listed else ours
+        if flaws and (self.options.negative_criteria_file or not self.options.criteria_file):
+            return criteria.with_flaws(read_text(flaws), str(flaws), str(listed or "the built-in rubric"))
+        # A shortened criteria file need not hold all of the usual flaws.
+        usual = read_criteria(flaws).rubric.criteria if flaws else ours.rubric.flaws
+        return criteria.marking({*usual, *criteria.rubric.flaws})
+
+    def _read_rubric_template(self) -> str:
+        # EQ-Bench's template has no place for the guidance in a user's rubric.
+        ours = self.options.rubric and not self.options.judge_prompt_file
+        if ours or not (path := self._file("judge_prompt_file")):
+            return self.files["rubric_template.txt"].strip()
+        return read_template(path, "test_model_response")
+
+    def _read_pairwise_template(self) -> str:
+        if path := self._file("pairwise_prompt_file"):
+            return read_template(path, "model_a_analysis", "model_b_analysis")
+        return self.files["pairwise_template.txt"].strip()

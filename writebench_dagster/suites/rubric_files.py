@@ -1,0 +1,134 @@
+"""Criteria and judge templates from files: ours, a user's own, or EQ-Bench's."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from writebench_dagster.config.readers import read_text
+from writebench_dagster.errors import InputError
+from writebench_dagster.judging.rubric import Rubric, letters
+
+MAX_CRITERIA = 100
+MAX_NAME = 100  # characters
+_BULLET = re.compile(r"^(?:[-*•–]|\d{1,3}[.)])\s+")
+_FLAW = re.compile(r"[(\[]\s*(?:flaw|negative|lower is better)\s*[)\]]", re.I)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    flaw: bool = False
+    guidance: str = ""
+
+
+@dataclass(frozen=True)
+class Criteria:
+    entries: tuple[Criterion, ...]
+
+    @cached_property
+    def rubric(self) -> Rubric:
+        flaws = frozenset(entry.name for entry in self.entries if entry.flaw)
+        return Rubric(tuple(entry.name for entry in self.entries), flaws)
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """The values of a judge template's criteria fields."""
+        guidance = (f"{entry.name}. {entry.guidance}" for entry in self.entries if entry.guidance)
+        flaws = (entry.name for entry in self.entries if entry.flaw)
+        return {
+            "creative_writing_criteria": "\n".join(f"- {entry.name}" for entry in self.entries),
+            "lower_is_better_criteria": ", ".join(flaws) or "none",
+            "criteria_guidance": "\n".join(guidance) or "As named.",
+        }
+
+    @cached_property
+    def for_people(self) -> dict[str, str]:
+        """A line for each criterion, for a rater whose scale always has the best at the top."""
+        return {
+            entry.name: f"A flaw: rate high when it is absent. {entry.guidance}".strip()
+            if entry.flaw
+            else entry.guidance or "Rate high when the piece does this well."
+            for entry in self.entries
+        }
+
+    def with_flaws(self, text: str, source: str, listed_in: str) -> "Criteria":
+        """These criteria, of which the flaws are those named in `text`, one a line."""
+        flaws = set()
+        for number, entry in _entries(text, source):
+            if (name := self.rubric.named(entry.name)) is None:
+                raise InputError(
+                    f"{source}, line {number}: {entry.name!r} is not among the criteria in {listed_in}. "
+                    "Spell it as it is there, or remove the line."
+                )
+            flaws.add(name)
+        return self.marking(flaws)
+
+    def marking(self, flaws: Iterable[str]) -> "Criteria":
+        """These criteria with exactly these flaws. Names that are not criteria are passed over."""
+        names = {self.rubric.named(flaw) for flaw in flaws}
+        return Criteria(tuple(Criterion(e.name, e.name in names, e.guidance) for e in self.entries))
+
+
+def parse_criteria(text: str, source: str) -> Criteria:
+    """One criterion a line: `Name`, `Name: guidance` or `Name (flaw): guidance`."""
+    found: dict[str, Criterion] = {}
+    for number, entry in _entries(text, source):
+        if letters(entry.name) in found:
+            raise InputError(f"{source}, line {number}: {entry.name!r} is listed twice. Keep one.")
+        if len(found) == MAX_CRITERIA:
+            raise InputError(f"{source} lists more than {MAX_CRITERIA} criteria. Keep those that matter.")
+        found[letters(entry.name)] = entry
+    if not found:
+        raise InputError(f"{source} lists no criteria. Write one a line, such as `Funny: I laughed aloud`.")
+    return Criteria(tuple(found.values()))
+
+
+def read_criteria(path: Path, flaws: Path | None = None) -> Criteria:
+    criteria = parse_criteria(read_text(path), str(path))
+    return criteria.with_flaws(read_text(flaws), str(flaws), str(path)) if flaws else criteria
+
+
+def read_template(path: Path, *required: str) -> str:
+    """A template with these fields. Trimmed, so that an editor's last newline costs no new calls."""
+    template = read_text(path).strip()
+    if not template:
+        raise InputError(f"{path} is empty. Restore it, or name another file.")
+    for name in required:
+        if f"{{{name}}}" not in template:
+            raise InputError(f"{path} has no {{{name}}} field, so the model would not see it. Add the field.")
+    return template
+
+
+def data_folder(root: Path, folder: str, marker: str, what: str) -> Path:
+    """The `eqbench_data` folder, which may also be given as the checkout that holds it."""
+    path = root / Path(folder).expanduser()
+    if not path.is_dir():
+        raise InputError(f"eqbench_data: {path} is not a folder. Name the data folder of {what}.")
+    return path / "data" if not (path / marker).exists() and (path / "data" / marker).exists() else path
+
+
+def mean_by_name(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each name's mean over the rows that have it."""
+    values: dict[str, list[float]] = {}
+    for row in rows:
+        for name, value in row.items():
+            values.setdefault(name, []).append(value)
+    return {name: sum(found) / len(found) for name, found in values.items()}
+
+
+def _entries(text: str, source: str) -> Iterable[tuple[int, Criterion]]:
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = " ".join(raw.split())
+        if not line or line.startswith("#"):
+            continue
+        line, flaw_marks = _FLAW.subn("", _BULLET.sub("", line))
+        name, _, guidance = line.replace("：", ":").partition(":")
+        name = " ".join(name.strip("*_ ").split())
+        if not any(character.isalpha() for character in name) or len(name) > MAX_NAME or name[0] in '{["':
+            raise InputError(
+                f"{source}, line {number}: expected a criterion's name, of at most {MAX_NAME} characters. "
+                "Write plain lines such as `Funny: I laughed aloud` or `Padding (flaw): could be cut`."
+            )
+        yield number, Criterion(name, flaw_marks > 0, guidance.strip("* "))
