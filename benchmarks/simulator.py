@@ -1,0 +1,125 @@
+"""Simulated writers and judges, driving the product's own scheduler. Units are points of true strength."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from writebench_dagster.rating.evidence import Batch, Bools, Floats, Ints, Pairs, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.schedule import next_batches
+
+CRITERION_WEIGHTS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2])
+
+
+@dataclass(frozen=True)
+class World:
+    """Standard deviations, unless the name says otherwise."""
+
+    prompts: int = 32
+    iterations: int = 3
+    strength_range: tuple[float, float] = (500, 1700)
+    interaction: float = 160  # of quality, per model and prompt
+    draft: float = 145
+    rubric_bias: float = 160  # per model
+    rubric_prompt_noise: float = 95
+    rubric_draft_noise: float = 145
+    rubric_sees_drafts: bool = True
+    linear_rubric: bool = False
+    position: float = 60  # the bonus for being shown first
+    judge_noise: float = 200
+    criterion_noise: float = 150
+    saturating: bool = False
+    heavy_tails: bool = False
+    judge_scales: tuple[float, ...] = (1.0,)  # one for each judge of the panel
+
+
+class Board:
+    """Models with known strengths, and the evidence gathered on those that have arrived."""
+
+    def __init__(self, world: World, strengths: Floats, seed: int) -> None:
+        self.world, self.strengths = world, strengths
+        self.rng = rng = np.random.default_rng(seed)
+        n = len(strengths)
+        self.shape = (n, world.prompts, world.iterations)
+        spread = np.exp(rng.normal(-0.09, 0.3, (n, 1, 1)))
+        quality = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
+        fresh = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
+        seen = quality if world.rubric_sees_drafts else fresh
+        seen = seen + rng.normal(0, world.rubric_bias, (n, 1, 1))
+        seen = seen + self._scatter(world.rubric_prompt_noise, world.rubric_draft_noise)
+        score = (
+            np.clip(15 + seen / 25, 0, 100)
+            if world.linear_rubric
+            else 100 / (1 + np.exp(0.87 - 0.0018 * seen))
+        )
+        self.quality, self.score = quality.ravel(), score.ravel()
+        self.index = np.indices(self.shape).reshape(3, -1)
+        self.n_models = 0
+        self.verdicts, self.recorded = Verdicts.none(), Pairs.none()
+        self.tastes: dict[tuple[int, int, int], float] = {}
+
+    @property
+    def pieces(self) -> Pieces:
+        end = self.n_models * self.world.prompts * self.world.iterations
+        model, prompt, iteration = self.index[:, :end]
+        return Pieces(model, prompt, iteration + 1, self.score[:end])
+
+    def arrive(self, count: int, protocol: Protocol, quota: int = 96) -> int:
+        """Add the next models at once, and return the number of rounds that their matchups took."""
+        self.n_models += count
+        return self.run(protocol, dict.fromkeys(range(self.n_models - count, self.n_models), quota))
+
+    def run(self, protocol: Protocol, wanted: Mapping[int, int], usable: Bools | None = None) -> int:
+        pieces, rounds = self.pieces, 0
+        usable = np.ones(len(pieces.model), dtype=bool) if usable is None else usable
+        while batches := next_batches(
+            protocol, self.n_models, pieces, self.verdicts, self.recorded, wanted, usable
+        ):
+            self.play(batches)
+            rounds += 1
+        return rounds
+
+    def play(self, batches: Iterable[Batch]) -> None:
+        new = np.array([(*pair, batch.owner, batch.round) for batch in batches for pair in batch.pairs]).T
+        self.recorded = Pairs(*map(np.concatenate, zip(vars(self.recorded).values(), new, strict=True)))
+        for judge in range(len(self.world.judge_scales)):
+            taste = np.array([self._taste(judge, a, b) for a, b in new[:2].T.tolist()])
+            columns = (
+                new[0],
+                new[1],
+                np.full(len(taste), judge),
+                self.outcomes(new[0], new[1], taste, judge),
+            )
+            self.verdicts = Verdicts(
+                *map(np.concatenate, zip(vars(self.verdicts).values(), columns, strict=True))
+            )
+
+    def outcomes(self, first: Ints, second: Ints, taste: Floats, judge: int = 0) -> Floats:
+        """`taste` is the half of the judge's noise that stays with two drafts in either order."""
+        world = self.world
+        gap = self.quality[first] - self.quality[second] + world.position + taste
+        gap = world.judge_scales[judge] * (gap + self._noise(world.judge_noise / np.sqrt(2), gap.shape))
+        seen = gap[:, None] + self.rng.normal(0, world.criterion_noise, (len(gap), len(CRITERION_WEIGHTS)))
+        size = np.abs(seen) / 200
+        pluses = np.clip(np.ceil(3.3 * np.tanh(size) if world.saturating else size), 1, 5)
+        return 0.5 + (np.sign(seen) * pluses) @ CRITERION_WEIGHTS / 120
+
+    def _taste(self, judge: int, a: int, b: int) -> float:
+        key = (judge, min(a, b), max(a, b))
+        if key not in self.tastes:
+            self.tastes[key] = float(self._noise(self.world.judge_noise / np.sqrt(2), ()))
+        return self.tastes[key] if a < b else -self.tastes[key]
+
+    def _scatter(self, per_prompt: float, per_draft: float) -> Floats:
+        return self._noise(per_prompt, (*self.shape[:2], 1)) + self._noise(per_draft, self.shape)
+
+    def _noise(self, deviation: float, shape: tuple[int, ...]) -> Floats:
+        if self.world.heavy_tails:
+            return deviation * self.rng.standard_t(4, shape) / np.sqrt(2)
+        return self.rng.normal(0, deviation, shape)
+
+
+def anchored_board(world: World, n_models: int, seed: int) -> Board:
+    """Anchors at 1500 and 200 arrive first, then models of uniform strength."""
+    others = np.random.default_rng([seed, 1]).uniform(*world.strength_range, n_models - 2)
+    return Board(world, np.concatenate([[1500.0, 200.0], others]), seed)

@@ -1,0 +1,154 @@
+"""A Bradley-Terry fit to fractional outcomes, by penalised Gauss-Newton.
+
+The quasi-likelihood is that of Papke and Wooldridge's fractional logit. In the full model,
+
+    logit(share) = scale[judge] * (strength[first] - strength[second] + slope * edge) + position[judge]
+
+and the plain model has the strengths alone. Strengths are in logits, with mean 0.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from writebench_dagster.rating.evidence import Floats, Ints
+from writebench_dagster.rating.matchups import Matchups
+
+ELO_PER_LOGIT = 400 / np.log(10)
+SWEEP = 0.995  # the largest share that counts, so that winning everything gives a finite rating
+_TOLERANCE = 1e-5
+_MAX_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The parameters, in order: strengths; then, with judges, the slope, positions, and scales less 1."""
+
+    n_models: int
+    n_judges: int = 0
+
+    @property
+    def size(self) -> int:
+        return self.n_models + (1 + 2 * self.n_judges if self.n_judges else 0)
+
+    @property
+    def slope(self) -> int:
+        return self.n_models
+
+    @property
+    def positions(self) -> slice:
+        return slice(self.slope + 1, self.slope + 1 + self.n_judges)
+
+    @property
+    def scales(self) -> slice:
+        return slice(self.positions.stop, self.size)
+
+
+@dataclass(frozen=True)
+class Fit:
+    layout: Layout
+    matchups: Matchups
+    penalty: Floats  # the parameters' prior precision, in the units of `information`
+    parameters: Floats
+    information: Floats  # the data's alone
+
+    @property
+    def strengths(self) -> Floats:
+        return self.parameters[: self.layout.n_models]
+
+
+def plain_fit(n_models: int, matchups: Matchups) -> Fit:
+    """The fit of one connected group, with no position term, rubric or prior."""
+    layout = Layout(n_models)
+    pooled = fit(layout, matchups.pooled(n_models), centring(layout), np.zeros(n_models))
+    return Fit(layout, matchups, pooled.penalty, pooled.parameters, pooled.information)
+
+
+def centring(layout: Layout) -> Floats:
+    """The penalty that holds the mean strength at 0 and changes no difference."""
+    penalty = np.zeros((layout.size, layout.size))
+    penalty[: layout.n_models, : layout.n_models] = 1 / layout.n_models
+    return penalty
+
+
+def bounded(share: Floats) -> Floats:
+    return np.clip(share, 1 - SWEEP, SWEEP)
+
+
+def logistic(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats) -> Fit:
+    def loss(parameters: Floats) -> float:
+        logits = predict(layout, matchups, parameters)
+        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        return float(
+            matchups.weight @ (softplus - matchups.share * logits) + parameters @ penalty @ parameters / 2
+        )
+
+    parameters, current = start, loss(start)
+    for _ in range(_MAX_STEPS):
+        gradient, information = derivatives(layout, matchups, parameters)
+        step = solve(information + penalty, gradient - penalty @ parameters)
+        # A full step can overshoot far from the answer.
+        while np.abs(step).max() > _TOLERANCE and (after := loss(parameters + step)) > current:
+            step = step / 2
+        parameters = parameters + step
+        if np.abs(step).max() <= _TOLERANCE:
+            break
+        current = after
+    return Fit(layout, matchups, penalty, parameters, information)
+
+
+def predict(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
+    """The logit of each matchup's expected share."""
+    gap = _gap(layout, matchups, parameters)
+    if not layout.n_judges:
+        return gap
+    scale, position = 1 + parameters[layout.scales], parameters[layout.positions]
+    return scale[matchups.judge] * gap + position[matchups.judge]
+
+
+def derivatives(layout: Layout, matchups: Matchups, parameters: Floats) -> tuple[Floats, Floats]:
+    """The gradient of the log quasi-likelihood, and the expected information."""
+    expected = logistic(predict(layout, matchups, parameters))
+    residual = matchups.weight * (matchups.share - expected)
+    curvature = matchups.weight * np.maximum(expected * (1 - expected), 1e-9)
+    size, terms = layout.size, _jacobian(layout, matchups, parameters)
+    gradient, diagonal, crossed = np.zeros(size), np.zeros(size), np.zeros(size * size)
+    for column, value in terms:
+        gradient += np.bincount(column, residual * value, size)
+        diagonal += np.bincount(column, curvature * value**2, size)
+    for (row, left), (column, right) in combinations(terms, 2):
+        crossed += np.bincount(row * size + column, curvature * (left * right), size * size)
+    square = crossed.reshape(size, size)
+    return gradient, square + square.T + np.diag(diagonal)
+
+
+def solve(precision: Floats, right: Floats) -> Floats:
+    """With a trace of damping, since leaving a prompt out can cut a model loose."""
+    return np.linalg.solve(precision + 1e-9 * np.eye(len(precision)), right)
+
+
+def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
+    gap = parameters[matchups.first] - parameters[matchups.second]
+    return gap + parameters[layout.slope] * matchups.edge if layout.n_judges else gap
+
+
+def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[tuple[Ints, Floats | float]]:
+    """The few parameters that each matchup depends on, with its derivative by each."""
+    if not layout.n_judges:
+        return [(matchups.first, 1.0), (matchups.second, -1.0)]
+    panel = layout.n_judges > 1
+    scale = 1 + parameters[layout.scales][matchups.judge] if panel else 1.0
+    terms: list[tuple[Ints, Floats | float]] = [
+        (matchups.first, scale),
+        (matchups.second, -scale),
+        (np.full(len(matchups.first), layout.slope), scale * matchups.edge),
+        (layout.positions.start + matchups.judge, 1.0),
+    ]
+    if panel:
+        terms.append((layout.scales.start + matchups.judge, _gap(layout, matchups, parameters)))
+    return terms

@@ -1,0 +1,68 @@
+"""What ratings are made from: columns of equal length, in which models and prompts are small integers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Protocol = Literal["adaptive", "eqbench"]
+Method = Literal["adaptive", "eqbench", "scores"]
+
+
+def _no_ints() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """One entry per draft."""
+
+    model: Ints
+    prompt: Ints
+    iteration: Ints
+    score: Floats  # the panel's rubric score; NaN when unjudged
+
+    @property
+    def n_prompts(self) -> int:
+        return int(self.prompt.max(initial=-1)) + 1
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """One entry per readable pairwise call. Both drafts answer the same prompt."""
+
+    first: Ints  # the index in `Pieces` of the draft shown first
+    second: Ints
+    judge: Ints
+    outcome: Floats  # the first draft's share, in [0, 1]
+
+    @classmethod
+    def none(cls) -> "Verdicts":
+        return cls(_no_ints(), _no_ints(), _no_ints(), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One entry per pair recorded so far, judged or not."""
+
+    first: Ints
+    second: Ints
+    owner: Ints  # the model whose run asked for the pair
+    round: Ints
+
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls(_no_ints(), _no_ints(), _no_ints(), _no_ints())
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Pairs to record and then judge: one entry per call, in the order in which the drafts are shown."""
+
+    owner: int
+    round: int
+    pairs: list[tuple[int, int]]

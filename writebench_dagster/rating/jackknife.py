@@ -1,0 +1,67 @@
+"""How ratings would vary with other prompts: leave each out in turn, and take one Newton step."""
+
+import numpy as np
+
+from writebench_dagster.rating import bradley_terry as bt
+from writebench_dagster.rating.adaptive_fit import MIN_DISPERSION, AdaptiveFit
+from writebench_dagster.rating.evidence import Bools, Floats, Ints
+from writebench_dagster.rating.groups import components
+
+_MAX_FOLDS = 128  # beyond this, prompts are left out several at a time
+
+
+def plain_covariance(fit: bt.Fit) -> tuple[Floats, Ints]:
+    """The strengths' covariance, and for each model the number of prompts that it rests on."""
+    nothing = np.zeros((fit.layout.n_models, int(fit.matchups.prompt.max()) + 1))
+    return _jackknife(fit, nothing, nothing)
+
+
+def adaptive_covariance(adaptive: AdaptiveFit, without: Floats) -> tuple[Floats, Ints]:
+    """The same, with the rubric means recomputed in each replicate (`Rubric.without`).
+
+    The control variate ties a strength to its model's rubric mean, so that mean's error is part of its own.
+    """
+    fit, n_models = adaptive.fit, adaptive.fit.layout.n_models
+    slope = fit.parameters[fit.layout.slope]
+    push = (adaptive.level_slope - slope) * adaptive.pull @ without
+    covariance, prompts = _jackknife(fit, slope * without, push)
+    # No choice of prompts reveals how far the rubric misjudges a model, so add what the prior may cost.
+    response = bt.solve(fit.information + fit.penalty, np.eye(fit.layout.size))[:n_models, :n_models]
+    return covariance + adaptive.dispersion * response @ adaptive.pull @ response, prompts
+
+
+def _jackknife(fit: bt.Fit, shift: Floats, push: Floats) -> tuple[Floats, Ints]:
+    """Leaving prompt p out also moves the strengths by `shift[:, p]` and their gradient by `push[:, p]`."""
+    layout, matchups, n_models = fit.layout, fit.matchups, fit.layout.n_models
+    used = (np.bincount(matchups.prompt, minlength=shift.shape[1]) > 0) | shift.any(axis=0)
+    n_folds = min(int(used.sum()), _MAX_FOLDS)
+    fold_of_prompt = ((used.cumsum() - 1) % n_folds).astype(np.uint8)
+    fold = fold_of_prompt[matchups.prompt]
+    folds = np.split(np.argsort(fold, kind="stable"), np.bincount(fold, minlength=n_folds).cumsum()[:-1])
+
+    precision = fit.information + fit.penalty
+    played = matchups.totals(n_models)[1]
+    moves = np.zeros((n_folds, n_models))
+    prompts = np.zeros(n_models, dtype=np.int64)
+    attached = np.ones(n_models, dtype=bool)
+    for index, rows in enumerate(folds):
+        left_out, these = matchups.select(rows), fold_of_prompt == index
+        gradient, information = bt.derivatives(layout, left_out, fit.parameters)
+        gradient[:n_models] -= push[:, these].sum(axis=1)
+        moves[index] = shift[:, these].sum(axis=1) - bt.solve(precision - information, gradient)[:n_models]
+        played_here = left_out.totals(n_models)[1]
+        prompts += played_here.any(axis=1)
+        attached &= _still_linked(played, played_here)
+    moves -= moves.mean(axis=0)
+    rounding = MIN_DISPERSION * bt.solve(precision, np.eye(layout.size))[:n_models, :n_models]
+    # A model whose only link to the rest is one prompt rests on that prompt, however many others it has.
+    return (n_folds - 1) / n_folds * moves.T @ moves + rounding, np.where(attached, prompts, 1)
+
+
+def _still_linked(played: Floats, left_out: Floats) -> Bools:
+    linked = played - left_out > 1e-6
+    if np.count_nonzero(linked) == np.count_nonzero(played):
+        return np.ones(len(played), dtype=bool)
+    labels = components(linked)
+    sizes = np.bincount(labels)
+    return (labels == sizes.argmax()) & (np.count_nonzero(sizes == sizes.max()) == 1)

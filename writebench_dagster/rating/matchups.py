@@ -1,0 +1,114 @@
+"""Verdicts or scores, as weighted results between models."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from writebench_dagster.rating.evidence import Bools, Floats, Ints, Method, Pieces, Verdicts
+
+
+@dataclass(frozen=True)
+class Matchups:
+    first: Ints  # a model
+    second: Ints
+    prompt: Ints
+    judge: Ints
+    share: Floats  # the first model's
+    weight: Floats
+    edge: Floats  # how much further above its model's usual rubric score the first draft is than the second
+
+    def select(self, rows: Bools | Ints) -> "Matchups":
+        return Matchups(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def among(self, members: Ints, n_models: int) -> "Matchups":
+        """The matchups of one connected group, with its members numbered from 0."""
+        if len(members) == n_models:
+            return self
+        place = np.full(n_models, -1)
+        place[members] = np.arange(len(members))
+        inside = self.select(place[self.first] >= 0)
+        return replace(inside, first=place[inside.first], second=place[inside.second])
+
+    def totals(self, n_models: int) -> tuple[Floats, Floats]:
+        """(models, models): what the row won from the column, and what they played."""
+        cell = self.first * n_models + self.second
+        won = np.bincount(cell, self.weight * self.share, n_models**2).reshape(n_models, n_models)
+        played = np.bincount(cell, self.weight, n_models**2).reshape(n_models, n_models)
+        return (won + (played - won).T).astype(float), (played + played.T).astype(float)
+
+    def pooled(self, n_models: int) -> "Matchups":
+        """One row for each two models that met: all that the plain fit needs."""
+        won, played = self.totals(n_models)
+        first, second = np.nonzero(np.triu(played))
+        weight = played[first, second]
+        return plain_matchups(first, second, np.zeros_like(first), won[first, second] / weight, weight)
+
+
+def plain_matchups(first: Ints, second: Ints, prompt: Ints, share: Floats, weight: Floats) -> Matchups:
+    return Matchups(first, second, prompt, np.zeros_like(first), share, weight, np.zeros(len(first)))
+
+
+def matchups_by(method: Method, n_models: int, pieces: Pieces, verdicts: Verdicts) -> Matchups:
+    if method == "scores":
+        return from_scores(n_models, pieces)
+    return from_both_orders(pieces, verdicts) if method == "eqbench" else from_calls(pieces, verdicts)
+
+
+def from_calls(pieces: Pieces, verdicts: Verdicts, surprise: Floats | None = None) -> Matchups:
+    """One matchup per call. `surprise` is each draft's rubric score less what is usual for it."""
+    verdicts = _valid(pieces, verdicts)
+    first, second = verdicts.first, verdicts.second
+    model, prompt = pieces.model.astype(np.int64), pieces.prompt.astype(np.int64)
+    edge = np.zeros(len(first)) if surprise is None else surprise[first] - surprise[second]
+    weight = np.ones(len(first))
+    return Matchups(
+        model[first], model[second], prompt[first], verdicts.judge, verdicts.outcome, weight, edge
+    )
+
+
+def from_both_orders(pieces: Pieces, verdicts: Verdicts) -> Matchups:
+    """One matchup per two drafts: the mean over judges, then over the two orders.
+
+    A pair with one readable order counts half. EQ-Bench drops it, which can leave a model unrated.
+    """
+    verdicts = _valid(pieces, verdicts)
+    n_pieces, swapped = len(pieces.model), verdicts.first > verdicts.second
+    low, high = np.minimum(verdicts.first, verdicts.second), np.maximum(verdicts.first, verdicts.second)
+    pairs, pair = np.unique(low * n_pieces + high, return_inverse=True)
+    share = np.where(swapped, 1 - verdicts.outcome, verdicts.outcome)
+    totals = np.bincount(2 * pair + swapped, share, 2 * len(pairs)).reshape(-1, 2)
+    calls = np.bincount(2 * pair + swapped, minlength=2 * len(pairs)).reshape(-1, 2)
+    orders = (calls > 0).sum(axis=1)
+    first, second = np.divmod(pairs, max(n_pieces, 1))
+    model, prompt = pieces.model.astype(np.int64), pieces.prompt.astype(np.int64)
+    mean = (totals / np.maximum(calls, 1)).sum(axis=1) / orders
+    return plain_matchups(model[first], model[second], prompt[first], mean, orders / 2)
+
+
+def from_scores(n_models: int, pieces: Pieces) -> Matchups:
+    """One matchup per prompt and two models: how often a draft of one outscores a draft of the other."""
+    judged = np.flatnonzero(np.isfinite(pieces.score))
+    judged = judged[np.lexsort((pieces.model[judged], pieces.prompt[judged]))]
+    nothing = np.zeros(0, dtype=np.int64)
+    parts = [(nothing, nothing, nothing, np.zeros(0))]
+    prompts, starts = np.unique(pieces.prompt[judged], return_index=True)
+    for prompt, drafts in zip(prompts, np.split(judged, starts[1:]), strict=False):
+        models, model, counts = np.unique(pieces.model[drafts], return_inverse=True, return_counts=True)
+        levels, level = np.unique(pieces.score[drafts], return_inverse=True)
+        at_level = np.bincount(level * len(models) + model, minlength=len(levels) * len(models))
+        at_level = at_level.reshape(len(levels), len(models))
+        beaten = at_level.cumsum(axis=0) - at_level / 2  # a tie is half a win
+        shares = np.add.reduceat(beaten[level], counts.cumsum() - counts) / np.outer(counts, counts)
+        a, b = np.triu_indices(len(models), 1)
+        parts.append((models[a], models[b], np.full(len(a), prompt), shares[a, b]))
+    first, second, on, share = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return plain_matchups(first, second, on, share, np.ones(len(first)))
+
+
+def _valid(pieces: Pieces, verdicts: Verdicts) -> Verdicts:
+    """Without the verdicts that say nothing about two different models."""
+    first, second, judge = (
+        np.asarray(c, np.int64) for c in (verdicts.first, verdicts.second, verdicts.judge)
+    )
+    keep = np.isfinite(verdicts.outcome) & (pieces.model[first] != pieces.model[second])
+    return Verdicts(first[keep], second[keep], judge[keep], np.clip(verdicts.outcome[keep], 0, 1))
