@@ -1,0 +1,1 @@
+"""The voice suite, after ToneBench."""

@@ -1,0 +1,168 @@
+"""Which model writes like you: drafts in one author's voice, judged against their past pieces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from statistics import median
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from writebench_dagster.config.schema import SuiteOptions
+from writebench_dagster.config.voice_folder import VoiceFolder, example_voice, read_voice
+from writebench_dagster.config.voice_rubric import JUDGED, LENGTH, SLOP
+from writebench_dagster.config.voice_tasks import Task, parse_task
+from writebench_dagster.errors import InputError
+from writebench_dagster.judging.levels import enough, read_levels
+from writebench_dagster.judging.typed import expected_value, level_probabilities
+from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, Piece, Prompt, Question, Script
+from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.suites.voice import columns
+from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
+from writebench_dagster.suites.voice.scoring import (
+    counted_slop_score,
+    length_score,
+    word_count,
+    writing_score,
+)
+
+METRIC_MISSING = "metric missing"
+
+
+class VoiceOptions(SuiteOptions):
+    iterations: int = Field(5, ge=1, le=100)
+    folder: str | None = Field(None, min_length=1)  # None: the example voice
+    example_tokens: int = Field(8000, ge=0)
+
+
+class Voice(Suite[VoiceOptions]):
+    name = "voice"
+    about = "Pieces in one author's voice, judged against their guides and past work, after ToneBench."
+    Options = VoiceOptions
+    criteria_range = (0.0, 100.0)
+    turn_tokens = 1000
+    judge_tokens = 700
+    headings: ClassVar[Mapping[str, str]] = {
+        "spread": "Spread",
+        "best_rank": "Best",
+        "worst_rank": "Worst",
+        "cost_per_draft": "$/draft",
+    }
+
+    @cached_property
+    def voice(self) -> VoiceFolder:
+        folder = self.options.folder
+        return read_voice(self.root / folder, self.files) if folder else example_voice(self.files)
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        return Briefing(self.files, self.voice, self.options.example_tokens)
+
+    def default_prompts(self) -> list[Prompt]:
+        if not self.voice.tasks:
+            raise InputError(
+                f"{self.options.folder}/tasks has no task. Add a file for each, with a line such as "
+                "`Length: 600 words`, then `## Brief` and `## Research`."
+            )
+        return [self.prompt_for(task) for task in self.voice.tasks]
+
+    def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
+        return [replace(self.prompt_for(_as_task(own)), category=own.category) for own in prompts]
+
+    def prompt_for(self, task: Task) -> Prompt:
+        """A task that gives no length takes that of its reference piece, or of the usual past piece."""
+        reference = self.voice.references.get(task.id)
+        models = [reference] if reference else self.voice.examples.values()
+        words = task.words or max(1, round(median(map(word_count, models))))
+        brief = "\n\n".join(filter(None, (task.title, task.brief)))
+        details = {"brief": brief, "research": task.research, "words": words}
+        return Prompt(task.id, replace(task, words=words).markdown(), title=task.title, details=details)
+
+    def script(self, prompt: Prompt, iteration: int) -> Script:
+        return Script((self.briefing.message("writer", prompt),))
+
+    @property
+    def rubric(self) -> Mapping[str, str]:
+        shared = self.briefing.shared
+        return {
+            "Judge's instructions": template(self.files, "judge"),
+            "Metrics": shared["metrics"],
+            "Typed judge's instructions": template(self.files, "typed-judge"),
+            "Typed levels": "\n\n".join(f"{m.title}\n{typed_scale(m)['levels']}" for m in self.voice.metrics),
+            "Voice guide": shared["voice_guide"],
+            "Storytelling guide": shared["storytelling_guide"],
+            "Past pieces": shared["examples"],
+        }
+
+    @property
+    def scoring(self) -> Any:
+        return dict(self.voice.weights)
+
+    @property
+    def criteria(self) -> Mapping[str, str]:
+        judged = {metric.name: metric.question for metric in self.voice.metrics}
+        return judged | {LENGTH: "How close is it to the length that the task asks for?"}
+
+    @property
+    def takes_typed_judges(self) -> bool:
+        return True
+
+    def questions(self, piece: Piece, typed: bool) -> list[Question]:
+        ask = self.briefing.message
+        if not typed:
+            return [Question("rubric", (ask("judge", piece.prompt, draft=piece.text),))]
+        return [
+            Question(m.name, (ask("typed-judge", piece.prompt, draft=piece.text, **typed_scale(m)),), True)
+            for m in self.voice.metrics
+        ]
+
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+        if not question.logprobs:
+            return read_levels(answer, JUDGED, piece.text)
+        chances = level_probabilities(answer)
+        note = {
+            "level": str(1 + chances.index(max(chances))),
+            "probabilities": " ".join(f"{chance:.3f}" for chance in chances),
+        }
+        return Marks({question.part: expected_value(chances)}, {question.part: note})
+
+    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
+        judged = {name: score for part in marks.values() for name, score in part.scores.items()}
+        if not enough(judged, JUDGED):
+            return None
+        words = word_count(piece.text)
+        metrics = {name: judged[name] for name in JUDGED if name in judged}
+        metrics[LENGTH] = length_score(words, piece.prompt.details["words"])
+        values: dict[str, float] = {"word_count": words}
+        counted = counted_slop_score(piece.text, self.slop_lists)
+        if counted is not None and SLOP in judged:
+            metrics[SLOP] = (counted + judged[SLOP]) / 2
+            values |= {"slop_counted": counted, "slop_judged": judged[SLOP]}
+        flags = {flag for part in marks.values() for flag in part.flags}
+        if len(judged) < len(JUDGED):
+            flags.add(METRIC_MISSING)
+        score = writing_score(metrics, self.voice.weights)
+        return None if score is None else Assessment(score, metrics, values, tuple(sorted(flags)))
+
+    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
+        return {**columns.consistency(pieces), "cost_per_draft": columns.cost_per_draft(pieces)}
+
+    def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        return columns.best_and_worst(rows)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.options.folder:
+            return []
+        return [
+            "This board uses the example voice, which a model wrote. "
+            "To rank models on your own, run `writebench init --voice`."
+        ]
+
+
+def _as_task(own: Prompt) -> Task:
+    """A prompt from the user's file, whose `words` and `research` fields are read if it has them."""
+    length = own.details.get("words", own.details.get("length"))
+    stated = None if length is None else str(length).removesuffix(".0")
+    task = parse_task(own.id, own.seeded(1), f"The prompt {own.id!r}", stated)
+    return replace(task, title=task.title or own.title).with_research(str(own.details.get("research") or ""))
