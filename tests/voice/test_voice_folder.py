@@ -143,3 +143,11 @@ def test_a_users_own_prompts_take_words_and_research(tmp_path, voice):
     kettles, toast = voice(prompts="mine.csv").prompts
     assert kettles.details == {"brief": "On kettles.", "research": "Water boils.", "words": 250}
     assert toast.details["words"] == 336  # the median of 327, 336, 336 and 367, by `wc -w`
+
+
+def test_how_an_editor_saves_a_file_does_not_change_a_request(folder, voice):
+    for path in folder.rglob("*.md"):
+        path.write_text(path.read_text().replace(" ", "\u00a0").replace("\n", " \r\n"), encoding="utf-16")
+    resaved, original = voice(folder="voice"), voice()
+    assert resaved.prompts == original.prompts
+    assert resaved.rubric == original.rubric

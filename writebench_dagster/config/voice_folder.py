@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from writebench_dagster.config import limits
 from writebench_dagster.config.documents import DOCUMENT_SUFFIXES, read_document
 from writebench_dagster.config.voice_rubric import JUDGED, Metric, metric_named, parse_metric, parse_weights
-from writebench_dagster.config.voice_tasks import Task, parse_task, without_comments
+from writebench_dagster.config.voice_tasks import Task, parse_task, tidy
 from writebench_dagster.errors import InputError
 from writebench_dagster.text.overlap import is_copied
 
@@ -88,7 +88,7 @@ def _voice(documents: Mapping[str, Document], defaults: Mapping[str, Document], 
     examples = {
         name: item.text
         for name, item in _under(documents, "examples").items()
-        if item.text and not any(_same_piece(item.text, other.text) for other in references.values())
+        if item.text and not any(same_piece(item.text, other.text) for other in references.values())
     }
     if not examples:
         raise InputError(
@@ -140,14 +140,14 @@ def _check_unseen(reference: Document, shown: list[Document]) -> None:
             )
 
 
-def _same_piece(one: str, other: str) -> bool:
+def same_piece(one: str, other: str) -> bool:
     return is_copied(one, other) or is_copied(other, one)
 
 
 def _add(documents: dict[str, Document], name: str, path: Path) -> None:
     if name in documents:
         raise InputError(f"{path} and {documents[name].source} have the same name. Rename or remove one.")
-    documents[name] = Document(str(path), without_comments(read_document(path)))
+    documents[name] = Document(str(path), tidy(read_document(path)))
 
 
 def _is_note(parts: tuple[str, ...]) -> bool:
@@ -156,7 +156,7 @@ def _is_note(parts: tuple[str, ...]) -> bool:
 
 def _as_documents(files: Mapping[str, str]) -> dict[str, Document]:
     return {
-        path.removesuffix(".md"): Document(path, without_comments(text))
+        path.removesuffix(".md"): Document(path, tidy(text))
         for path, text in files.items()
         if not _is_note(PurePosixPath(path).parts)
     }

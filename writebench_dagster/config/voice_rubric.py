@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from writebench_dagster.config.voice_tasks import without_comments
+from writebench_dagster.config.voice_tasks import tidy
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.levels import BANDS, letters
 from writebench_dagster.judging.typed import VALUES
@@ -44,7 +44,7 @@ def metric_named(spelling: str, among: tuple[str, ...]) -> str | None:
 
 
 def parse_metric(name: str, text: str, source: str) -> Metric:
-    head, *rest = _SECTION.split(without_comments(text))
+    head, *rest = _SECTION.split(tidy(text))
     title = re.match(r"#+[ \t]*(.+)", head)
     question = head[title.end() if title else 0 :].strip()
     if not question:
@@ -68,7 +68,7 @@ def parse_metric(name: str, text: str, source: str) -> Metric:
 def parse_weights(text: str, source: str) -> dict[str, float]:
     """From a table's rows or from `Name: number` lines. Other lines are the user's notes."""
     weights: dict[str, float] = {}
-    for line in without_comments(text).split("\n"):
+    for line in tidy(text).split("\n"):
         if not (row := _WEIGHT.fullmatch(line.strip())):
             continue
         name, value = metric_named(row[1], WEIGHTED), row[2].strip().strip("*_% \u00a0")

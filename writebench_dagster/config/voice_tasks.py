@@ -45,14 +45,15 @@ class Task:
         return "\n\n".join(filter(None, parts))
 
 
-def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text).strip()
+def tidy(text: str) -> str:
+    """Drop comments and unseen spaces, so that an editor's tidying never changes a paid request."""
+    text = _COMMENT.sub("", text).replace("\u00a0", " ").replace("\u202f", " ")
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip()
 
 
 def parse_task(task_id: str, text: str, source: str, length: str | None = None) -> Task:
     """All before the research is the brief, less its title and length line. `length` overrides the text's."""
-    text = without_comments(text).replace("\u00a0", " ").replace("\u202f", " ")
-    head, *rest = _RESEARCH.split(text, maxsplit=1)
+    head, *rest = _RESEARCH.split(tidy(text), maxsplit=1)
     research = "".join(rest)
     if not _BRIEF.search(head) and (late := _BRIEF.search(research)):
         head, research = head + research[late.start() :], research[: late.start()]

@@ -25,6 +25,7 @@ from writebench_dagster.records import (
     Sampling,
     Script,
 )
+from writebench_dagster.suites.recipe import Recipe
 from writebench_dagster.text.slop import SlopLists
 
 OptionsT = TypeVar("OptionsT", bound=SuiteOptions)
@@ -119,6 +120,12 @@ class Suite(ABC, Generic[OptionsT]):
         """The suite's own board columns for one model, as JSON values. `pieces` is never empty."""
         return {}
 
+    def draft_metrics(
+        self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]
+    ) -> dict[str, Any]:
+        """One draft's figures under the original tool's names, from each judge's opinion and raw reply."""
+        return {}
+
     def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """For each row of the board, the columns that depend on the other rows."""
         return [{} for _ in rows]
@@ -140,6 +147,11 @@ class Suite(ABC, Generic[OptionsT]):
     @property
     def takes_typed_judges(self) -> bool:
         return False
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """How drafts are merged and rewritten. None: `write` and recipe models do not use this suite."""
+        return None
 
     @property
     def takes_imports(self) -> bool:

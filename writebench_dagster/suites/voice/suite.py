@@ -19,6 +19,7 @@ from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, P
 from writebench_dagster.suites.protocol import Suite
 from writebench_dagster.suites.voice import columns
 from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
+from writebench_dagster.suites.voice.recipe import VoiceRecipe
 from writebench_dagster.suites.voice.scoring import (
     counted_slop_score,
     length_score,
@@ -149,6 +150,10 @@ class Voice(Suite[VoiceOptions]):
 
     def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         return columns.best_and_worst(rows)
+
+    @cached_property
+    def recipe(self) -> VoiceRecipe:
+        return VoiceRecipe(self.briefing, self.slop_lists, self.prompt_for)
 
     @property
     def notes(self) -> list[str]:

@@ -1,0 +1,48 @@
+"""What a suite must provide for many drafts to be merged, reviewed and rewritten."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from writebench_dagster.config.voice_tasks import Task
+from writebench_dagster.records import Answer, Message, Piece, Prompt
+
+
+@dataclass(frozen=True)
+class Review:
+    """A piece, with the panel's opinion of it."""
+
+    piece: Piece
+    score: float
+    criteria: Mapping[str, float]
+    notes: tuple[Mapping[str, Mapping[str, str]], ...] = ()  # each judge's, by criterion
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement that the research does not support."""
+
+    quote: str
+    reason: str
+    verbatim: bool  # whether the quote is in the piece as given
+
+
+class Recipe(Protocol):
+    @property
+    def wording(self) -> Sequence[str]:
+        """The templates that shape a piece. A change makes the recipe's drafts stale."""
+
+    def prompt(self, task: Task) -> Prompt: ...
+
+    def merge(self, drafts: Sequence[Review]) -> Message:
+        """`drafts` answer one prompt, and come best first."""
+
+    def rewrite(self, review: Review) -> Message: ...
+
+    def check_claims(self, piece: Piece) -> Message: ...
+
+    def read_claims(self, piece: Piece, answer: Answer) -> list[Claim]:
+        """Raises `Unreadable`."""
+
+    def words(self, piece: Piece) -> tuple[int, int]:
+        """The piece's length, and its target."""
