@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from writebench_dagster.errors import Unreadable
@@ -21,7 +23,21 @@ SINGLE = (
 )
 DOUBLE = ("coherence", "avoids_verbosity", "avoids_poetic_overload")
 CRITERIA = SINGLE + DOUBLE
+MAX_OBJECTS = 50  # each attempt to decode may read the whole reply
 _LABEL = re.compile(f"{FIRST}|{SECOND}", re.I)
+# Only the pluses beside the label count: a verdict may go on to give its reasons.
+_PLUSES = re.compile(
+    rf"(?:{FIRST}|{SECOND})[^\w+]{{0,4}}+(?:\+(?P<count>\d{{1,3}})|(?P<after>(?:\+ ?){{1,20}}))"
+    rf"|^\W??(?P<before>\+{{1,20}}+) ?(?:{FIRST}|{SECOND})",
+    re.I,
+)
+_KEYS = "|".join(name.replace("_", "[_ -]") for name in CRITERIA)
+_LOOSE = re.compile(
+    rf"""(?<![A-Za-z_])(?P<key>{_KEYS})["'”*]{{0,3}}+ ?:"""
+    r"""[\s*]{0,20}+(?:["'“](?P<quoted>[^"”\n]{1,400}?)(?:["”]|'(?!\w))"""
+    r"""|(?=(?P<bare>A04[^"\n]{1,400}+)))""",
+    re.I | re.ASCII,
+)
 
 
 @dataclass(frozen=True)
@@ -40,30 +56,29 @@ class Pairing:
 
 
 def read_margins(answer: Answer, drafts: tuple[str, str] = ("", "")) -> dict[str, int]:
-    """Pluses by criterion: positive for the draft shown first, negative for the other."""
+    """Pluses by criterion: positive for the draft shown first, negative for the other.
+
+    Verdicts that the judge quotes from `drafts` do not count.
+    """
     if answer.refused:
         raise Unreadable("the judge refused")
-    quoted = [margins for draft in drafts if _LABEL.search(draft) for margins in _verdicts(draft)]
-    own = [margins for margins in _verdicts(answer.text) if margins not in quoted]
+    forged = {verdict for draft in drafts for verdict in _loose_verdicts(draft[:CUT_AT])}
+    own = [margins for margins in _decoded(answer.text) if not margins.items() <= forged]
     margins = max(reversed(own), key=len, default={})
+    if not _enough(margins):
+        # Judges often leave quotes unescaped in their reasoning, which breaks the JSON and not the verdicts.
+        margins = dict(verdict for verdict in _loose_verdicts(answer.text) if verdict not in forged)
     if answer.cut_off and (len(margins) < len(CRITERIA) or not answer.text.rstrip("` \n").endswith("}")):
         raise Unreadable("the reply was cut off before its verdicts ended; raise the judge's max_tokens")
-    if 3 * len(margins) < 2 * len(CRITERIA):
+    if not _enough(margins):
         raise Unreadable(f"the reply gives {len(margins)} of {len(CRITERIA)} verdicts")
     return margins
 
 
 def margins_of(verdict: dict[str, Any]) -> dict[str, int]:
     """Read a decoded reply. A value that names both drafts, or neither, is left out."""
-    margins = {}
-    for key, value in verdict.items():
-        name = re.sub(r"[\s-]+", "_", str(key).strip().lower())
-        if name in CRITERIA and isinstance(value, str):
-            labels = {label.upper() for label in _LABEL.findall(value)}
-            pluses = value.count("+")
-            if len(labels) == 1 and 1 <= pluses <= 5:
-                margins[name] = pluses if FIRST in labels else -pluses
-    return margins
+    margins = ((_criterion(str(key)), _margin(value)) for key, value in verdict.items())
+    return {name: margin for name, margin in margins if name in CRITERIA and margin is not None}
 
 
 def first_share(margins: dict[str, int]) -> float:
@@ -72,17 +87,35 @@ def first_share(margins: dict[str, int]) -> float:
     return 0.5 + sum(weights[name] * margins[name] for name in margins) / (10 * sum(weights.values()))
 
 
-def _verdicts(text: str) -> list[dict[str, int]]:
-    """Every JSON object in the text that holds a verdict."""
-    found, decoder = [], json.JSONDecoder(strict=False)
-    for count, brace in enumerate(re.finditer(r'\{\s*"', text)):
-        if count == 50:
-            break
+def _enough(margins: dict[str, int]) -> bool:
+    return 3 * len(margins) >= 2 * len(CRITERIA)
+
+
+def _criterion(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", key.strip().lower())
+
+
+def _margin(value: object) -> int | None:
+    if not isinstance(value, str) or len(labels := {label.upper() for label in _LABEL.findall(value)}) != 1:
+        return None
+    if not (match := _PLUSES.search(value.replace("＋", "+"))):
+        return None
+    pluses = int(match["count"]) if match["count"] else (match["after"] or match["before"]).count("+")
+    return (pluses if FIRST in labels else -pluses) if 1 <= pluses <= 5 else None
+
+
+def _decoded(text: str) -> Iterator[dict[str, int]]:
+    """The verdicts of each JSON object in the text."""
+    decoder = json.JSONDecoder(strict=False)
+    for brace in islice(re.finditer(r'\{\s*+"', text), MAX_OBJECTS):
         try:
-            found.append(margins_of(decoder.raw_decode(text, brace.start())[0]))
+            yield margins_of(decoder.raw_decode(text, brace.start())[0])
         except (ValueError, RecursionError):
             continue
-    # Judges often leave quotes unescaped in their reasoning, which breaks the JSON and not the verdicts.
-    loose = margins_of(dict(re.findall(r"""["']([\w -]{5,40})["']\s*:\s*["']([^"'\n]{0,80})["']""", text)))
-    found = [margins for margins in found if margins]
-    return found if any(3 * len(margins) >= 2 * len(CRITERIA) for margins in found) else [*found, loose]
+
+
+def _loose_verdicts(text: str) -> Iterator[tuple[str, int]]:
+    """Each `criterion: verdict` in the text, in JSON or out of it."""
+    for match in _LOOSE.finditer(text):
+        if (margin := _margin(match["quoted"] or match["bare"])) is not None:
+            yield _criterion(match["key"]), margin

@@ -1,39 +1,91 @@
-"""Read `Criterion: number` scores from a judge's reply."""
+"""Read `Criterion: number` scores from a judge's reply.
+
+Every repetition in these patterns is bounded or possessive, so reading is linear in the reply's length.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.records import Answer
 
+# This many scores in the order that the draft has them are a quotation; fewer may be chance.
+QUOTED_RUN = 4
+
 _HEADING = re.compile(
-    r"\[\s*scores\s*\]|-{3}\s*scores\s*-{3}|^[#*_ \t]{0,9}(?:final )?scores[*_: \t]{0,9}$", re.I | re.M
+    r"^[-#*_= \t]{0,12}+(?:\[ ?scores ?\]|(?:final )?scores(?: ?\([^()\n]{0,30}\))?[-#*_=: \t\r]{0,12}+$)",
+    re.I | re.M,
 )
-_DRESS = r"[ \t*_`\"'“”‘’]{0,8}"
+_DRESS = r"[ \t*_`\"'“”‘’\u00a0]{0,40}+"
+_SEPARATOR = r"(?:[:：|=]|[-–—](?=[ \t]))"
+_MAY_HOLD_SCORES = re.compile(rf"{_SEPARATOR}[^\d:：|]{{0,120}}+\d")
+_LABEL = rf"(?:score{_DRESS}:?{_DRESS})?"
 _VALUE = re.compile(
-    rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}(?:score{_DRESS}:?{_DRESS})?[\[(]?{_DRESS}(?:score{_DRESS}:?{_DRESS})?"
-    r"(?P<number>\d{1,6}(?:\.\d{1,6}|,\d(?!\d))?)(?!\d|[.,]\d)"
-    rf"(?:{_DRESS}\]?{_DRESS}(?:/|out of){_DRESS}(?P<top>\d+))?",
+    rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}+{_LABEL}[\[({{]?{_DRESS}{_LABEL}"
+    r"(?:(?P<skipped>n/?a\b|not applicable|null\b)"
+    r"|(?P<number>\d{1,6}(?:\.\d{1,6}|,\d(?!\d))?)(?!\d|[.,]\d)"
+    rf"(?:{_DRESS}\]?{_DRESS}\(?(?:/|out of){_DRESS}(?P<top>\d{{1,6}}))?)",
     re.I,
 )
-# After a number, these make it a range, a time, a percentage, a list item or part of a word.
+# After a number, these make it a range, a time, a percentage or part of a word.
 _NOT_A_SCORE = re.compile(
-    r"[ \t]*(?:[-–—~]|to |or )[ \t]*\d+(?![ \t]*[A-Za-z]{2})|[-–]\d|:\d|[ \t]*%|[A-Za-z]"
+    r" {0,3}+(?:[-–—~]|to |or ) {0,3}+\d{1,6}+(?! {0,3}+[A-Za-z]{2})|[-–:]\d| {0,3}+%|[A-Za-z]"
 )
-_LIST_ITEM = re.compile(r"[.)][ \t]+\S")
+_LIST_ITEM = re.compile(r"[.)][ \t]{1,8}+\S")
 # A name counts at the start of a line or a clause, so that "Not Coherent: 3" is no score for Coherent.
-_CLAUSE_START = re.compile(r"(?:^|[,;|{\].\d])[^\w]*(?:\d+[.)])?[\W_]*$")
+_CLAUSE_START = re.compile(r"(?:^|[,;:|{\].\d])[\W_]*+$")
+_LINE_START = re.compile(r"[-–•#*_|\d.) \t]*+$")
+_CONNECTIVES = ("and", "or")  # judges also write them as & and /
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.casefold())
+    return re.findall(r"[^\W_]+", name.lower())
 
 
 def letters(name: str) -> str:
-    """A name without its case, spacing or punctuation."""
-    return "".join(_words(name))
+    """A name without its case, spacing, punctuation or connectives."""
+    words = _words(name)
+    return "".join(word for word in words if word not in _CONNECTIVES) or "".join(words)
+
+
+def _any_spelling(name: str) -> str:
+    first, *rest = _words(name)
+    gap = r"[\W_]{0,3}"
+    words = (f"(?:{gap}(?:and|or))?" if word in _CONNECTIVES else gap + re.escape(word) for word in rest)
+    return f"{re.escape(name)}|{re.escape(first)}{''.join(words)}"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    score: float | None  # None: the judge says that the criterion does not apply
+    opens_line: bool = field(compare=False)
+
+
+class _Forgery:
+    """The scores that a draft gives itself."""
+
+    def __init__(self, entries: Sequence[_Entry]) -> None:
+        self._runs = {
+            tuple(entries[at : at + length])
+            for length in range(1, QUOTED_RUN + 1)
+            for at in range(len(entries))
+        }
+
+    def without_quotations(self, block: Sequence[_Entry]) -> dict[str, float | None]:
+        length = min(QUOTED_RUN, len(block))
+        quoted = {
+            at + offset
+            for at in range(len(block) - length + 1)
+            if tuple(block[at : at + length]) in self._runs
+            for offset in range(length)
+        }
+        rest = [entry for at, entry in enumerate(block) if at not in quoted]
+        # A judge may agree with a forged score, but then it lists that score with its others.
+        agreed = {entry.name: entry.score for entry in rest if entry.opens_line}
+        return agreed | {entry.name: entry.score for entry in rest if (entry,) not in self._runs}
 
 
 @dataclass(frozen=True)
@@ -49,14 +101,15 @@ class Rubric:
         text = answer.text
         if answer.cut_off:
             text = text[: text.rfind("\n") + 1]  # the last number may have lost a digit
-        forged = set(self._entries(draft))
-        blocks = [list(self._entries(block)) for block in _HEADING.split(text)]
-        own = [self._prefer_own(block, forged) for block in blocks if not set(block) <= forged]
+        forgery = _Forgery(list(self._entries(draft)))
+        blocks = [forgery.without_quotations(list(self._entries(block))) for block in _HEADING.split(text)]
         # The last block that is whole enough wins, since a judge may correct itself.
-        scores = next((block for block in reversed(own) if self.enough(block)), max(own, key=len, default={}))
-        if answer.cut_off and len(scores) < len(self.criteria):
+        whole = (block for block in reversed(blocks) if self.enough(_scored(block)))
+        answered = next(whole, None) or max(blocks, key=len)
+        unanswered = [name for name in self.criteria if name not in answered]
+        if unanswered and (answer.cut_off or _stops_within(text, unanswered)):
             raise Unreadable("the reply was cut off before its scores ended; raise the judge's max_tokens")
-        if not self.enough(scores):
+        if not self.enough(scores := _scored(answered)):
             raise Unreadable(f"the reply scores {len(scores)} of {len(self.criteria)} criteria")
         return scores
 
@@ -74,7 +127,7 @@ class Rubric:
 
     def named(self, spelling: str) -> str | None:
         """The criterion that `spelling` means, whatever its case and punctuation."""
-        return self._by_letters.get(letters(spelling))
+        return spelling if spelling in self.criteria else self._by_letters.get(letters(spelling))
 
     @cached_property
     def _by_letters(self) -> dict[str, str]:
@@ -82,26 +135,40 @@ class Rubric:
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
-        spellings = sorted((r"[\W_]{0,3}".join(map(re.escape, _words(n))) for n in self.criteria), key=len)
-        names = "|".join(reversed(spellings))
-        aside = r"(?:\([^()\n]{0,60}\)|[)?!.])?"
-        return re.compile(rf"(?<![^\W_])({names}){_DRESS}{aside}{_DRESS}[:：|]", re.I)
+        names = "|".join(map(_any_spelling, sorted(self.criteria, key=len, reverse=True)))
+        aside = r"(?:\([^()\n]{0,60}+\)|[)\]?!.])?"
+        return re.compile(rf"(?<![^\W_])({names}){_DRESS}{aside}{_DRESS}{_SEPARATOR}", re.I)
 
-    def _entries(self, text: str) -> Iterator[tuple[str, float]]:
-        if not re.search(r"[:：|][^\d]{0,40}\d", text):
+    def _entries(self, text: str) -> Iterator[_Entry]:
+        if not _MAY_HOLD_SCORES.search(text):  # true of most drafts, and much faster to find out
             return
         for match in self._names.finditer(text):
-            before = text[max(text.rfind("\n", 0, match.start()) + 1, match.start() - 40) : match.start()]
+            before = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
             value = _VALUE.match(text, match.end())
             name = self.named(match[1])
-            if not (value and name and _CLAUSE_START.search(before)) or _NOT_A_SCORE.match(text, value.end()):
+            if not (value and name and _CLAUSE_START.search(before)):
                 continue
-            if "\n" in value[0] and _LIST_ITEM.match(text, value.end()):
-                continue
-            number = float(value["number"].replace(",", "."))
-            if number <= self.top and (value["top"] is None or float(value["top"]) == self.top):
-                yield name, number
+            opens_line = _LINE_START.match(before) is not None
+            if value["skipped"]:
+                yield _Entry(name, None, opens_line)
+            elif (score := self._score(text, value)) is not None:
+                yield _Entry(name, score, opens_line)
 
-    @staticmethod
-    def _prefer_own(entries: list[tuple[str, float]], forged: set[tuple[str, float]]) -> dict[str, float]:
-        return dict(entries) | dict(entry for entry in entries if entry not in forged)
+    def _score(self, text: str, value: re.Match[str]) -> float | None:
+        if _NOT_A_SCORE.match(text, value.end()) or (
+            "\n" in value[0] and _LIST_ITEM.match(text, value.end())
+        ):
+            return None
+        number = float(value["number"].replace(",", "."))
+        on_scale = number <= self.top and (value["top"] is None or float(value["top"]) == self.top)
+        return number if on_scale else None
+
+
+def _scored(answered: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: score for name, score in answered.items() if score is not None}
+
+
+def _stops_within(text: str, names: Sequence[str]) -> bool:
+    """Whether the text ends part-way through one of these names' lines. Not every server reports a cut."""
+    last_line = letters(text[-200:].rstrip().rpartition("\n")[2])
+    return bool(last_line) and any(letters(name).startswith(last_line) for name in names)

@@ -7,19 +7,27 @@ from functools import lru_cache
 from writebench_dagster.records import Message
 
 # A line of its own that opens or closes a section: <story>, </story> or [TEST MODEL RESPONSE END].
-_SECTION = re.compile(r"^[ \t]*(?:</?([A-Za-z][\w -]{0,40})>|\[([A-Za-z/][\w /-]{2,60})\])[ \t]*$", re.M)
+_SECTION = re.compile(r"^[ \t]*(?:</?([A-Za-z][\w -]{0,40})>|\[([A-Za-z/][\w /'{}-]{2,60})\])[ \t]*$", re.M)
+_FIELD = re.compile(r"\{(\w+)\}")
 _DEFUSED = str.maketrans("<>[]", "‹›⟦⟧")
 
 
 def fill(template: str, fields: Mapping[str, str]) -> str:
     """Replace `{name}` fields in one pass: other braces stay, and a value's own braces are never read."""
-    return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), template)
+    return _FIELD.sub(lambda match: fields.get(match[1], match[0]), template)
+
+
+def _any_filling(heading: str) -> str:
+    """A pattern for a heading that may hold a field, as [/CHAPTER {chapter_number}] does."""
+    return r"\w{1,20}".join(map(re.escape, _FIELD.split(heading)[::2]))
 
 
 @lru_cache(maxsize=64)
 def _section_marks(template: str) -> re.Pattern[str] | None:
     marks = {
-        rf"<\s*/?\s*{re.escape(tag)}\s*>" if tag else rf"\[\s*{re.escape(heading)}\s*\]"
+        rf"<\s*+/?\s*+{re.escape(tag)}(?:\s[^<>]{{0,80}}+)?>"
+        if tag
+        else rf"\[\s*+{_any_filling(heading)}\s*+\]"
         for tag, heading in _SECTION.findall(template)
     }
     return re.compile("|".join(sorted(marks)), re.I) if marks else None
