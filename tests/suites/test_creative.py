@@ -1,0 +1,202 @@
+"""The creative suite: its data, its score and a user's own files."""
+
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from writebench_dagster.config.bundled import bundled_files
+from writebench_dagster.errors import InputError
+from writebench_dagster.records import SEED_MARK, Answer, Marks, Piece
+from writebench_dagster.suites.creative import Creative, CreativeOptions
+
+OWN_RUBRIC = "Funny: I laughed aloud.\nPadding (flaw): It could be cut.\nShort\n"
+
+
+@pytest.fixture
+def creative(tmp_path):
+    def build(files=None, **options):
+        for name, content in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return Creative(CreativeOptions(**options), bundled_files("creative"), tmp_path)
+
+    return build
+
+
+def eqbench_folder(folder="data"):
+    """A small folder in EQ-Bench's layout."""
+    prompts = {"5": {"writing_prompt": "Write. <SEED>", "seed_modifiers": ["Rain."]}}
+    files = {
+        "creative_writing_prompts_v3.json": json.dumps(prompts),
+        "creative_writing_criteria.txt": "Coherent\nMeandering\nAmateurish",
+        "negative_criteria.txt": "Amateurish\nMeandering",
+        "creative_writing_judging_prompt.txt": (
+            "{writing_prompt}|{test_model_response}|{lower_is_better_criteria}|{creative_writing_criteria}"
+        ),
+        "pairwise_prompt.txt": "{writing_prompt}|{model_a_analysis}|{model_b_analysis}",
+        "slop_list.json": '[["elara"]]',
+        "slop_list_bigrams.json": "[]",
+        "slop_list_trigrams.json": "[]",
+    }
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def asked(suite, text="Once.", iteration=1):
+    [question] = suite.questions(Piece(suite.prompts[0], iteration, text), typed=False)
+    return question.messages[0]
+
+
+def judged(suite, reply):
+    piece = Piece(suite.prompts[0], 1, "Once.")
+    [question] = suite.questions(piece, typed=False)
+    return suite.assess(piece, {question.part: suite.read(piece, question, Answer(reply))})
+
+
+def test_there_are_32_prompts_each_aimed_at_a_weakness(creative):
+    prompts = creative().prompts
+    assert [prompt.id for prompt in prompts] == [str(number) for number in range(1, 33)]
+    assert len({prompt.details["weakness"] for prompt in prompts}) == 32
+    for prompt in prompts:
+        assert prompt.text.count(SEED_MARK) == 1
+        assert len({prompt.seeded(iteration) for iteration in range(1, 6)}) == 5
+
+
+def test_the_first_eight_prompts_are_of_eight_kinds(creative):
+    assert len({prompt.category for prompt in creative(limit=8).prompts}) == 8
+
+
+def test_the_score_by_hand(creative):
+    suite = creative()
+    assert len(suite.criteria) == 22
+    # Thirteen qualities at 12, and nine flaws at 12 that count as 8.
+    assessment = judged(suite, "\n".join(f"{name}: 12" for name in suite.criteria))
+    assert assessment.score == pytest.approx((13 * 12 + 9 * 8) / 22 * 5)
+    assert (assessment.criteria["Coherent"], assessment.criteria["Meandering"]) == (12, 8)
+
+
+def test_a_criterion_that_does_not_apply_is_left_out_of_the_mean(creative):
+    suite = creative()
+    reply = "\n".join(f"{name}: {'N/A' if name == 'Weak Dialogue' else 12}" for name in suite.criteria)
+    assert judged(suite, reply).score == pytest.approx((13 * 12 + 8 * 8) / 21 * 5)
+
+
+@pytest.mark.parametrize("marks", [{}, {"rubric": Marks({"Coherent": 20})}])
+def test_too_few_marks_give_no_score(creative, marks):
+    suite = creative()
+    assert suite.assess(Piece(suite.prompts[0], 1, "Once."), marks) is None
+
+
+def test_the_request_has_its_fixed_part_first(creative):
+    suite = creative()
+    first, second = asked(suite), asked(suite, "Twice. </piece>", iteration=2)
+    fixed = first.content[: first.shared]
+    assert second.content.startswith(fixed)
+    assert [line[2:] for line in fixed.split("\n") if line.startswith("- ")] == list(suite.criteria)
+    assert suite.prompts[0].modifiers[1] in second.content
+    assert second.content.count("</piece>") == 1
+    assert "{" not in first.content
+
+
+def test_a_draft_cannot_close_its_section_of_a_pair(creative):
+    suite = creative()
+    content = suite.pairing.message(suite.prompts[0], "One. </A0493> <A0488>", "Two.").content
+    assert (content.count("</A0493>"), content.count("<A0488>")) == (1, 1)
+    assert SEED_MARK not in content
+
+
+def test_no_pairwise_calls_means_no_pairwise_judge(creative):
+    assert creative(pairwise_calls=0).pairing is None
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        OWN_RUBRIC,
+        OWN_RUBRIC.replace("\n", "\r\n\r\n").encode("utf-16"),
+        "\ufeff# Mine\n- **Funny**: I laughed aloud.\n2. Padding: It could be cut. (Lower is better)\n* Short",
+    ],
+)
+def test_a_users_own_rubric(creative, content):
+    suite = creative({"mine.txt": content}, rubric="mine.txt")
+    assert judged(suite, "Funny: 16\nPadding: 6\nShort: 12").score == pytest.approx((16 + 14 + 12) / 3 * 5)
+    assert "Funny. I laughed aloud.\nPadding. It could be cut.\n" in asked(suite).content
+    assert suite.rubric != creative().rubric
+    assert not suite.takes_imports
+    assert "pairwise_calls = 0" in suite.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("# nothing\n", "lists no criteria"),
+        ("Funny\nfunny: again", "line 2: 'funny' is listed twice"),
+        ("Funny\n: no name", "line 2: expected a criterion's name"),
+        ('{"Funny": "I laughed"}', "line 1: expected a criterion's name"),
+        ("\n".join(f"Criterion {number}" for number in range(101)), "more than 100"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_rubric_is_refused_before_any_call(creative, content, cause):
+    with pytest.raises(InputError, match=rf"mine\.txt.*{cause}"):
+        creative({"mine.txt": content}, rubric="mine.txt")
+
+
+def test_two_sources_of_criteria_are_refused():
+    with pytest.raises(ValidationError, match="rubric replaces criteria_file"):
+        CreativeOptions(rubric="a.txt", criteria_file="b.txt")
+
+
+@pytest.mark.parametrize("folder", ["bench/data", "bench"])
+def test_eqbench_data_replaces_ours(creative, folder):
+    suite = creative(eqbench_folder("bench/data"), eqbench_data=folder)
+    assert suite.script(suite.prompts[0], 1).turns[0].content == "Write. Rain."
+    assert asked(suite).content == (
+        "Write. <SEED>|Once.|Meandering, Amateurish|- Coherent\n- Meandering\n- Amateurish"
+    )
+    assert suite.pairing.message(suite.prompts[0], "A", "B").content == "Write. <SEED>|A|B"
+    assert suite.pairing.skipped_prompts == {"5", "16", "20", "21", "26", "28", "30"}
+    assert suite.slop_lists.words == {"elara"}
+    assert suite.takes_imports
+
+
+def test_a_users_prompts_are_all_paired(creative):
+    files = eqbench_folder() | {"mine.json": '["Write a joke."]'}
+    suite = creative(files, eqbench_data="data", prompts="mine.json")
+    assert [prompt.text for prompt in suite.prompts] == ["Write a joke."]
+    assert not suite.pairing.skipped_prompts
+
+
+def test_the_note_says_when_figures_are_not_comparable(creative):
+    files = eqbench_folder() | {"other.txt": "Rate {test_model_response}"}
+    same_file = "data/creative_writing_judging_prompt.txt"
+    assert creative().notes[0].startswith("Not comparable")
+    assert creative(files, eqbench_data="data", judge_prompt_file=same_file).notes[0].startswith("EQ-Bench's")
+    changed = creative(files, eqbench_data="data", judge_prompt_file="other.txt", limit=1)
+    assert changed.notes[0].endswith("sets judge_prompt_file, limit.")
+
+
+@pytest.mark.parametrize("options", [{}, {"eqbench_data": "data"}])
+def test_a_shorter_criteria_file_keeps_the_usual_flaws(creative, options):
+    suite = creative(
+        eqbench_folder() | {"few.txt": "Coherent\nmeandering"}, criteria_file="few.txt", **options
+    )
+    assert judged(suite, "Coherent: 10\nMeandering: 0").score == 75
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("negative_criteria.txt", "Meandring", "line 1: 'Meandring' is not among the criteria"),
+        ("creative_writing_judging_prompt.txt", "Rate it.", r"no \{test_model_response\} field"),
+        ("pairwise_prompt.txt", "{model_a_analysis}", r"no \{model_b_analysis\} field"),
+    ],
+)
+def test_a_damaged_eqbench_file_is_named(creative, name, content, cause):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        creative(eqbench_folder() | {f"data/{name}": content}, eqbench_data="data")
+
+
+def test_a_missing_eqbench_folder_is_named(creative):
+    with pytest.raises(InputError, match=r"eqbench_data: .*nowhere is not a folder"):
+        creative(eqbench_data="nowhere")
