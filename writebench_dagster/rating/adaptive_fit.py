@@ -9,8 +9,6 @@ from writebench_dagster.rating.evidence import Floats
 from writebench_dagster.rating.matchups import Matchups
 from writebench_dagster.rating.prior import rubric_precision
 
-# Verdicts come in whole pluses, so even a perfectly consistent judge is about one plus from the truth.
-MIN_DISPERSION = 1e-3
 # Weak priors, as a share of one even matchup's information. They decide only what the data cannot.
 _HABIT_PRIOR = 0.05
 _NOISE_PRIOR_CALLS = 20
@@ -34,12 +32,11 @@ def adaptive_fit(n_models: int, matchups: Matchups, level: Floats) -> AdaptiveFi
     start[:n_models] = bt.plain_fit(n_models, matchups).strengths
     free = bt.fit(layout, matchups, penalty, start)
 
-    dispersion, trust = _noise(free)
-    covariance = dispersion * bt.solve(free.information + penalty, np.eye(layout.size))
-    precision, level_slope = rubric_precision(free.strengths, covariance[:n_models, :n_models], level)
+    dispersion = bt.dispersion(free)
+    precision, level_slope = rubric_precision(free.strengths, dispersion * free.response(), level)
     pull = dispersion * precision
     penalty = penalty + np.pad(pull, (0, layout.size - n_models))
-    weighted = replace(matchups, weight=matchups.weight * trust[matchups.judge])
+    weighted = replace(matchups, weight=matchups.weight * _trust(free, dispersion)[matchups.judge])
     return AdaptiveFit(bt.fit(layout, weighted, penalty, free.parameters), dispersion, pull, level_slope)
 
 
@@ -53,18 +50,15 @@ def _habit_penalty(layout: bt.Layout, matchups: Matchups) -> Floats:
     return penalty
 
 
-def _noise(fit: bt.Fit) -> tuple[float, Floats]:
-    """The panel's dispersion, and each judge's weight: the inverse of its own, relative to that."""
+def _trust(fit: bt.Fit, dispersion: float) -> Floats:
+    """Each judge's weight: the inverse of its dispersion, relative to the panel's."""
     matchups = fit.matchups
     expected = bt.logistic(bt.predict(fit.layout, matchups, fit.parameters))
     squares = np.bincount(matchups.judge, (matchups.share - expected) ** 2)
-    coin = np.bincount(matchups.judge, expected * (1 - expected))
+    own = squares / np.maximum(np.bincount(matchups.judge, expected * (1 - expected)), 1e-9)
     calls = np.bincount(matchups.judge)
-    spare = calls.sum() - fit.layout.size
-    if spare <= 0:
-        return 1.0, np.ones(len(calls))
-    pooled = max(squares.sum() / coin.sum(), MIN_DISPERSION)
-    # A judge that gives every pair the same verdict has no noise, and must not gain weight by that.
-    own = np.maximum(squares / np.maximum(coin, 1e-9), pooled / 4)
-    own = (calls * own + _NOISE_PRIOR_CALLS * pooled) / (calls + _NOISE_PRIOR_CALLS)
-    return float(pooled * calls.sum() / spare), pooled / own
+    # A judge that gives every pair the same verdict has no noise, and must not gain much weight by that.
+    own = (calls * np.maximum(own, dispersion / 4) + _NOISE_PRIOR_CALLS * dispersion) / (
+        calls + _NOISE_PRIOR_CALLS
+    )
+    return np.asarray(1 / own / np.average(1 / own, weights=calls))

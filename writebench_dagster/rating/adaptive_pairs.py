@@ -32,9 +32,7 @@ def adaptive_batches(
 
     batches = []
     for owner in sorted(quotas):
-        pairs = _round(
-            book, owner, calls_due(quotas[owner], len(book.owned[owner])), worth[owner], covariance
-        )
+        pairs = _round(book, owner, calls_due(quotas[owner], book.scheduled[owner]), worth[owner], covariance)
         if pairs:
             batches.append(
                 Batch(owner, int(recorded.round[recorded.owner == owner].max(initial=-1)) + 1, pairs)

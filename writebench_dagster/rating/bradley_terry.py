@@ -7,7 +7,7 @@ The quasi-likelihood is that of Papke and Wooldridge's fractional logit. In the 
 and the plain model has the strengths alone. Strengths are in logits, with mean 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,7 +17,9 @@ from writebench_dagster.rating.matchups import Matchups
 
 ELO_PER_LOGIT = 400 / np.log(10)
 SWEEP = 0.995  # the largest share that counts, so that winning everything gives a finite rating
-_TOLERANCE = 1e-5
+# Verdicts come in whole pluses, so even a perfectly consistent judge is about one plus from the truth.
+MIN_DISPERSION = 1e-3
+_TOLERANCE = 1e-6
 _MAX_STEPS = 60
 
 
@@ -52,17 +54,23 @@ class Fit:
     penalty: Floats  # the parameters' prior precision, in the units of `information`
     parameters: Floats
     information: Floats  # the data's alone
+    gradient: Floats  # what is left of it, penalty included
 
     @property
     def strengths(self) -> Floats:
         return self.parameters[: self.layout.n_models]
+
+    def response(self) -> Floats:
+        """(models, models): the strengths' covariance if matchups were independent tosses of a coin."""
+        n_models = self.layout.n_models
+        return solve(self.information + self.penalty, np.eye(self.layout.size, n_models))[:n_models]
 
 
 def plain_fit(n_models: int, matchups: Matchups) -> Fit:
     """The fit of one connected group, with no position term, rubric or prior."""
     layout = Layout(n_models)
     pooled = fit(layout, matchups.pooled(n_models), centring(layout), np.zeros(n_models))
-    return Fit(layout, matchups, pooled.penalty, pooled.parameters, pooled.information)
+    return replace(pooled, matchups=matchups)
 
 
 def centring(layout: Layout) -> Floats:
@@ -89,17 +97,28 @@ def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats) -> F
         )
 
     parameters, current = start, loss(start)
-    for _ in range(_MAX_STEPS):
+    for steps_left in reversed(range(_MAX_STEPS)):
         gradient, information = derivatives(layout, matchups, parameters)
-        step = solve(information + penalty, gradient - penalty @ parameters)
+        gradient -= penalty @ parameters
+        step = solve(information + penalty, gradient)
         # A full step can overshoot far from the answer.
         while np.abs(step).max() > _TOLERANCE and (after := loss(parameters + step)) > current:
             step = step / 2
-        parameters = parameters + step
-        if np.abs(step).max() <= _TOLERANCE:
+        if np.abs(step).max() <= _TOLERANCE or not steps_left:
             break
-        current = after
-    return Fit(layout, matchups, penalty, parameters, information)
+        parameters, current = parameters + step, after
+    return Fit(layout, matchups, penalty, parameters, information, gradient)
+
+
+def dispersion(fit: Fit) -> float:
+    """The variance of a matchup of weight 1 around its expected share, relative to a coin's."""
+    matchups = fit.matchups
+    spare = len(matchups.share) - fit.layout.size
+    if spare <= 0:
+        return 1.0
+    expected = logistic(predict(fit.layout, matchups, fit.parameters))
+    squares = matchups.weight @ (matchups.share - expected) ** 2
+    return max(float(squares / (expected * (1 - expected)).mean() / spare), MIN_DISPERSION)
 
 
 def predict(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
@@ -129,7 +148,7 @@ def derivatives(layout: Layout, matchups: Matchups, parameters: Floats) -> tuple
 
 def solve(precision: Floats, right: Floats) -> Floats:
     """With a trace of damping, since leaving a prompt out can cut a model loose."""
-    return np.linalg.solve(precision + 1e-9 * np.eye(len(precision)), right)
+    return np.asarray(np.linalg.solve(precision + 1e-9 * np.eye(len(precision)), right), dtype=float)
 
 
 def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:

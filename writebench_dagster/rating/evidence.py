@@ -52,7 +52,7 @@ class Pairs:
     first: Ints
     second: Ints
     owner: Ints  # the model whose run asked for the pair
-    round: Ints
+    round: Ints  # negative for the extra pairs of a comparison: -1 for its first purchase, and so on
 
     @classmethod
     def none(cls) -> "Pairs":

@@ -1,6 +1,7 @@
 """95% intervals whose unit of evidence is the prompt."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,9 +21,18 @@ class Estimates:
 
 def critical_values(prompts: Ints, level: float = 0.95) -> Floats:
     """Student's t for a mean over this many prompts; NaN where they are too few."""
-    from scipy.special import stdtrit  # slow to import, and scheduling never needs it
+    return np.array([student_t(n - 1, level) if n >= MIN_PROMPTS else np.nan for n in prompts.tolist()])
 
-    return np.where(prompts >= MIN_PROMPTS, stdtrit(np.maximum(prompts - 1, 1), (1 + level) / 2), np.nan)
+
+@cache
+def student_t(freedom: int, level: float) -> float:
+    """The t within which `level` of the distribution lies. Importing SciPy for it costs more than a solve.
+
+    With t = sqrt(freedom) * tan(angle), the density of the angle is cos(angle) ** (freedom - 1).
+    """
+    angles = np.linspace(0, min(np.pi / 2, 10 / np.sqrt(freedom)), 8001)
+    mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
+    return float(np.sqrt(freedom) * np.tan(np.interp(level * mass[-1], mass, angles[1:])))
 
 
 def around(value: Floats, variance: Floats, critical: Floats) -> Estimates:

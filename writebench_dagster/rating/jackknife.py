@@ -1,33 +1,47 @@
 """How ratings would vary with other prompts: leave each out in turn, and take one Newton step."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from writebench_dagster.rating import bradley_terry as bt
-from writebench_dagster.rating.adaptive_fit import MIN_DISPERSION, AdaptiveFit
+from writebench_dagster.rating.adaptive_fit import AdaptiveFit
 from writebench_dagster.rating.evidence import Bools, Floats, Ints
 from writebench_dagster.rating.groups import components
 
 _MAX_FOLDS = 128  # beyond this, prompts are left out several at a time
 
 
-def plain_covariance(fit: bt.Fit) -> tuple[Floats, Ints]:
-    """The strengths' covariance, and for each model the number of prompts that it rests on."""
+@dataclass(frozen=True)
+class Spread:
+    """In logits."""
+
+    covariance: Floats  # of the strengths
+    judge_covariance: Floats  # the part of it that more matchups on the same prompts would remove
+    dispersion: float
+    prompts: Ints  # by model: how many its strength rests on
+
+
+def plain_spread(fit: bt.Fit) -> Spread:
     nothing = np.zeros((fit.layout.n_models, int(fit.matchups.prompt.max()) + 1))
-    return _jackknife(fit, nothing, nothing)
+    covariance, prompts = _jackknife(fit, nothing, nothing)
+    response, dispersion = fit.response(), bt.dispersion(fit)
+    return Spread(covariance + bt.MIN_DISPERSION * response, dispersion * response, dispersion, prompts)
 
 
-def adaptive_covariance(adaptive: AdaptiveFit, without: Floats) -> tuple[Floats, Ints]:
-    """The same, with the rubric means recomputed in each replicate (`Rubric.without`).
+def adaptive_spread(adaptive: AdaptiveFit, without: Floats) -> Spread:
+    """With the rubric means recomputed in each replicate (`Rubric.without`).
 
     The control variate ties a strength to its model's rubric mean, so that mean's error is part of its own.
     """
-    fit, n_models = adaptive.fit, adaptive.fit.layout.n_models
+    fit, dispersion = adaptive.fit, adaptive.dispersion
     slope = fit.parameters[fit.layout.slope]
     push = (adaptive.level_slope - slope) * adaptive.pull @ without
     covariance, prompts = _jackknife(fit, slope * without, push)
+    response = fit.response()
     # No choice of prompts reveals how far the rubric misjudges a model, so add what the prior may cost.
-    response = bt.solve(fit.information + fit.penalty, np.eye(fit.layout.size))[:n_models, :n_models]
-    return covariance + adaptive.dispersion * response @ adaptive.pull @ response, prompts
+    covariance += dispersion * response @ adaptive.pull @ response + bt.MIN_DISPERSION * response
+    return Spread(covariance, dispersion * response, dispersion, prompts)
 
 
 def _jackknife(fit: bt.Fit, shift: Floats, push: Floats) -> tuple[Floats, Ints]:
@@ -47,15 +61,15 @@ def _jackknife(fit: bt.Fit, shift: Floats, push: Floats) -> tuple[Floats, Ints]:
     for index, rows in enumerate(folds):
         left_out, these = matchups.select(rows), fold_of_prompt == index
         gradient, information = bt.derivatives(layout, left_out, fit.parameters)
+        gradient -= fit.gradient
         gradient[:n_models] -= push[:, these].sum(axis=1)
         moves[index] = shift[:, these].sum(axis=1) - bt.solve(precision - information, gradient)[:n_models]
         played_here = left_out.totals(n_models)[1]
         prompts += played_here.any(axis=1)
         attached &= _still_linked(played, played_here)
     moves -= moves.mean(axis=0)
-    rounding = MIN_DISPERSION * bt.solve(precision, np.eye(layout.size))[:n_models, :n_models]
     # A model whose only link to the rest is one prompt rests on that prompt, however many others it has.
-    return (n_folds - 1) / n_folds * moves.T @ moves + rounding, np.where(attached, prompts, 1)
+    return (n_folds - 1) / n_folds * moves.T @ moves, np.where(attached, prompts, 1)
 
 
 def _still_linked(played: Floats, left_out: Floats) -> Bools:

@@ -25,6 +25,7 @@ class PairBook:
         self.owned: defaultdict[int, list[Pair]] = defaultdict(list)
         for owner, pair in zip(recorded.owner.tolist(), pairs, strict=True):
             self.owned[owner].append(pair)
+        self.scheduled = Counter(recorded.owner[recorded.round >= 0].tolist())  # what counts towards a quota
 
     def opponents(self, owner: int) -> list[int]:
         """The earlier models that share a prompt with this one."""

@@ -1,6 +1,7 @@
-"""What the rubric scores say about models and drafts, in standard deviations of all scores."""
+"""What the rubric scores say about models and drafts, on a normal scale made from their ranks."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -16,7 +17,7 @@ class Rubric:
 
 
 def read_rubric(n_models: int, pieces: Pieces) -> Rubric:
-    score = _standardised(pieces.score)
+    score = _normal_scores(pieces.score)
     cells = prompt_means(n_models, replace(pieces, score=score))
     expected = additive_fit(cells)
     others = np.maximum(np.isfinite(cells).sum(axis=1, keepdims=True) - 1, 1)
@@ -27,8 +28,12 @@ def read_rubric(n_models: int, pieces: Pieces) -> Rubric:
     )
 
 
-def _standardised(score: Floats) -> Floats:
-    known = score[np.isfinite(score)]
-    if not len(known) or known.min() == known.max():
-        return np.full(len(score), np.nan)
-    return np.where(np.isfinite(score), (score - known.mean()) / known.std(), np.nan)
+def _normal_scores(score: Floats) -> Floats:
+    """Van der Waerden's scores. Ranks undo the crowding near the ends of a scale, and tame outliers."""
+    known = np.isfinite(score)
+    _, level, counts = np.unique(score[known], return_inverse=True, return_counts=True)
+    result = np.full(len(score), np.nan)
+    if len(counts) > 1:
+        quantiles = (counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1)
+        result[known] = np.array(list(map(NormalDist().inv_cdf, quantiles.tolist())))[level]
+    return result

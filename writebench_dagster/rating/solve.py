@@ -12,7 +12,7 @@ from writebench_dagster.rating.evidence import Bools, Floats, Ints, Method, Piec
 from writebench_dagster.rating.glicko import glicko_fixed_point
 from writebench_dagster.rating.groups import groups
 from writebench_dagster.rating.intervals import MIN_PROMPTS, around, critical_values
-from writebench_dagster.rating.jackknife import adaptive_covariance, plain_covariance
+from writebench_dagster.rating.jackknife import Spread, adaptive_spread, plain_spread
 from writebench_dagster.rating.matchups import Matchups, from_calls, matchups_by
 from writebench_dagster.rating.rubric import Rubric, read_rubric
 
@@ -21,6 +21,7 @@ TOO_FEW_PROMPTS = (
 )
 NEVER_MET = "Some groups of models never met, so Elo and ranks hold only within each group."
 NO_MATCHUP = "A model with no matchup has no Elo: it takes another model with drafts of the same prompts."
+_MATRICES = ("covariance", "judge_covariance")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Ratings:
     prompts: Ints  # how many the interval rests on
     critical: Floats  # Student's t for that many
     covariance: Floats  # (models, models), of `elo`; NaN between groups
+    judge_covariance: Floats  # the part of it that more calls would remove
+    dispersion: Floats  # the variance of one matchup in the model's group, relative to a coin's
     notes: list[str] = field(default_factory=list)
 
     def difference(self, a: int, b: int) -> tuple[float, float, float]:
@@ -93,8 +96,8 @@ def rate(
 
 def _fit_group(
     matchups: Matchups, members: Ints, method: Method, rubric: Rubric | None
-) -> tuple[Floats, Floats, Floats, Ints]:
-    """Elo, Glicko, Elo's covariance, and the prompts behind each model."""
+) -> tuple[Floats, Floats, Spread]:
+    """Elo, Glicko, and the error of the former."""
     size = len(members)
     if method == "scores":
         matchups = _with_a_drawn_prompt(size, matchups)
@@ -102,12 +105,13 @@ def _fit_group(
     glicko = glicko_fixed_point(*matchups.totals(size), ELO_PER_LOGIT * plain.strengths)
     if rubric:
         adaptive = adaptive_fit(size, matchups, rubric.level[members])
-        elo = ELO_PER_LOGIT * adaptive.fit.strengths
-        covariance, prompts = adaptive_covariance(adaptive, rubric.without[members])
-    else:
-        elo = glicko
-        covariance, prompts = plain_covariance(plain)
-    return elo, glicko, ELO_PER_LOGIT**2 * covariance, prompts - (method == "scores")
+        return (
+            ELO_PER_LOGIT * adaptive.fit.strengths,
+            glicko,
+            adaptive_spread(adaptive, rubric.without[members]),
+        )
+    spread = plain_spread(plain)
+    return glicko, glicko, replace(spread, prompts=spread.prompts - (method == "scores"))
 
 
 def _with_a_drawn_prompt(n_models: int, matchups: Matchups) -> Matchups:
@@ -121,10 +125,10 @@ def _with_a_drawn_prompt(n_models: int, matchups: Matchups) -> Matchups:
 
 
 def _describe(
-    elo: Floats, glicko: Floats, covariance: Floats, prompts: Ints, anchors: Mapping[int, float], shown: Bools
+    elo: Floats, glicko: Floats, spread: Spread, anchors: Mapping[int, float], shown: Bools
 ) -> Ratings:
     """One group's ratings, centred on its shown models."""
-    critical = critical_values(prompts)
+    critical, covariance = critical_values(spread.prompts), ELO_PER_LOGIT**2 * spread.covariance
     with_mean = covariance[:, shown].mean(axis=1)
     covariance = covariance - with_mean - with_mean[:, None] + with_mean[shown].mean()
     variance = np.diag(covariance)
@@ -144,9 +148,11 @@ def _describe(
         glicko=glicko - glicko[shown].mean() + 1500,
         rank_low=1 + (gaps.high[:, shown] < 0).sum(axis=1) + no_interval,
         rank_high=shown.sum() - (gaps.low[:, shown] > 0).sum(axis=1) + no_interval,
-        prompts=prompts,
+        prompts=spread.prompts,
         critical=critical,
         covariance=covariance,
+        judge_covariance=ELO_PER_LOGIT**2 * spread.judge_covariance,
+        dispersion=np.full(len(elo), spread.dispersion),
     )
     if not anchors:
         return ratings
@@ -156,15 +162,18 @@ def _describe(
 
 def _unrated(n_models: int) -> Ratings:
     columns = {column.name: np.full(n_models, np.nan) for column in fields(Ratings) if column.type is Floats}
-    columns["covariance"] = np.full((n_models, n_models), np.nan)
+    columns |= {name: np.full((n_models, n_models), np.nan) for name in _MATRICES}
     return Ratings(**columns, group=np.full(n_models, -1), prompts=np.zeros(n_models, np.int64), notes=[])
 
 
 def _enter(board: Ratings, group: Ratings, members: Ints, shown: Bools, number: int) -> None:
     rows = members[shown]
     for column in fields(Ratings):
-        if column.name not in ("group", "covariance", "notes"):
+        if column.name in _MATRICES:
+            getattr(board, column.name)[np.ix_(rows, rows)] = getattr(group, column.name)[
+                np.ix_(shown, shown)
+            ]
+        elif column.name != "notes":
             getattr(board, column.name)[rows] = getattr(group, column.name)[shown]
     board.group[rows] = number
-    board.covariance[np.ix_(rows, rows)] = group.covariance[np.ix_(shown, shown)]
     board.notes.extend(group.notes)

@@ -1,0 +1,226 @@
+"""Measure the ratings against simulated truth: `python -m benchmarks.ratings [PART...]`.
+
+Every part drives the product's own scheduler and solver. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from benchmarks.simulator import Board, World, anchored_board
+from writebench_dagster.rating.bradley_terry import plain_fit
+from writebench_dagster.rating.duel import duel, extra_batch, remedy
+from writebench_dagster.rating.evidence import Method, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.matchups import matchups_by
+from writebench_dagster.rating.solve import Ratings, rate
+
+EARLIER, MEASURED = 30, 10
+ANCHORS = {0: 1500.0, 1: 200.0}
+MISLEADING = "misleading rubric"
+CASES = {
+    "judge noise 80": World(judge_noise=80),
+    "judge noise 400": World(judge_noise=400),
+    MISLEADING: World(rubric_bias=400, rubric_sees_drafts=False),
+    "saturating margins": World(saturating=True),
+    "top models only": World(strength_range=(1400, 1700), interaction=60, draft=120, rubric_draft_noise=120),
+    "heavy tails, linear rubric": World(heavy_tails=True, linear_rubric=True, position=-150),
+    "three unlike judges": World(judge_scales=(0.5, 1.0, 1.5)),
+    "8 prompts": World(prompts=8),
+}
+Line = tuple[str, bool]  # what to print, and whether it meets its target
+
+
+@dataclass
+class Tally:
+    """One entry per measured arrival."""
+
+    errors: list[float] = field(default_factory=list)
+    covered: list[bool] = field(default_factory=list)
+
+    def add(self, ratings: Ratings, board: Board) -> None:
+        """Judge the latest arrival under the best line from Elo to truth through the earlier models."""
+        new = board.n_models - 1
+        slope, intercept = np.polyfit(ratings.elo[:new], board.strengths[:new], 1)
+        truth = (board.strengths[new] - intercept) / slope
+        self.errors.append(slope * (ratings.elo[new] - truth))
+        self.covered.append(bool(ratings.elo_low[new] <= truth <= ratings.elo_high[new]))
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(np.square(self.errors))))
+
+    @property
+    def coverage(self) -> float:
+        return float(np.mean(self.covered))
+
+    def __str__(self) -> str:
+        error = np.std(np.square(self.errors)) / np.sqrt(len(self.errors)) / (2 * self.rmse)
+        return f"RMSE {self.rmse:5.1f} ± {error:.1f}, coverage {self.coverage:.1%}"
+
+
+@dataclass
+class Arrivals:
+    rated: Tally = field(default_factory=Tally)
+    without_rubric: Tally = field(default_factory=Tally)  # the same verdicts
+    calls: list[int] = field(default_factory=list)
+    floor: list[float] = field(default_factory=list)  # the error of knowing every draft's true quality
+    norm_covered: list[bool] = field(default_factory=list)
+
+
+def solve(board: Board, method: Method, pieces: Pieces | None = None) -> Ratings:
+    shown = np.ones(board.n_models, dtype=bool)
+    return rate(board.n_models, pieces or board.pieces, board.verdicts, method, ANCHORS, shown)
+
+
+def arrivals(world: World, protocol: Protocol, quota: int, seeds: range) -> Arrivals:
+    found = Arrivals()
+    for seed in seeds:
+        board = anchored_board(world, EARLIER + MEASURED, seed)
+        for new in range(EARLIER + MEASURED):
+            before = len(board.recorded.first)
+            board.arrive(1, protocol, quota)
+            if new < EARLIER:
+                continue
+            ratings, truth = solve(board, protocol), board.strengths[new]
+            found.rated.add(ratings, board)
+            found.calls.append(len(board.recorded.first) - before)
+            found.floor.append(board.quality.reshape(board.shape)[new].mean() - truth)
+            found.norm_covered.append(bool(ratings.norm_low[new] <= truth <= ratings.norm_high[new]))
+            if not world.rubric_sees_drafts:
+                unscored = replace(board.pieces, score=board.pieces.score * np.nan)
+                found.without_rubric.add(solve(board, protocol, unscored), board)
+    return found
+
+
+def accuracy(seeds: range) -> Iterator[Line]:
+    """The error of a new model, by protocol and budget."""
+    runs: list[tuple[Protocol, int, float]] = [
+        ("eqbench", 0, np.inf),
+        ("adaptive", 24, np.inf),
+        ("adaptive", 48, 50),
+        ("adaptive", 96, 44),
+    ]
+    for protocol, quota, limit in runs:
+        found = arrivals(World(), protocol, quota, seeds)
+        covers = quota != 96 or 0.92 <= found.rated.coverage <= 0.97
+        text = f"{protocol:8} {np.mean(found.calls):4.0f} calls: {found.rated}"
+        yield f"{text} (elo_norm {np.mean(found.norm_covered):.1%})", found.rated.rmse <= limit and covers
+    yield f"floor with these drafts: RMSE {np.sqrt(np.mean(np.square(found.floor))):.1f}", True
+
+
+def cases(seeds: range) -> Iterator[Line]:
+    """Other worlds, at 96 calls."""
+    for name, world in CASES.items():
+        found = arrivals(world, "adaptive", 96, seeds)
+        yield f"{name:27} {found.rated}", found.rated.coverage >= 0.9
+        if name == MISLEADING:
+            excess = np.square(found.rated.errors) - np.square(found.without_rubric.errors)
+            within_noise = excess.mean() <= 2 * excess.std() / np.sqrt(len(excess))
+            yield f"{'  the same, rubric ignored':27} {found.without_rubric}", bool(within_noise)
+
+
+def duels(seeds: range) -> Iterator[Line]:
+    """How often `compare` names a winner: at once, and after each of three unlimited budgets."""
+    for others, gap in ((0, 0), (8, 0), (0, 200), (8, 200)):
+        trials = range(seeds.start * 40, seeds.start * 40 + len(seeds) * (10 if gap else 40))
+        winners = np.array([_winners(others, gap, seed, 1 if gap else 3) for seed in trials])
+        rates = (winners == others if gap else winners >= 0).mean(axis=0)
+        text = ", ".join(f"{share:.1%}" for share in rates)
+        named = "the better one named" if gap else "a winner named"
+        yield (
+            f"{gap:3} apart, {others + 2:2} models, {len(trials)} trials: {named} in {text}",
+            bool(rates.min() >= 0.8 if gap else rates.max() <= 0.07),
+        )
+
+
+def _winners(others: int, gap: float, seed: int, budgets: int) -> list[int]:
+    """The model named so far (-1 for none), before any budget and after each."""
+    strengths = np.random.default_rng([seed, 1]).uniform(500, 1700, others + 2)
+    a, b = others, others + 1
+    strengths[a] = strengths[b] + gap
+    board = Board(World(), strengths, seed)
+    board.arrive(others + 2, "adaptive")
+    usable = np.ones(len(board.quality), dtype=bool)
+    for purchases in range(budgets + 1):
+        ratings = solve(board, "adaptive")
+        winner = duel(ratings, a, b, purchases).winner
+        if winner is not None:
+            return [-1] * purchases + [winner] * (budgets + 1 - purchases)
+        if purchases < budgets and (plan := remedy(ratings, a, b, purchases)):
+            batch = extra_batch(
+                "adaptive", board.n_models, board.pieces, board.recorded, usable, a, b, plan.calls
+            )
+            if not batch.pairs:
+                break
+            board.play([batch])
+    return [-1] * (budgets + 1)
+
+
+def speed(seeds: range) -> Iterator[Line]:
+    """CPU time of `rate`, intervals and Glicko included, beside one plain fit of the same matchups."""
+    for n_models, calls in ((150, 150 * 96), (500, 1_000_000)):
+        board = anchored_board(World(), n_models, seeds.start)
+        board.n_models, rng = n_models, board.rng
+        model = rng.integers(n_models, size=calls)
+        other = (model + rng.integers(1, n_models, size=calls)) % n_models
+        prompt = rng.integers(32, size=calls)
+        first, second = ((m * 32 + prompt) * 3 + rng.integers(3, size=calls) for m in (model, other))
+        parts = [
+            board.outcomes(first[rows], second[rows], rng.normal(0, 200 / np.sqrt(2), len(rows)))
+            for rows in np.array_split(np.arange(calls), 20)
+        ]
+        board.verdicts = Verdicts(first, second, np.zeros(calls, dtype=np.int64), np.concatenate(parts))
+        yield from _timed(board, ("adaptive", "eqbench"), f"{n_models} models, {calls:,} verdicts")
+    board = anchored_board(World(prompts=100, iterations=5), 150, seeds.start)
+    board.n_models = 150
+    yield from _timed(board, ("scores",), "150 models, 100 prompts, 5 drafts")
+
+
+def _timed(board: Board, methods: tuple[Method, ...], title: str) -> Iterator[Line]:
+    for method in methods:
+        took = _cpu_seconds(lambda method=method: solve(board, method))
+        baseline = _cpu_seconds(
+            lambda method=method: plain_fit(
+                board.n_models, matchups_by(method, board.n_models, board.pieces, board.verdicts)
+            )
+        )
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+            2**20 if sys.platform == "darwin" else 2**10
+        )
+        text = f"{title}, {method}: {took:.2f} s, {took / baseline:.0f} times a plain fit; peak so far {peak:.0f} MB"
+        yield text, took < 5 and peak < 1024
+
+
+def _cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+PARTS = {part.__name__: part for part in (speed, accuracy, cases, duels)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--boards", type=int, default=30, help="simulated boards for each figure")
+    parser.add_argument("--seed", type=int, default=0, help="the first board's")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is called {', '.join(sorted(unknown))}")
+    all_met = True
+    for name in options.parts or PARTS:
+        print(f"\n{PARTS[name].__doc__}")
+        for text, met in PARTS[name](range(options.seed, options.seed + options.boards)):
+            print(f"  {text}{'' if met else '  MISSED'}", flush=True)
+            all_met &= met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
