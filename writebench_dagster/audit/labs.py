@@ -1,6 +1,7 @@
 """Which lab made a model, from its id."""
 
 import re
+from collections.abc import Mapping
 
 # A lab's name, then the model families that it makes.
 _FAMILIES = {
@@ -66,3 +67,14 @@ def lab_of(model_id: str) -> str | None:
         return known
     is_owner = len(owners) == 1 and owners[0] not in _HOSTS and re.fullmatch(r"\w[\w.-]*", owners[0])
     return owners[0] if is_owner else None
+
+
+def one_spelling(*groups: Mapping[str, str | None]) -> list[dict[str, str | None]]:
+    """Each name's lab, so spelled that a lab set by hand (`Z.ai`, `OpenAI`) matches one that is inferred."""
+    spellings: dict[str, str] = {}
+
+    def spelled(lab: str) -> str:
+        key = re.sub(r"[\s.]+", "-", lab.strip().casefold())
+        return spellings.setdefault(_OWNERS.get(key, key), lab)
+
+    return [{name: spelled(lab) if lab else None for name, lab in group.items()} for group in groups]

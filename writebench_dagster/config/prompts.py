@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from writebench_dagster.config.documents import DOCUMENT_SUFFIXES, read_document
-from writebench_dagster.config.readers import list_files, parse_json, read_text
+from writebench_dagster.config.readers import list_files, parse_json, read_text, unfenced
 from writebench_dagster.config.tabular import column_key, read_table
 from writebench_dagster.errors import InputError
 from writebench_dagster.records import Prompt
@@ -29,7 +29,7 @@ def read_prompts(path: Path | str) -> list[Prompt]:
         table = read_table(path, *([name] for name in _TEXT_FIELDS))
         unit = "line" if table.delimiter else "row"
         return _prompts(((f"{path}, {unit} {row.line}", None, row.cells) for row in table.rows), str(path))
-    text = read_text(path)
+    text = unfenced(read_text(path))
     if suffix not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[")):
         raise InputError(f"{path}: prompts go in a .json, .jsonl, .csv or .xlsx file, or a folder of texts.")
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]

@@ -48,11 +48,19 @@ def read_text(path: Path | str, limit: int = limits.MAX_FILE_BYTES) -> str:
 
 def read_lines(path: Path | str) -> list[str]:
     """The lines that are not blank, trimmed."""
-    return [line for raw in read_text(path).split("\n") if (line := raw.strip())]
+    return [line for raw in read_text(path).replace("\u00a0", " ").split("\n") if (line := raw.strip())]
 
 
 def read_json(path: Path | str) -> Any:
-    return parse_json(read_text(path), str(path))
+    return parse_json(unfenced(read_text(path)), str(path))
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that comes along when data is copied from a chat. Line numbers hold."""
+    opening, _, rest = text.partition("\n")
+    if re.fullmatch(r"```\w* *", opening) and rest.rstrip().endswith("\n```"):
+        return "\n" + rest.rstrip().removesuffix("```")
+    return text
 
 
 def parse_json(text: str, source: str, line: int | None = None) -> Any:
@@ -95,7 +103,7 @@ def parse_json(text: str, source: str, line: int | None = None) -> Any:
 
 
 def read_toml(path: Path | str) -> dict[str, Any]:
-    text = read_text(path, limits.MAX_SETTINGS_BYTES)
+    text = unfenced(read_text(path, limits.MAX_SETTINGS_BYTES))
     # tomllib takes quadratic time over a long dotted key.
     if re.search(rf"""(?m)^[ \t\[]*+(?:[\w"' -]++\.){{{limits.MAX_NESTING},}}+[\w"' -]++[=\]]""", text):
         raise limits.too_deep(path)

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from pathlib import Path
 
 from writebench_dagster.config import limits
 from writebench_dagster.config.encoding import decode
-from writebench_dagster.config.readers import ZIP_MARK, office_file, read_bytes
+from writebench_dagster.config.readers import ZIP_MARK, office_file, read_bytes, unfenced
 from writebench_dagster.errors import InputError
 
 Record = tuple[int, list[str]]  # a line number and its cells
@@ -20,10 +22,14 @@ Layouts = Sequence[Collection[str]]
 
 _HEADER_WITHIN = 30  # rows that are not blank
 _DELIMITERS = ",;\t|"
+_ONE_COLUMN = "\x1f"  # never typed: under a lone heading, a comma is part of the text
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _LARGEST = 1e15
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
+_FORMULA_GUARD = re.compile("^'(?=[=+@-])")  # keeps a name from being run as a spreadsheet formula
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 @dataclass(frozen=True)
@@ -42,14 +48,15 @@ class Table:
     def fault(self, row: Row, cause: str) -> InputError:
         return InputError(f"{self.source}, {'line' if self.delimiter else 'row'} {row.line}: {cause}")
 
-    def filled(self, row: Row, column: str) -> str:
-        if not row.cells[column]:
+    def name(self, row: Row, column: str) -> str:
+        """A cell that names something: never empty, and without the spacing that an eye cannot see."""
+        if not (name := " ".join(unicodedata.normalize("NFC", row.cells[column]).split())):
             raise self.fault(row, f"{column} is empty. Fill it in, or remove the row.")
-        return row.cells[column]
+        return _FORMULA_GUARD.sub("", name)
 
     def numbers(self, column: str) -> list[float | None]:
         """A column's numbers, with a decimal point or comma; None where a cell is blank or N/A."""
-        cells = [row.cells[column].replace("−", "-").removeprefix("'") for row in self.rows]
+        cells = [row.cells[column].translate(_PLAIN_DIGITS).removeprefix("'") for row in self.rows]
         # 1,234 may be a thousand or a fraction. Another cell can settle it; 1.234 is in doubt
         # only beside decimal commas.
         plain = [cell for cell in cells if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell)]
@@ -83,7 +90,7 @@ def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
     data = read_bytes(path)
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
         return _from_workbook(data, path, layouts)
-    return _from_delimited(decode(data, path), str(path), layouts)
+    return _from_delimited(unfenced(decode(data, path)), str(path), layouts)
 
 
 def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:
@@ -94,16 +101,18 @@ def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:
         tops[delimiter] = []
         with suppress(InputError):  # a wrong delimiter breaks the quoting
             tops[delimiter].extend(islice(_records(text, source, delimiter), _HEADER_WITHIN))
-    widths = {d: len(header[1]) for d, top in tops.items() if (header := _header(top, layouts))}
-    if not widths:
+    headers = {d: header for d, top in tops.items() if (header := _header(top, layouts))}
+    if not headers:
         raise _no_header(source, chain.from_iterable(tops.values()), layouts)
-    delimiter = max(widths, key=widths.__getitem__)
+    delimiter = max(headers, key=lambda d: (len(headers[d][1]) > 1, -headers[d][0], len(headers[d][1])))
+    if len(headers[delimiter][1]) == 1:
+        delimiter = _ONE_COLUMN
     return _table(_records(text, source, delimiter), source, layouts, delimiter)
 
 
 def _records(text: str, source: str, delimiter: str) -> Iterator[Record]:
-    # Strict, or an unclosed quote would swallow the rows below it.
-    lines = io.StringIO(re.sub(r'(?m)" +$', '"', text))
+    # Strict, or an unclosed quote would swallow the rows below it; so drop spaces after a closing one.
+    lines = io.StringIO(re.sub(r'(?m)(?<!")((?:"")*+") +$', r"\1", text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -149,7 +158,18 @@ def _from_workbook(data: bytes, path: Path, layouts: Layouts) -> Table:
         if len(fitting) > 1:
             names = " and ".join(repr(sheet.title) for sheet in fitting[:2])
             raise InputError(f"{path}: the sheets {names} both hold such a table. Keep one, or join them.")
+        _refuse_uncalculated(zipfile.ZipFile(file), path)
         return _table(records(fitting[0]), str(path), layouts, None)
+
+
+def _refuse_uncalculated(book: zipfile.ZipFile, path: Path) -> None:
+    """A formula that a script wrote has no value yet, and would pass for a blank cell."""
+    for name in book.namelist():
+        if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED.search(book.read(name))):
+            raise InputError(
+                f"{path}: the formula in {cell[1].decode()} has no value. "
+                "Open the file in a spreadsheet and save it."
+            )
 
 
 def _cell_text(value: object) -> str:
@@ -173,7 +193,7 @@ def _no_header(source: str, records: Iterable[Record], layouts: Layouts) -> Inpu
     wanted = "; or ".join(", ".join(layout) for layout in layouts)
     rows = [(line, {column_key(cell[:200]) for cell in cells}) for line, cells in records]
     if not rows:
-        return InputError(f"{source} is empty. It needs a header with the columns {wanted}.")
+        return InputError(f"{source} has no rows to read. It needs a header with the columns {wanted}.")
     matches = [(len(keys & set(layout)), -line, layout, keys) for line, keys in rows for layout in layouts]
     count, line, layout, keys = max(matches, key=lambda match: match[:2])
     if not count:
