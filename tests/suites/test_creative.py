@@ -114,7 +114,7 @@ def test_no_pairwise_calls_means_no_pairwise_judge(creative):
     [
         OWN_RUBRIC,
         OWN_RUBRIC.replace("\n", "\r\n\r\n").encode("utf-16"),
-        "\ufeff# Mine\n- **Funny**: I laughed aloud.\n2. Padding: It could be cut. (Lower is better)\n* Short",
+        "\ufeff#\n- **Funny**: I laughed aloud.\n2. Padding: It could be cut. (Lower is better)\n* Short",
     ],
 )
 def test_a_users_own_rubric(creative, content):
@@ -131,6 +131,7 @@ def test_a_users_own_rubric(creative, content):
     [
         ("# nothing\n", "lists no criteria"),
         ("Funny\nfunny: again", "line 2: 'funny' is listed twice"),
+        ("My criteria:\nFunny", "line 1: nothing follows the colon"),
         ("Funny\n: no name", "line 2: expected a criterion's name"),
         ('{"Funny": "I laughed"}', "line 1: expected a criterion's name"),
         ("\n".join(f"Criterion {number}" for number in range(101)), "more than 100"),
@@ -140,6 +141,17 @@ def test_a_users_own_rubric(creative, content):
 def test_a_bad_rubric_is_refused_before_any_call(creative, content, cause):
     with pytest.raises(InputError, match=rf"mine\.txt.*{cause}"):
         creative({"mine.txt": content}, rubric="mine.txt")
+
+
+@pytest.mark.parametrize("heading", ["## Flaws", "Flaws:", "**Lower is better**"])
+def test_criteria_under_a_heading_of_flaws_are_flaws(creative, heading):
+    suite = creative({"mine.md": f"Funny\n{heading}\n- Padding\n# Others\n- Short"}, rubric="mine.md")
+    assert judged(suite, "Funny: 5\nPadding: 5\nShort: 5").criteria == {"Funny": 5, "Padding": 15, "Short": 5}
+
+
+def test_a_table_is_not_taken_for_a_list_of_names(creative):
+    with pytest.raises(InputError, match=r"mine\.csv: criteria go in a \.txt or \.md file"):
+        creative({"mine.csv": "name,flaw\nPadding,yes"}, rubric="mine.csv")
 
 
 def test_two_sources_of_criteria_are_refused():

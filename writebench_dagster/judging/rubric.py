@@ -6,7 +6,7 @@ Every repetition in these patterns is bounded or possessive, so reading is linea
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.records import Answer
@@ -19,8 +19,7 @@ _HEADING = re.compile(
     re.I | re.M,
 )
 _DRESS = r"[ \t*_`\"'“”‘’\u00a0]{0,40}+"
-_SEPARATOR = r"(?:[:：|=]|[-–—](?=[ \t]))"
-_MAY_HOLD_SCORES = re.compile(rf"{_SEPARATOR}[^\d:：|]{{0,120}}+\d")
+_SEPARATOR = r"[-–—:：|=](?:(?<![-–—])|(?=[ \t]))"  # a dash only before a space
 _LABEL = rf"(?:score{_DRESS}:?{_DRESS})?"
 _VALUE = re.compile(
     rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}+{_LABEL}[\[({{]?{_DRESS}{_LABEL}"
@@ -29,6 +28,7 @@ _VALUE = re.compile(
     rf"(?:{_DRESS}\]?{_DRESS}\(?(?:/|out of){_DRESS}(?P<top>\d{{1,6}}))?)",
     re.I,
 )
+_MAY_HOLD_SCORES = re.compile(f"{_SEPARATOR}(?i:{_VALUE.pattern})")
 # After a number, these make it a range, a time, a percentage or part of a word.
 _NOT_A_SCORE = re.compile(
     r" {0,3}+(?:[-–—~]|to |or ) {0,3}+\d{1,6}+(?! {0,3}+[A-Za-z]{2})|[-–:]\d| {0,3}+%|[A-Za-z]"
@@ -101,7 +101,7 @@ class Rubric:
         text = answer.text
         if answer.cut_off:
             text = text[: text.rfind("\n") + 1]  # the last number may have lost a digit
-        forgery = _Forgery(list(self._entries(draft)))
+        forgery = _forgery(self, draft)
         blocks = [forgery.without_quotations(list(self._entries(block))) for block in _HEADING.split(text)]
         # The last block that is whole enough wins, since a judge may correct itself.
         whole = (block for block in reversed(blocks) if self.enough(_scored(block)))
@@ -162,6 +162,11 @@ class Rubric:
         number = float(value["number"].replace(",", "."))
         on_scale = number <= self.top and (value["top"] is None or float(value["top"]) == self.top)
         return number if on_scale else None
+
+
+@lru_cache(maxsize=16)  # a long story is the subject of many replies
+def _forgery(rubric: Rubric, draft: str) -> _Forgery:
+    return _Forgery(list(rubric._entries(draft)))
 
 
 def _scored(answered: Mapping[str, float | None]) -> dict[str, float]:

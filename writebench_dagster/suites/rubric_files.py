@@ -1,8 +1,8 @@
 """Criteria and judge templates from files: ours, a user's own, or EQ-Bench's."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +14,9 @@ MAX_CRITERIA = 100
 MAX_NAME = 100  # characters
 _BULLET = re.compile(r"^(?:[-*•–]|\d{1,3}[.)])\s+")
 _FLAW = re.compile(r"[(\[]\s*(?:flaw|negative|lower is better)\s*[)\]]", re.I)
+_FLAWS_HEADING = re.compile(r"[#* ]*(?:flaws|negative criteria|lower is better)[*: ]*", re.I)
+_NOT_A_NAME = re.compile(r'^[{\["|]|[\x00-\x1f]')
+_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".json", ".toml", ".yaml", ".yml", ".docx", ".rtf")
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,8 @@ def parse_criteria(text: str, source: str) -> Criteria:
 
 
 def read_criteria(path: Path, flaws: Path | None = None) -> Criteria:
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{path}: criteria go in a .txt or .md file, one a line, as `Name: guidance`.")
     criteria = parse_criteria(read_text(path), str(path))
     return criteria.with_flaws(read_text(flaws), str(flaws), str(path)) if flaws else criteria
 
@@ -118,17 +123,29 @@ def mean_by_name(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return {name: sum(found) / len(found) for name, found in values.items()}
 
 
-def _entries(text: str, source: str) -> Iterable[tuple[int, Criterion]]:
+def _entries(text: str, source: str) -> Iterator[tuple[int, Criterion]]:
+    under_flaws = False
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
-        if not line or line.startswith("#"):
-            continue
-        line, flaw_marks = _FLAW.subn("", _BULLET.sub("", line))
-        name, _, guidance = line.replace("：", ":").partition(":")
-        name = " ".join(name.strip("*_ ").split())
-        if not any(character.isalpha() for character in name) or len(name) > MAX_NAME or name[0] in '{["':
-            raise InputError(
-                f"{source}, line {number}: expected a criterion's name, of at most {MAX_NAME} characters. "
-                "Write plain lines such as `Funny: I laughed aloud` or `Padding (flaw): could be cut`."
-            )
-        yield number, Criterion(name, flaw_marks > 0, guidance.strip("* "))
+        if line.startswith("#") or _FLAWS_HEADING.fullmatch(line):
+            under_flaws = _FLAWS_HEADING.fullmatch(line) is not None
+        elif line:
+            entry = _entry(line, f"{source}, line {number}")
+            yield number, replace(entry, flaw=entry.flaw or under_flaws)
+
+
+def _entry(line: str, place: str) -> Criterion:
+    line, flaw_marks = _FLAW.subn("", _BULLET.sub("", line))
+    name, colon, guidance = line.replace("：", ":").partition(":")
+    name, guidance = " ".join(name.strip("*_ ").split()), guidance.strip("* ")
+    if not any(map(str.isalpha, name)) or len(name) > MAX_NAME or _NOT_A_NAME.search(name):
+        raise InputError(
+            f"{place}: expected a criterion's name, of at most {MAX_NAME} characters. "
+            "Write plain lines such as `Funny: I laughed aloud` or `Padding (flaw): could be cut`."
+        )
+    if colon and not guidance:
+        raise InputError(
+            f"{place}: nothing follows the colon. Put a criterion's guidance on the same line, "
+            "or start a heading with #."
+        )
+    return Criterion(name, flaw_marks > 0, guidance)

@@ -25,7 +25,7 @@ _LONGEST_HEADING = 120
 
 
 def is_heading(line: str) -> bool:
-    line = " ".join(line.split())
+    line = line.strip()
     return len(line) <= _LONGEST_HEADING and (line.startswith("#") or bool(_HEADINGS[0].match(line)))
 
 

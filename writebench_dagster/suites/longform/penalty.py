@@ -14,12 +14,14 @@ FREE_SHARE = 0.25  # brisk dialogue stays under this
 # A line that ends a sentence ends a paragraph too; any other line break may be mere wrapping.
 _PARAGRAPH_END = re.compile(r"""\n[ \t]*+\n|(?<=[.!?…。！？"”’*_—])[ \t]*+\n""")
 _LETTER = re.compile(r"[^\W\d_]")
+_WORD = re.compile(r"[^\W_][^\s—]*+")
+_TOO_MANY_WORDS = re.compile(rf"(?:[\W_]*+{_WORD.pattern}){{{SHORT_WORDS + 1}}}")  # a quick way out
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, Japanese and Chinese
 
 
 def short_paragraph_share(chapter: str) -> float:
     """The share of paragraphs that are one sentence of at most five words, headings and rules aside."""
-    prose = "\n".join("" if is_heading(line) else line for line in chapter.splitlines())
+    prose = "\n".join("" if line and is_heading(line) else line for line in chapter.splitlines())
     paragraphs = [paragraph for paragraph in _PARAGRAPH_END.split(prose) if _LETTER.search(paragraph)]
     return sum(map(_is_short, paragraphs)) / len(paragraphs) if paragraphs else 0.0
 
@@ -30,7 +32,7 @@ def penalty_factor(chapter: str) -> float:
 
 
 def _is_short(paragraph: str) -> bool:
-    chunks = paragraph.replace("—", " ").split()
-    words = sum(any(map(str.isalnum, chunk)) for chunk in chunks[: 4 * SHORT_WORDS])
-    words += len(_UNSPACED.findall(paragraph)) // 2  # about two characters to a word
-    return words <= SHORT_WORDS and len(sentences(" ".join(chunks))) == 1
+    if _TOO_MANY_WORDS.match(paragraph):
+        return False
+    words = len(_WORD.findall(paragraph)) + len(_UNSPACED.findall(paragraph)) // 2  # two characters a word
+    return words <= SHORT_WORDS and len(sentences(" ".join(paragraph.split()))) == 1
