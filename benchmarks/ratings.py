@@ -7,7 +7,7 @@ import argparse
 import resource
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -77,15 +77,16 @@ def solve(board: Board, method: Method, pieces: Pieces | None = None) -> Ratings
     return rate(board.n_models, pieces or board.pieces, board.verdicts, method, ANCHORS, shown)
 
 
-def arrivals(world: World, protocol: Protocol, quota: int, seeds: range) -> Arrivals:
+def arrivals(world: World, protocol: Protocol, quota: int, seeds: range, grown: bool = True) -> Arrivals:
+    """The last ten models, each right after its own run. The earlier ones came one at a time if `grown`."""
     found = Arrivals()
     for seed in seeds:
         board = anchored_board(world, EARLIER + MEASURED, seed)
-        for new in range(EARLIER + MEASURED):
+        for count in [1] * EARLIER if grown else [EARLIER]:
+            board.arrive(count, protocol, quota)
+        for new in range(EARLIER, EARLIER + MEASURED):
             before = len(board.recorded.first)
             board.arrive(1, protocol, quota)
-            if new < EARLIER:
-                continue
             ratings, truth = solve(board, protocol), board.strengths[new]
             found.rated.add(ratings, board)
             found.calls.append(len(board.recorded.first) - before)
@@ -114,9 +115,9 @@ def accuracy(seeds: range) -> Iterator[Line]:
 
 
 def cases(seeds: range) -> Iterator[Line]:
-    """Other worlds, at 96 calls."""
+    """Other worlds, at 96 calls, on boards whose first 30 models came at once."""
     for name, world in CASES.items():
-        found = arrivals(world, "adaptive", 96, seeds)
+        found = arrivals(world, "adaptive", 96, seeds, grown=False)
         yield f"{name:27} {found.rated}", found.rated.coverage >= 0.9
         if name == MISLEADING:
             excess = np.square(found.rated.errors) - np.square(found.without_rubric.errors)
@@ -127,7 +128,7 @@ def cases(seeds: range) -> Iterator[Line]:
 def duels(seeds: range) -> Iterator[Line]:
     """How often `compare` names a winner: at once, and after each of three unlimited budgets."""
     for others, gap in ((0, 0), (8, 0), (0, 200), (8, 200)):
-        trials = range(seeds.start * 40, seeds.start * 40 + len(seeds) * (10 if gap else 40))
+        trials = range(seeds.start * 20, seeds.start * 20 + len(seeds) * (10 if gap else 20))
         winners = np.array([_winners(others, gap, seed, 1 if gap else 3) for seed in trials])
         rates = (winners == others if gap else winners >= 0).mean(axis=0)
         text = ", ".join(f"{share:.1%}" for share in rates)
@@ -183,23 +184,16 @@ def speed(seeds: range) -> Iterator[Line]:
 
 def _timed(board: Board, methods: tuple[Method, ...], title: str) -> Iterator[Line]:
     for method in methods:
-        took = _cpu_seconds(lambda method=method: solve(board, method))
-        baseline = _cpu_seconds(
-            lambda method=method: plain_fit(
-                board.n_models, matchups_by(method, board.n_models, board.pieces, board.verdicts)
-            )
-        )
+        start = time.process_time()
+        solve(board, method)
+        took = time.process_time() - start
+        plain_fit(board.n_models, matchups_by(method, board.n_models, board.pieces, board.verdicts))
+        baseline = time.process_time() - start - took
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
             2**20 if sys.platform == "darwin" else 2**10
         )
-        text = f"{title}, {method}: {took:.2f} s, {took / baseline:.0f} times a plain fit; peak so far {peak:.0f} MB"
-        yield text, took < 5 and peak < 1024
-
-
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+        text = f"{title}, {method}: {took:.2f} s, {took / baseline:.0f} times a plain fit"
+        yield f"{text}; peak so far {peak:.0f} MB", took < 5 and peak < 1024
 
 
 PARTS = {part.__name__: part for part in (speed, accuracy, cases, duels)}

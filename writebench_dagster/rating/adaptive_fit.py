@@ -30,14 +30,16 @@ def adaptive_fit(n_models: int, matchups: Matchups, level: Floats) -> AdaptiveFi
     penalty = _habit_penalty(layout, matchups)
     start = np.zeros(layout.size)
     start[:n_models] = bt.plain_fit(n_models, matchups).strengths
-    free = bt.fit(layout, matchups, penalty, start)
+    free = bt.fit(layout, matchups, penalty, start, tolerance=1e-3)
 
     dispersion = bt.dispersion(free)
     precision, level_slope = rubric_precision(free.strengths, dispersion * free.response(), level)
     pull = dispersion * precision
     penalty = penalty + np.pad(pull, (0, layout.size - n_models))
     weighted = replace(matchups, weight=matchups.weight * _trust(free, dispersion)[matchups.judge])
-    return AdaptiveFit(bt.fit(layout, weighted, penalty, free.parameters), dispersion, pull, level_slope)
+    return AdaptiveFit(
+        bt.fit(layout, weighted, penalty, free.parameters, tolerance=1e-5), dispersion, pull, level_slope
+    )
 
 
 def _habit_penalty(layout: bt.Layout, matchups: Matchups) -> Floats:

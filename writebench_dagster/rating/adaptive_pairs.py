@@ -1,6 +1,7 @@
 """The adaptive protocol: a fixed number of calls, against the opponents that say the most."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def adaptive_batches(
 
     batches = []
     for owner in sorted(quotas):
-        pairs = _round(book, owner, calls_due(quotas[owner], book.scheduled[owner]), worth[owner], covariance)
+        pairs = _round(book, owner, calls_due(quotas[owner], book.scheduled(owner)), worth[owner], covariance)
         if pairs:
             batches.append(
                 Batch(owner, int(recorded.round[recorded.owner == owner].max(initial=-1)) + 1, pairs)
@@ -57,7 +58,7 @@ def _round(book: PairBook, owner: int, due: int, worth: Floats, covariance: Floa
         gap_variance = covariance[owner, owner] + np.diag(covariance) - 2 * covariance[owner]
         gain = (moved[owner] - moved) ** 2 / (gap_variance + 1 / (size * worth))
         opponent = opponents[int(gain[opponents].argmax())]
-        dealt = [pair for _ in range(size) if (pair := dealer.deal(opponent))]
+        dealt = list(islice(dealer.deal(opponent), size))
         if len(dealt) < size:
             opponents.remove(opponent)
         if dealt:

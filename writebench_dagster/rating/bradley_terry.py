@@ -8,7 +8,6 @@ and the plain model has the strengths alone. Strengths are in logits, with mean 
 """
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -19,8 +18,9 @@ ELO_PER_LOGIT = 400 / np.log(10)
 SWEEP = 0.995  # the largest share that counts, so that winning everything gives a finite rating
 # Verdicts come in whole pluses, so even a perfectly consistent judge is about one plus from the truth.
 MIN_DISPERSION = 1e-3
-_TOLERANCE = 1e-6
 _MAX_STEPS = 60
+# A parameter that each matchup depends on, and the logit's derivative by it.
+_Term = tuple[Ints | int, Floats | float]
 
 
 @dataclass(frozen=True)
@@ -88,13 +88,16 @@ def logistic(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats) -> Fit:
+def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats, tolerance: float = 1e-6) -> Fit:
+    """Step until no parameter would move by more than `tolerance`."""
+
     def loss(parameters: Floats) -> float:
-        logits = predict(layout, matchups, parameters)
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        return float(
-            matchups.weight @ (softplus - matchups.share * logits) + parameters @ penalty @ parameters / 2
-        )
+        total = parameters @ penalty @ parameters / 2
+        for chunk in matchups.chunks():
+            logits = predict(layout, chunk, parameters)
+            softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+            total += chunk.weight @ (softplus - chunk.share * logits)
+        return float(total)
 
     parameters, current = start, loss(start)
     for steps_left in reversed(range(_MAX_STEPS)):
@@ -102,9 +105,9 @@ def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats) -> F
         gradient -= penalty @ parameters
         step = solve(information + penalty, gradient)
         # A full step can overshoot far from the answer.
-        while np.abs(step).max() > _TOLERANCE and (after := loss(parameters + step)) > current:
+        while np.abs(step).max() > tolerance and (after := loss(parameters + step)) > current:
             step = step / 2
-        if np.abs(step).max() <= _TOLERANCE or not steps_left:
+        if np.abs(step).max() <= tolerance or not steps_left:
             break
         parameters, current = parameters + step, after
     return Fit(layout, matchups, penalty, parameters, information, gradient)
@@ -132,23 +135,30 @@ def predict(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
 
 def derivatives(layout: Layout, matchups: Matchups, parameters: Floats) -> tuple[Floats, Floats]:
     """The gradient of the log quasi-likelihood, and the expected information."""
-    expected = logistic(predict(layout, matchups, parameters))
-    residual = matchups.weight * (matchups.share - expected)
-    curvature = matchups.weight * np.maximum(expected * (1 - expected), 1e-9)
-    size, terms = layout.size, _jacobian(layout, matchups, parameters)
+    size = layout.size
     gradient, diagonal, crossed = np.zeros(size), np.zeros(size), np.zeros(size * size)
-    for column, value in terms:
-        gradient += np.bincount(column, residual * value, size)
-        diagonal += np.bincount(column, curvature * value**2, size)
-    for (row, left), (column, right) in combinations(terms, 2):
-        crossed += np.bincount(row * size + column, curvature * (left * right), size * size)
+    for chunk in matchups.chunks():
+        expected = logistic(predict(layout, chunk, parameters))
+        residual = chunk.weight * (chunk.share - expected)
+        curvature = chunk.weight * np.maximum(expected * (1 - expected), 1e-9)
+        terms = _jacobian(layout, chunk, parameters)
+        for index, (row, value) in enumerate(terms):
+            weighted = curvature * value
+            _add(gradient, row, residual * value)
+            _add(diagonal, row, weighted * value)
+            for column, other in terms[index + 1 :]:
+                _add(crossed, row * size + column, weighted * other)
     square = crossed.reshape(size, size)
-    return gradient, square + square.T + np.diag(diagonal)
+    information = square + square.T
+    information.flat[:: size + 1] += diagonal
+    return gradient, information
 
 
 def solve(precision: Floats, right: Floats) -> Floats:
     """With a trace of damping, since leaving a prompt out can cut a model loose."""
-    return np.asarray(np.linalg.solve(precision + 1e-9 * np.eye(len(precision)), right), dtype=float)
+    damped = precision.copy()
+    damped.flat[:: len(damped) + 1] += 1e-9
+    return np.asarray(np.linalg.solve(damped, right), dtype=float)
 
 
 def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
@@ -156,18 +166,24 @@ def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
     return gap + parameters[layout.slope] * matchups.edge if layout.n_judges else gap
 
 
-def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[tuple[Ints, Floats | float]]:
-    """The few parameters that each matchup depends on, with its derivative by each."""
+def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[_Term]:
     if not layout.n_judges:
         return [(matchups.first, 1.0), (matchups.second, -1.0)]
     panel = layout.n_judges > 1
     scale = 1 + parameters[layout.scales][matchups.judge] if panel else 1.0
-    terms: list[tuple[Ints, Floats | float]] = [
+    terms: list[_Term] = [
         (matchups.first, scale),
         (matchups.second, -scale),
-        (np.full(len(matchups.first), layout.slope), scale * matchups.edge),
-        (layout.positions.start + matchups.judge, 1.0),
+        (layout.slope, scale * matchups.edge),
+        (layout.positions.start + (matchups.judge if panel else 0), 1.0),
     ]
     if panel:
         terms.append((layout.scales.start + matchups.judge, _gap(layout, matchups, parameters)))
     return terms
+
+
+def _add(totals: Floats, at: Ints | int, values: Floats) -> None:
+    if isinstance(at, int):
+        totals[at] += values.sum()
+    else:
+        np.add.at(totals, at, values)

@@ -1,6 +1,8 @@
 """Choose the drafts for a call, so that prompts, drafts and positions are all used evenly."""
 
 from collections import Counter
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
 
 from writebench_dagster.rating.pair_book import Pair, PairBook
 
@@ -10,35 +12,43 @@ class Dealer:
 
     def __init__(self, book: PairBook, owner: int) -> None:
         self.book, self.owner = book, owner
-        self.uses: Counter[int] = Counter()
+        self.uses = [0] * len(book.model)
         self.prompt_uses: Counter[int] = Counter()
         self.meetings: Counter[tuple[int, int]] = Counter()  # by opponent and prompt
         self.lead: Counter[int] = Counter()  # by opponent: times shown first, less times shown second
-        for pair in book.owned[owner]:
+        for pair in book.owned(owner):
             self._count(pair)
 
-    def deal(self, opponent: int) -> Pair | None:
-        """Add the best unused pair with this opponent to the book. None when there is none left."""
-        book, theirs = self.book, self.book.drafts[opponent]
-        queue = []
-        for prompt, drafts in book.drafts[self.owner].items():
-            if prompt in theirs:
-                wear = min(book.uses[draft] for draft in theirs[prompt])
-                rest = (
-                    self.prompt_uses[prompt],
-                    self.meetings[opponent, prompt],
-                    wear,
-                    self._shuffled(prompt),
-                )
-                queue += [(self.uses[draft], rest, draft) for draft in drafts]
-        queue.sort()
+    def deal(self, opponent: int) -> Iterator[Pair]:
+        """The unused pairs with this opponent, best first. Each is added to the book as it is drawn."""
+        shared = self.book.drafts[self.owner].keys() & self.book.drafts[opponent].keys()
+        queue = [offer for prompt in shared if (offer := self._best_offer(opponent, prompt))]
+        heapify(queue)
+        while queue:
+            *_, prompt, own, other = heappop(queue)
+            yield self._take(own, other)
+            if offer := self._best_offer(opponent, prompt):
+                heappush(queue, offer)
+
+    def _best_offer(self, opponent: int, prompt: int) -> tuple[int, ...] | None:
+        """A sort key that ends with the prompt and the two drafts."""
+        book = self.book
         # The same two drafts in the other order say less than two that have not met.
-        for orders_used in (0, 1):
-            for _, _, own in queue:
-                for other in sorted(theirs[book.prompt[own]], key=book.uses.__getitem__):
-                    if ((own, other) in book.taken) + ((other, own) in book.taken) == orders_used:
-                        return self._take(own, other)
-        return None
+        orders_used, uses, wear, own, other = min(
+            (
+                ((own, other) in book.taken) + ((other, own) in book.taken),
+                self.uses[own],
+                book.uses[other],
+                own,
+                other,
+            )
+            for own in book.drafts[self.owner][prompt]
+            for other in book.drafts[opponent][prompt]
+        )
+        if orders_used == 2:
+            return None
+        spread = (self.prompt_uses[prompt], self.meetings[opponent, prompt], wear, self._shuffled(prompt))
+        return (orders_used, uses, *spread, prompt, own, other)
 
     def _take(self, own: int, other: int) -> Pair:
         lead = self.lead[self.book.model[other]] or self.lead.total()
@@ -47,7 +57,7 @@ class Dealer:
         pair = (own, other) if goes_first else (other, own)
         if pair in self.book.taken:
             pair = (pair[1], pair[0])
-        self.book.add(self.owner, pair)
+        self.book.add(pair)
         self._count(pair)
         return pair
 

@@ -98,13 +98,13 @@ def extra_batch(
     """Up to `calls` new pairs between two models. Any leading part of them is spread over the prompts."""
     owner, opponent = max(a, b), min(a, b)
     book = PairBook(n_models, pieces, recorded, usable)
-    dealer = Dealer(book, owner)
+    deck = Dealer(book, owner).deal(opponent)
     pairs: list[Pair] = []
     orders = 2 if protocol == "eqbench" else 1
-    while len(pairs) + orders <= calls and (pair := dealer.deal(opponent)):
+    while len(pairs) + orders <= calls and (pair := next(deck, None)):
         pairs.append(pair)
         if orders == 2 and (swapped := (pair[1], pair[0])) not in book.taken:
-            book.add(owner, swapped)
+            book.add(swapped)
             pairs.append(swapped)
     return Batch(owner, -purchases_made(pieces, recorded, a, b) - 1, pairs)
 

@@ -28,7 +28,7 @@ def eqbench_batches(
     batches = []
     for owner in sorted(owners):
         rounds = recorded.round[recorded.owner == owner].tolist()
-        history = [(n, *book.sides(owner, pair)) for n, pair in zip(rounds, book.owned[owner], strict=True)]
+        history = [(n, *book.sides(owner, pair)) for n, pair in zip(rounds, book.owned(owner), strict=True)]
         full = [entry for entry in history if entry[0] >= 0 and entry[0] % 2]
         sparse = [entry for entry in history if entry[0] >= 0 and not entry[0] % 2]
         ladder = sorted(book.opponents(owner), key=strengths.__getitem__)

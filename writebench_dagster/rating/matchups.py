@@ -1,6 +1,7 @@
 """Verdicts or scores, as weighted results between models."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cache
 
 import numpy as np
 
@@ -17,8 +18,14 @@ class Matchups:
     weight: Floats
     edge: Floats  # how much further above its model's usual rubric score the first draft is than the second
 
-    def select(self, rows: Bools | Ints) -> "Matchups":
+    def select(self, rows: Bools | Ints | slice) -> "Matchups":
         return Matchups(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def chunks(self, size: int = 2**14) -> list["Matchups"]:
+        """Views small enough for their temporaries to stay in the processor's cache."""
+        if len(self.share) <= size:
+            return [self]
+        return [self.select(slice(start, start + size)) for start in range(0, len(self.share), size)]
 
     def among(self, members: Ints, n_models: int) -> "Matchups":
         """The matchups of one connected group, with its members numbered from 0."""
@@ -91,15 +98,15 @@ def from_scores(n_models: int, pieces: Pieces) -> Matchups:
     judged = judged[np.lexsort((pieces.model[judged], pieces.prompt[judged]))]
     nothing = np.zeros(0, dtype=np.int64)
     parts = [(nothing, nothing, nothing, np.zeros(0))]
+    upper_triangle = cache(lambda size: np.triu_indices(size, 1))
     prompts, starts = np.unique(pieces.prompt[judged], return_index=True)
     for prompt, drafts in zip(prompts, np.split(judged, starts[1:]), strict=False):
         models, model, counts = np.unique(pieces.model[drafts], return_inverse=True, return_counts=True)
         levels, level = np.unique(pieces.score[drafts], return_inverse=True)
-        at_level = np.bincount(level * len(models) + model, minlength=len(levels) * len(models))
-        at_level = at_level.reshape(len(levels), len(models))
-        beaten = at_level.cumsum(axis=0) - at_level / 2  # a tie is half a win
-        shares = np.add.reduceat(beaten[level], counts.cumsum() - counts) / np.outer(counts, counts)
-        a, b = np.triu_indices(len(models), 1)
+        at_level = np.bincount(model * len(levels) + level, minlength=len(models) * len(levels))
+        chance = at_level.reshape(len(models), len(levels)) / counts[:, None]
+        shares = chance @ (chance.cumsum(axis=1) - chance / 2).T  # a tie is half a win
+        a, b = upper_triangle(len(models))
         parts.append((models[a], models[b], np.full(len(a), prompt), shares[a, b]))
     first, second, on, share = (np.concatenate(column) for column in zip(*parts, strict=True))
     return plain_matchups(first, second, on, share, np.ones(len(first)))

@@ -1,7 +1,5 @@
 """Which drafts may be paired, and which have been."""
 
-from collections import Counter, defaultdict
-
 import numpy as np
 
 from writebench_dagster.rating.evidence import Bools, Pairs, Pieces
@@ -19,13 +17,19 @@ class PairBook:
         order = np.lexsort((pieces.iteration, pieces.prompt))
         for piece in order[usable[order]].tolist():
             self.drafts[self.model[piece]].setdefault(self.prompt[piece], []).append(piece)
-        pairs = list(zip(recorded.first.tolist(), recorded.second.tolist(), strict=True))
-        self.taken = set(pairs)
-        self.uses = Counter(recorded.first.tolist() + recorded.second.tolist())
-        self.owned: defaultdict[int, list[Pair]] = defaultdict(list)
-        for owner, pair in zip(recorded.owner.tolist(), pairs, strict=True):
-            self.owned[owner].append(pair)
-        self.scheduled = Counter(recorded.owner[recorded.round >= 0].tolist())  # what counts towards a quota
+        self.recorded = recorded
+        self.taken = set(zip(recorded.first.tolist(), recorded.second.tolist(), strict=True))
+        both_sides = np.concatenate([recorded.first, recorded.second])
+        self.uses: list[int] = np.bincount(both_sides, minlength=len(self.model)).tolist()
+
+    def owned(self, owner: int) -> list[Pair]:
+        """The owner's recorded pairs, in the order of recording."""
+        rows = self.recorded.owner == owner
+        return list(zip(self.recorded.first[rows].tolist(), self.recorded.second[rows].tolist(), strict=True))
+
+    def scheduled(self, owner: int) -> int:
+        """How many of them count towards its quota."""
+        return int(((self.recorded.owner == owner) & (self.recorded.round >= 0)).sum())
 
     def opponents(self, owner: int) -> list[int]:
         """The earlier models that share a prompt with this one."""
@@ -36,7 +40,7 @@ class PairBook:
         """The owner's draft, then the other."""
         return pair if self.model[pair[0]] == owner else (pair[1], pair[0])
 
-    def add(self, owner: int, pair: Pair) -> None:
+    def add(self, pair: Pair) -> None:
         self.taken.add(pair)
-        self.uses.update(pair)
-        self.owned[owner].append(pair)
+        for piece in pair:
+            self.uses[piece] += 1

@@ -21,7 +21,7 @@ def rubric_precision(strengths: Floats, covariance: Floats, level: Floats) -> tu
     off_line = np.linalg.qr(line, mode="complete")[0][:, 2:]
     noise, axes = np.linalg.eigh(off_line.T @ covariance[np.ix_(scored, scored)] @ off_line)
     misses = (axes.T @ off_line.T @ strengths[scored]) ** 2
-    scatters = (misses.mean() + np.median(noise)) * np.geomspace(1e-4, 1e3, 400)
+    scatters = (misses.mean() + np.median(noise)) * np.geomspace(1e-4, 1e3, 120)
     totals = scatters[:, None] + np.maximum(noise, 0)
     log_posterior = (np.log(scatters) - (np.log(totals) + misses / totals).sum(axis=1)) / 2
     scatter = np.average(scatters, weights=np.exp(log_posterior - log_posterior.max()))

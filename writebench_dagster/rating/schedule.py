@@ -34,7 +34,7 @@ def next_batches(
     quotas = {
         owner: quota
         for owner, quota in wanted.items()
-        if (protocol == "eqbench" or book.scheduled[owner] < quota) and book.opponents(owner)
+        if (protocol == "eqbench" or book.scheduled(owner) < quota) and book.opponents(owner)
     }
     if not quotas:
         return []

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from small_boards import played, rated, series
+
+from benchmarks.simulator import Board, World
+from writebench_dagster.rating.duel import duel, extra_batch, purchases_made, remedy
+
+
+def two_models(gap, quota=24, protocol="adaptive", **world):
+    board = Board(World(**world), np.array([1000.0 + gap, 1000.0]), 1)
+    board.arrive(2, protocol, quota)
+    return board
+
+
+def buy(board, calls, protocol="adaptive"):
+    usable = np.ones(len(board.score), dtype=bool)
+    return extra_batch(protocol, 2, board.pieces, board.recorded, usable, 0, 1, calls)
+
+
+def test_a_clear_gap_has_a_winner_from_either_side():
+    board = two_models(600)
+    ratings = rated(board.pieces, board.verdicts)
+    forward, backward = duel(ratings, 0, 1), duel(ratings, 1, 0)
+    assert forward.winner == backward.winner == 0
+    assert (forward.difference, forward.low, forward.high) == pytest.approx(ratings.difference(0, 1))
+    assert backward.high == -forward.low
+
+
+def test_no_interval_means_no_winner_and_no_estimate():
+    ratings = rated(*played(3, series(0, 1, 0.95, range(2))))
+    assert [duel(ratings, 0, b).winner for b in (1, 2)] == [None, None]
+    assert [remedy(ratings, 0, b) for b in (1, 2)] == [None, None]
+
+
+def test_each_purchase_is_remembered_and_widens_the_interval():
+    board = two_models(0)
+    ratings, widths = rated(board.pieces, board.verdicts), []
+    for purchases in range(3):
+        assert purchases_made(board.pieces, board.recorded, 0, 1) == purchases
+        found = duel(ratings, 0, 1, purchases)
+        widths.append(found.high - found.low)
+        board.play([buy(board, 4)])
+    assert widths[0] < widths[1] < widths[2]
+
+
+def test_calls_are_not_promised_to_settle_what_the_prompts_disagree_on():
+    ratings = rated(*played(2, series(0, 1, 0.8, range(5)) + series(0, 1, 0.25, range(5, 10))))
+    plan = remedy(ratings, 0, 1)
+    assert not plan.calls_suffice and plan.prompts > 100
+
+
+def test_an_exact_tie_has_no_number_of_prompts():
+    assert remedy(rated(*played(2, series(0, 1, 0.5))), 0, 1).prompts is None
+
+
+def test_buying_calls_narrows_an_interval_that_judge_noise_made_wide():
+    board = two_models(150, quota=16, interaction=20, judge_noise=500)
+    before = rated(board.pieces, board.verdicts)
+    board.play([buy(board, remedy(before, 0, 1).calls)])
+    assert rated(board.pieces, board.verdicts).standard_error(0, 1) < 0.75 * before.standard_error(0, 1)
+
+
+@pytest.mark.parametrize("protocol", ["adaptive", "eqbench"])
+def test_extra_pairs_are_new_and_run_out(protocol):
+    board = two_models(0, 6, protocol, prompts=3, iterations=2)
+    assert len(buy(board, 5, protocol).pairs) == (5 if protocol == "adaptive" else 4)
+    board.play([buy(board, 1000, protocol)])
+    pairs = list(zip(board.recorded.first, board.recorded.second, strict=True))
+    assert len(pairs) == len(set(pairs)) == 3 * 2 * 2 * 2
