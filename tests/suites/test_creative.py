@@ -199,6 +199,7 @@ def test_a_shorter_criteria_file_keeps_the_usual_flaws(creative, options):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("negative_criteria.txt", "", "is empty"),
         ("negative_criteria.txt", "Meandring", "line 1: 'Meandring' is not among the criteria"),
         ("creative_writing_judging_prompt.txt", "Rate it.", r"no \{test_model_response\} field"),
         ("pairwise_prompt.txt", "{model_a_analysis}", r"no \{model_b_analysis\} field"),

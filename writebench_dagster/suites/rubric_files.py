@@ -58,6 +58,8 @@ class Criteria:
 
     def with_flaws(self, text: str, source: str, listed_in: str) -> "Criteria":
         """These criteria, of which the flaws are those named in `text`, one a line."""
+        if not text.strip():
+            raise InputError(f"{source} is empty. List the flaws, one a line, or write `# none` in it.")
         flaws = set()
         for number, entry in _entries(text, source):
             if (name := self.rubric.named(entry.name)) is None:
