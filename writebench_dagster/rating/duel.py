@@ -1,5 +1,6 @@
 """Is one model better than another, and if that is open, what would settle it?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, inf, isfinite, isnan, nan
 
@@ -8,7 +9,7 @@ import numpy as np
 from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT
 from writebench_dagster.rating.dealer import Dealer
 from writebench_dagster.rating.evidence import Batch, Bools, Pairs, Pieces, Protocol
-from writebench_dagster.rating.intervals import student_t
+from writebench_dagster.rating.intervals import MIN_PROMPTS, student_t
 from writebench_dagster.rating.pair_book import Pair, PairBook
 from writebench_dagster.rating.solve import Ratings
 
@@ -107,6 +108,15 @@ def extra_batch(
             book.add(swapped)
             pairs.append(swapped)
     return Batch(owner, -purchases_made(pieces, recorded, a, b) - 1, pairs)
+
+
+def paired_mean(gaps: Sequence[float]) -> tuple[float, float, float]:
+    """The mean of one difference per prompt, with its 95% interval."""
+    mean = float(np.mean(gaps))
+    if len(gaps) < MIN_PROMPTS:
+        return mean, nan, nan
+    reach = student_t(len(gaps) - 1, 0.95) * float(np.std(gaps, ddof=1) / np.sqrt(len(gaps)))
+    return mean, mean - reach, mean + reach
 
 
 def _critical(ratings: Ratings, a: int, b: int, level: float) -> float:
