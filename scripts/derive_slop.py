@@ -20,10 +20,11 @@ from wordfreq import word_frequency
 from writebench_dagster.config.readers import read_text
 from writebench_dagster.config.word_lists import EQBENCH_SLOP_FILES
 from writebench_dagster.errors import InputError
-from writebench_dagster.text.words import STOP_WORDS, ngrams, sentences, tokens
+from writebench_dagster.text.words import STOP_WORDS, sentences, tokens
 
-SIZES = (1000, 200, 200)
+SIZES = (1000, 400, 200)
 RAREST = 1e-7  # the frequency given to words that wordfreq lacks
+EVERYDAY = 5e-6  # commoner words are the vocabulary of any story
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def widespread(samples: Sequence[Sample], size: int, models: int, prompts: int) 
             found = tokens(sentence)
             lengths[sample.model] += len(found)
             kept = [t if t.isalpha() and t not in STOP_WORDS and t not in asked else "" for t in found]
-            own.update(" ".join(phrase) for phrase in ngrams(kept, size) if all(phrase))
+            phrases = zip(*(kept[start:] for start in range(size)), strict=False)
+            own.update(" ".join(phrase) for phrase in phrases if all(phrase))
         # A story's own names and motifs recur within it; a habit recurs across stories.
         counts[sample.model].update({phrase: min(n, 3) for phrase, n in own.items()})
         under[sample.prompt].update(own)
@@ -82,7 +84,8 @@ def widespread(samples: Sequence[Sample], size: int, models: int, prompts: int) 
 def derive(samples: Sequence[Sample], models: int, prompts: int) -> list[list[str]]:
     """Words most over-represented against general English, then the commonest bigrams and trigrams."""
     rates = [widespread(samples, size, models, prompts) for size in (1, 2, 3)]
-    rates[0] = {word: rate / word_frequency(word, "en", minimum=RAREST) for word, rate in rates[0].items()}
+    usual = {word: word_frequency(word, "en", minimum=RAREST) for word in rates[0]}
+    rates[0] = {word: rate / usual[word] for word, rate in rates[0].items() if usual[word] < EVERYDAY}
     ranked = [sorted(table.items(), key=lambda entry: (-entry[1], entry[0])) for table in rates]
     return [sorted(dict(entries[:size])) for entries, size in zip(ranked, SIZES, strict=True)]
 

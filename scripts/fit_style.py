@@ -21,15 +21,19 @@ from scipy.stats import spearmanr
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.judging.rubric import Rubric
 from writebench_dagster.records import Answer
+from writebench_dagster.text.codes import look_up
+from writebench_dagster.text.prose import Prose, read_prose
 from writebench_dagster.text.style import StyleModel, Term, WordOrder
 from writebench_dagster.text.style_features import style_features
-from writebench_dagster.text.words import words
 
 FLAWS = ("Weak Dialogue", "Tell-Don't-Show", "Unsurprising or Uncreative", "Amateurish", "Purple Prose")
 # Left out: the criteria about the plan and the prompt, which the text alone cannot show.
 QUALITIES = ("Nuanced Characters", "Emotionally Engaging", "Compelling Plot", "Coherent")
 RUBRIC = Rubric(QUALITIES + FLAWS, frozenset(FLAWS))
-RIDGE = 0.3  # per chapter, on standardised features
+# Penalties per chapter, on standardised features. Function words follow the prompt's person and tense
+# as well as the writer, so they are trusted less.
+RIDGE = 0.1
+FUNCTION_WORD_RIDGE = 2.0
 COMMON_WORDS = 100
 Array = NDArray[np.float64]
 
@@ -37,8 +41,7 @@ Array = NDArray[np.float64]
 @dataclass(frozen=True)
 class Chapter:
     model: str
-    text: str
-    words: list[str]
+    prose: Prose
     score: float
 
 
@@ -50,42 +53,39 @@ def read_chapters(path: Path) -> Iterator[Chapter]:
                     scores = RUBRIC.upright(RUBRIC.read(Answer(chapter["judge_reply"] or "")))
                 except Unreadable:
                     continue
-                if len(found := words(chapter["text"] or "")) >= 100:
-                    yield Chapter(
-                        row["model"], chapter["text"], found, 5 * sum(scores.values()) / len(scores)
-                    )
+                if len((prose := read_prose(chapter["text"] or "")).words) >= 100:
+                    yield Chapter(row["model"], prose, 5 * sum(scores.values()) / len(scores))
 
 
 def fit_word_order(chapters: Sequence[Chapter]) -> WordOrder:
     # Ranked by the chapters that use them, so that no character's name gets in.
-    spread = Counter(word for chapter in chapters for word in sorted(set(chapter.words)))
+    spread = Counter(word for chapter in chapters for word in sorted(set(chapter.prose.words.line.split())))
     common = tuple(word for word, _ in spread.most_common(COMMON_WORDS))
-    ids = {word: at for at, word in enumerate(common)}
     pairs = np.zeros((len(common) + 1,) * 2)
     for chapter in chapters:
-        sequence = [ids.get(word, len(common)) for word in chapter.words]
+        sequence = look_up(chapter.prose.words.codes, common)
         np.add.at(pairs, (sequence[:-1], sequence[1:]), 1)
     chance = np.outer(pairs.sum(axis=1), pairs.sum(axis=0)) / pairs.sum()
     return WordOrder(common, tuple(map(tuple, np.log((pairs + 1) / (chance + 1)).round(1).tolist())))
 
 
-def fit_terms(features: Array, scores: Array) -> tuple[float, Array, Array, Array]:
+def fit_terms(features: Array, scores: Array, ridge: Array) -> tuple[float, Array, Array, Array]:
     """Ridge regression on clipped features: the intercept, the weights and the bounds."""
     low, high = np.percentile(features, [2, 98], axis=0)
     clipped = features.clip(low, high)
     spread = np.maximum(clipped.std(axis=0), 1e-12)
     standard = (clipped - clipped.mean(axis=0)) / spread
-    gram = standard.T @ standard / len(scores) + RIDGE * np.eye(len(spread))
+    gram = standard.T @ standard / len(scores) + np.diag(ridge)
     weights = np.linalg.solve(gram, standard.T @ (scores - scores.mean()) / len(scores)) / spread
     return float(scores.mean() - clipped.mean(axis=0) @ weights), weights, low, high
 
 
-def held_out_spearman(features: Array, scores: Array, models: NDArray[np.str_]) -> float:
+def held_out_spearman(features: Array, scores: Array, ridge: Array, models: NDArray[np.str_]) -> float:
     """Over models, each predicted by a fit to the others."""
     means = []
     for model in np.unique(models):
         own = models == model
-        intercept, weights, low, high = fit_terms(features[~own], scores[~own])
+        intercept, weights, low, high = fit_terms(features[~own], scores[~own], ridge)
         means.append(((intercept + features[own].clip(low, high) @ weights).mean(), scores[own].mean()))
     return float(spearmanr(means).statistic)
 
@@ -106,10 +106,11 @@ def main() -> None:
     models = np.array([chapter.model for chapter in chapters])
     if len(set(models)) < 3:
         parser.error(f"{args.corpus} has judged chapters by {len(set(models))} models; a fit needs 3")
-    rows = [style_features(chapter.text, chapter.words) for chapter in chapters]
+    rows = [style_features(chapter.prose) for chapter in chapters]
     features = np.array([list(row.values()) for row in rows])
     scores = np.array([chapter.score for chapter in chapters])
-    intercept, *columns = fit_terms(features, scores)
+    ridge = np.array([FUNCTION_WORD_RIDGE if name.startswith("uses_") else RIDGE for name in rows[0]])
+    intercept, *columns = fit_terms(features, scores, ridge)
     terms = {
         name: Term(*np.round(values, 5).tolist()) for name, *values in zip(rows[0], *columns, strict=True)
     }
@@ -117,7 +118,8 @@ def main() -> None:
     stored = json.dumps({"fitted_on": sorted(set(models.tolist())), **asdict(model)})
     args.out.write_text(stored.replace("}, ", "},\n").replace("], ", "],\n") + "\n", encoding="utf-8")
     print(f"{len(chapters)} chapters by {len(set(models))} models, {len(terms)} features")
-    print(f"Spearman over models, each left out in turn: {held_out_spearman(features, scores, models):.3f}")
+    held_out = held_out_spearman(features, scores, ridge, models)
+    print(f"Spearman over models, each left out in turn: {held_out:.3f}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
-"""Slop lists and the style judge's weights."""
+"""Slop lists, the creativity metrics' vocabulary and the style judge's weights."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.config.readers import read_json
 from writebench_dagster.errors import InputError
+from writebench_dagster.text.diversity import Vocabulary
 from writebench_dagster.text.slop import SlopLists
 from writebench_dagster.text.style import StyleModel, Term, WordOrder
 
@@ -37,6 +39,17 @@ def bundled_style_model() -> StyleModel:
         {name: Term(**term) for name, term in stored["terms"].items()},
         WordOrder(tuple(order["common"]), tuple(map(tuple, order["log_ratios"]))),
     )
+
+
+@cache
+def bundled_vocabulary() -> Vocabulary:
+    return vocabulary(bundled_files("creativity"))
+
+
+def vocabulary(files: Mapping[str, str]) -> Vocabulary:
+    """From a copy of data/creativity."""
+    names = ("common_words.txt", "sensory_words.txt", "cliches.txt")
+    return Vocabulary(*(frozenset(files[name].splitlines()) for name in names))
 
 
 def _entries(source: str, value: object) -> frozenset[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _NEGATION = re.compile(r"[nN](?:(?<!\w.)ot|['’]t)\b")
-_CLAUSE = r"[^.!?;:\n]{1,80}?"
+_CLAUSE = r"[^.!?;:\n\"“”]{1,60}?"
 _BREAK = r"""(?:[.,;:!…—–]|--| -)[ "”’*_]{0,4}"""
 _BE = r"(?:is|was|are|were|am)"
 _SUBJECT = r"(?:it|this|that|they|he|she|we|you|i|these|there)"
@@ -18,11 +18,14 @@ _AFTER_AUXILIARY = re.compile(
 
 # "not fear but hunger". A subject after "but" starts a plain second clause: "not far, but he was tired".
 _BUT = re.compile(
-    rf" {_CLAUSE}\bbut (?!(?:{_SUBJECT}|then|still|now|yet|not|when|if|what|enough)\b)[*_]?\w+(?: \w+)?", re.I
+    rf" (?!sure\b|to\b|even\b|yet\b|much\b){_CLAUSE}\bbut "
+    rf"(?!(?:{_SUBJECT}|then|still|now|yet|not|when|if|what|enough|his|her|my|their)\b)[*_]?\w+(?: \w+)?",
+    re.I,
 )
 # "It wasn't fear. It was hunger."
 _RESTATED = re.compile(
-    rf" {_CLAUSE}{_BREAK}{_SUBJECT}(?: {_BE}|['’](?:s|re|m)) (?!not\b)[*_]?\w+(?: \w+)?",
+    rf" (?!sure\b|used to\b){_CLAUSE}{_BREAK}"
+    rf"(?!there){_SUBJECT}(?: {_BE}|['’](?:s|re|m)) (?!not\b)[*_]?\w+(?: \w+)?",
     re.I,
 )
 # "She didn't just sing; she burned."

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
-from typing import Literal
+from functools import lru_cache
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
+from writebench_dagster.text.codes import Coded, Indices, encode, ngrams, places
 from writebench_dagster.text.contrasts import find_contrasts
-from writebench_dagster.text.words import TOKEN, ngrams, tokens
+from writebench_dagster.text.words import token_line
 
 BIGRAM_WEIGHT = 2
 TRIGRAM_WEIGHT = 8
 
 Kind = Literal["word", "bigram", "trigram", "contrast"]
 _KINDS: tuple[Kind, ...] = ("word", "bigram", "trigram")
-_AROUND_TOKENS = re.compile(f"({TOKEN.pattern})")
-_SENTENCE_BREAK = re.compile(r"[.!?\n]")
+_SENTENCE_BREAK = re.compile(r"[.!?]|\n\s*\n")
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,8 @@ class SlopLists:
     bigrams: frozenset[str]
     trigrams: frozenset[str]
 
-    @cached_property
-    def phrases(self) -> frozenset[tuple[str, ...]]:
-        return frozenset(tuple(phrase.split()) for phrase in self.bigrams | self.trigrams)
 
-    @cached_property
-    def first_words(self) -> frozenset[str]:
-        return self.words | {phrase[0] for phrase in self.phrases if phrase}
-
-
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     start: int
     end: int
     phrase: str  # the list's entry, or a contrast as it is written
@@ -51,11 +42,10 @@ def slop_score(texts: Sequence[str], lists: SlopLists) -> float | None:
     """
     hits = total = 0
     for text in texts:
-        found = tokens(text)
+        found, by_size = _listed(text, lists)
         total += len(found)
-        hits += sum(map(lists.words.__contains__, found))
-        hits += BIGRAM_WEIGHT * sum(map(lists.phrases.__contains__, ngrams(found, 2)))
-        hits += TRIGRAM_WEIGHT * sum(map(lists.phrases.__contains__, ngrams(found, 3)))
+        single, double, triple = map(len, by_size)
+        hits += single + BIGRAM_WEIGHT * double + TRIGRAM_WEIGHT * triple
     return 1000 * hits / total if total else None
 
 
@@ -66,31 +56,24 @@ def count_contrasts(text: str) -> int:
 
 def find_slop(text: str, lists: SlopLists) -> list[Hit]:
     """Spans to highlight, in order and without overlap: contrasts first, then the longest entry."""
-    hits: list[Hit] = []
-    reached = 0
-    for start, end in find_contrasts(text):
-        hits += _listed(text[reached:start], reached, lists)
-        hits.append(Hit(start, end, text[start:end], "contrast"))
-        reached = end
-    return hits + _listed(text[reached:], reached, lists)
+    hits = [Hit(start, end, text[start:end], "contrast") for start, end in find_contrasts(text)]
+    taken = bytearray(len(text))
+    for hit in hits:
+        taken[hit.start : hit.end] = b"\1" * (hit.end - hit.start)
+    found, by_size = _listed(text, lists)
+    starts, ends = found.starts, found.ends
+    for size, listed in reversed(list(enumerate(by_size, 1))):
+        spans = zip(starts[listed].tolist(), ends[listed + size - 1].tolist(), strict=True)
+        for start, end in spans:
+            if taken.find(1, start, end) < 0 and not _SENTENCE_BREAK.search(text, start, end):
+                taken[start:end] = b"\1" * (end - start)
+                hits.append(Hit(start, end, " ".join(found.line[start:end].split()), _KINDS[size - 1]))
+    return sorted(hits, key=attrgetter("start"))
 
 
-def _listed(text: str, offset: int, lists: SlopLists) -> list[Hit]:
-    # Tokens are lowered one by one, since lowering can change a text's length.
-    parts = _AROUND_TOKENS.split(text)
-    found = list(map(str.lower, parts[1::2]))
-    edges = list(accumulate(map(len, parts)))  # token i runs from edges[2i] to edges[2i + 1]
-    hits = []
-    free = 0
-    first_words = lists.first_words
-    for at in [at for at, token in enumerate(found) if token in first_words]:
-        if at < free:
-            continue
-        for entry in (tuple(found[at : at + 3]), tuple(found[at : at + 2]), (found[at],)):
-            if entry in lists.phrases if len(entry) > 1 else entry[0] in lists.words:
-                start, end = edges[2 * at], edges[2 * (at + len(entry)) - 1]
-                if not _SENTENCE_BREAK.search(text, start, end):
-                    hits.append(Hit(offset + start, offset + end, " ".join(entry), _KINDS[len(entry) - 1]))
-                    free = at + len(entry)
-                    break
-    return hits
+@lru_cache(maxsize=2)  # a text is often scored and then highlighted
+def _listed(text: str, lists: SlopLists) -> tuple[Coded, list[Indices]]:
+    """The tokens, and where the listed words start, then the bigrams, then the trigrams."""
+    found = encode(token_line(text))
+    by_size = enumerate((lists.words, lists.bigrams, lists.trigrams), 1)
+    return found, [places(ngrams(found.codes, size), entries) for size, entries in by_size]

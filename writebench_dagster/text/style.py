@@ -1,26 +1,40 @@
 """The style judge: a free estimate of the rubric score from the surface of a text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from writebench_dagster.text.style_features import distinct_share, style_features
-from writebench_dagster.text.words import ngrams, words
+from writebench_dagster.text.codes import Codes, distinct_share, look_up, ngrams
+from writebench_dagster.text.prose import read_prose
+from writebench_dagster.text.style_features import count_dashes, style_features
 
 STYLE_LIMITS = (
-    "The style judge reads only the surface of English prose and ignores meaning and the prompt. "
-    "It ranks models over many stories, is weak among one writer's own drafts, "
-    "and is unvalidated on tiny models and on people."
+    "The style judge reads only the surface of English prose: it ignores meaning and the prompt, "
+    "and favours length up to 1,200 words. It ranks models over many stories, but cannot rank one "
+    "writer's own drafts, and is unvalidated on tiny models and on people."
 )
 FEWEST_WORDS = 5
-# Each guard scales the estimate from nothing, at its first figure, to all of it, at its second.
-_WORD_ORDER = (-0.5, 0.05)
-_FRESH_PHRASES = (0.2, 0.9)
-_LENGTH = (0, 50)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Scales the estimate by 1 at `best`, falling in a line to `least` at `worst`."""
+
+    best: float
+    worst: float
+    least: float  # above zero, so that a bad text can still be made worse
+
+    def __call__(self, value: float) -> float:
+        return 1 - (1 - self.least) * min(max((self.best - value) / (self.best - self.worst), 0.0), 1.0)
+
+
+_WORD_ORDER = Guard(best=0, worst=-0.3, least=0.01)
+_FRESH_PHRASES = Guard(best=0.9, worst=0.2, least=0.15)
+_LENGTH = Guard(best=50, worst=0, least=0.01)
+_DASHES_A_WORD = Guard(best=0, worst=1, least=0.01)
 
 
 @dataclass(frozen=True)
@@ -39,14 +53,10 @@ class WordOrder:
     common: tuple[str, ...]
     log_ratios: tuple[tuple[float, ...], ...]  # a row and a column for each, then one for all other words
 
-    def fluency(self, found: Sequence[str]) -> float:
+    def fluency(self, codes: Codes) -> float:
         """Mean pointwise mutual information of neighbours: above 0 for prose, below for shuffled words."""
-        ids = np.fromiter(map(self._ids.get, found, repeat(len(self.common))), int, len(found))
+        ids = look_up(codes, self.common)
         return float(self._table[ids[:-1], ids[1:]].mean())
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {word: at for at, word in enumerate(self.common)}
 
     @cached_property
     def _table(self) -> NDArray[np.float64]:
@@ -59,24 +69,29 @@ class StyleModel:
     terms: Mapping[str, Term]
     word_order: WordOrder
 
+    def estimate(self, features: Mapping[str, float]) -> float:
+        weights, low, high = self._columns
+        values = np.fromiter(map(features.__getitem__, self.terms), float)
+        return self.intercept + float(weights @ np.minimum(np.maximum(values, low), high))
+
+    @cached_property
+    def _columns(self) -> NDArray[np.float64]:
+        return np.array([(term.weight, term.low, term.high) for term in self.terms.values()]).T
+
 
 def style_score(text: str, model: StyleModel) -> float | None:
     """On 0–100, or None under five words. Show `STYLE_LIMITS` wherever this is shown."""
-    found = words(text)
-    if len(found) < FEWEST_WORDS:
+    prose = read_prose(text)
+    codes = prose.words.codes
+    if len(codes) < FEWEST_WORDS:
         return None
-    features = style_features(text, found)
-    estimate = model.intercept + sum(
-        term.weight * min(max(features[name], term.low), term.high) for name, term in model.terms.items()
-    )
+    features = style_features(prose)
+    estimate = model.estimate(features)
     # The regression saw only prose, so it would take word salad for variety.
     guards = (
-        _ramp(model.word_order.fluency(found), *_WORD_ORDER)
-        * _ramp(distinct_share(list(ngrams(found, 4)), 1000), *_FRESH_PHRASES)
-        * _ramp(len(found), *_LENGTH)
+        _WORD_ORDER(model.word_order.fluency(codes))
+        * _FRESH_PHRASES(distinct_share(ngrams(codes, 4), 3000))
+        * _LENGTH(len(codes))
+        * _DASHES_A_WORD(count_dashes(text) / len(codes))
     )
     return min(max(estimate, 0.0), 100.0) * guards
-
-
-def _ramp(value: float, nothing: float, whole: float) -> float:
-    return min(max((value - nothing) / (whole - nothing), 0.0), 1.0)

@@ -1,17 +1,17 @@
 """The surface features that the style judge reads.
 
-Each is a rate or is taken in fixed windows, so that length alone moves none of them. Dashes count as
-spaces and commas are ignored, so that neither can buy points.
+All but `length` are rates or are taken in windows of a fixed size. Dashes count as spaces and commas are
+ignored, so that neither can buy points.
 """
 
 import math
-import re
-from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from writebench_dagster.text.words import STOP_WORDS, ngrams, sentences
+from writebench_dagster.text.codes import Coded, distinct, distinct_share, look_up, ngrams, places
+from writebench_dagster.text.prose import Prose, mean_and_deviation
+from writebench_dagster.text.words import STOP_WORDS, paragraphs
 
 FUNCTION_WORDS = {
     "the": "the",
@@ -53,59 +53,64 @@ FUNCTION_WORDS = {
     "beginning": "began started continued",
     "said": "said asked replied",
 }
-_MEMBERS = {name: members.split() for name, members in FUNCTION_WORDS.items()}
-_DASHES = re.compile(r"[—–―]|--+")
+_MEMBERS = tuple(" ".join(FUNCTION_WORDS.values()).split())
+_GROUP = np.repeat(np.arange(len(FUNCTION_WORDS)), [len(group.split()) for group in FUNCTION_WORDS.values()])
+_GROUP_FEATURES = [f"uses_{name}" for name in FUNCTION_WORDS]
+_DASHES = ("—", "–", "―", "--")
+FULL_LENGTH = 1200  # words; more earn nothing
 
 
-def without_dashes(text: str) -> str:
-    return _DASHES.sub(" ", text)
+def count_dashes(text: str) -> int:
+    return sum(map(text.count, _DASHES))
 
 
-def distinct_share(items: Sequence[object], window: int) -> float:
-    """The mean share of distinct items, over windows that cover `items` evenly."""
-    if len(items) <= window:
-        return len(set(items)) / len(items) if items else 1.0
-    count = math.ceil(len(items) / window)
-    starts = [(len(items) - window) * step // (count - 1) for step in range(count)]
-    return sum(len(set(items[start : start + window])) for start in starts) / (count * window)
+def style_features(prose: Prose) -> dict[str, float]:
+    """`prose` has at least one word."""
+    text, words, lengths = prose.text, prose.words, prose.sentence_lengths
+    codes, total, word_lengths = words.codes, len(words), words.ends - words.starts
+    content = np.delete(codes, places(codes, STOP_WORDS))
+    trigrams = ngrams(codes, 3)
+    uses = (
+        np.bincount(_GROUP, np.bincount(look_up(codes, _MEMBERS), minlength=len(_MEMBERS) + 1)[:-1]) / total
+    )
+    tails = _tails(words)
 
-
-def style_features(text: str, found: Sequence[str]) -> dict[str, float]:
-    """`found` is the words of `text`, and is not empty."""
-    text = without_dashes(text)
-    total = len(found)
-    counts = Counter(found)
-    parts = [part.split() for part in sentences(text)]
-    lengths = np.array([len(part) for part in parts])
-    paragraphs = np.array([len(line.split()) for line in text.split("\n") if any(map(str.isalpha, line))])
-    word_lengths = np.fromiter(map(len, found), int, total)
-    content = [word for word in found if word not in STOP_WORDS]
-
-    def ending(*suffixes: str) -> float:
-        return sum(n for word, n in counts.items() if word.endswith(suffixes) and len(word) > 5) / total
+    def ending(*suffixes: bytes) -> float:
+        return (
+            sum(int(np.count_nonzero(tails & (256 ** len(s) - 1) == int.from_bytes(s))) for s in suffixes)
+            / total
+        )
 
     return {
-        "variety_50": distinct_share(found, 50),
-        "variety_200": distinct_share(found, 200),
+        "length": math.log(min(distinct(trigrams) + 2, FULL_LENGTH)),  # repeats add none
+        "variety_50": distinct_share(codes, 50),
+        "variety_200": distinct_share(codes, 200),
         "content_variety": distinct_share(content, 300),
-        "fresh_bigrams": distinct_share(list(ngrams(found, 2)), 500),
-        "fresh_trigrams": distinct_share(list(ngrams(found, 3)), 500),
-        "opening_variety": distinct_share([part[0].lower() for part in parts], 10),
+        "fresh_bigrams": distinct_share(ngrams(codes, 2), 500),
+        "fresh_trigrams": distinct_share(trigrams, 500),
+        "opening_variety": distinct_share(codes[lengths.cumsum() - lengths], 10),
         "stop_words": 1 - len(content) / total,
-        "word_length": float(word_lengths.mean()),
-        "word_length_spread": float(word_lengths.std()),
-        "long_words": float((word_lengths >= 9).mean()),
-        "sentence_length": float(np.log(lengths).mean()),
-        "sentence_length_spread": float(np.log(lengths).std()),
-        "short_sentences": float((lengths <= 4).mean()),
-        "long_sentences": float((lengths >= 30).mean()),
-        "paragraph_length": float(np.log(paragraphs).mean()),
-        "paragraph_length_spread": float(np.log(paragraphs).std()),
-        "ends_ly": ending("ly"),
-        "ends_ing": ending("ing"),
-        "ends_abstract": ending("tion", "ness", "ment", "ity", "ence"),
-        "apostrophes": sum(n for word, n in counts.items() if "'" in word) / total,
+        **_mean_and_spread("word_length", word_lengths),
+        "long_words": int(np.count_nonzero(word_lengths >= 9)) / total,
+        **_mean_and_spread("sentence_length", np.log(lengths)),
+        "short_sentences": int(np.count_nonzero(lengths <= 4)) / len(lengths),
+        "long_sentences": int(np.count_nonzero(lengths >= 30)) / len(lengths),
+        **_mean_and_spread("paragraph_length", np.log(list(map(len, paragraphs(text))))),
+        "ends_ly": ending(b"ly"),
+        "ends_ing": ending(b"ing"),
+        "ends_abstract": ending(b"tion", b"ness", b"ment", b"ity", b"ence"),
+        "apostrophes": words.line.count("'") / total,
         "questions": text.count("?") / total,
         "exclamations": text.count("!") / total,
-        **{f"word_{name}": sum(counts[w] for w in members) / total for name, members in _MEMBERS.items()},
+        **dict(zip(_GROUP_FEATURES, uses.tolist(), strict=False)),
     }
+
+
+def _tails(words: Coded) -> NDArray[np.uint32]:
+    """The four characters that end each word, a byte each."""
+    last = np.minimum(words.characters.take(words.ends - np.arange(4, 0, -1)[:, None], mode="clip"), 255)
+    return last[0] << 24 | last[1] << 16 | last[2] << 8 | last[3]
+
+
+def _mean_and_spread(name: str, values: NDArray[np.number]) -> dict[str, float]:
+    return dict(zip((name, f"{name}_spread"), mean_and_deviation(values), strict=True))

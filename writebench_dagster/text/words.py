@@ -1,12 +1,26 @@
-"""Words and sentences, as every text metric sees them."""
+"""Words, sentences and paragraphs, as every text metric sees them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from operator import add
 
-# Runs of letters and digits, so "couldn't" is two tokens whichever apostrophe it has.
-TOKEN = re.compile(r"[^\W_]+")
-_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
-_SENTENCE_END = re.compile(r"""[.!?…。！？](?<!\b[MD]r\.)(?<!\bMrs\.)(?<!\bMs\.)["'”’»)\]*_]{0,4}(?=\s)|\n""")
+_ASCII = bytes(range(128))
+# For UTF-8: ASCII that is no part of a token, or of a word, becomes a space.
+_KEEP_TOKENS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_KEEP_WORDS = bytes(
+    byte if byte > 127 or chr(byte).isalpha() or byte in b"'\n" else 32 for byte in range(256)
+)
+_OUTER_APOSTROPHE = re.compile(r"'(?:(?<!\w')|(?!\w))")
+_SENTENCE_END = re.compile(
+    r"""([.!?…\n](?:
+        (?<=\n) \s*\n
+      | (?<![\n…]) (?=\s) (?<!\.\.) (?<!\b[MD]r\.) (?<!\bMrs\.) (?<!\bMs\.)
+      # After a quotation or an ellipsis, a small letter carries the sentence on: "Go!" she said.
+      | (?: (?<!\n) ["'”’»)\]*_]{1,4} | (?<=…) | (?<=\.\.) ) (?=\s) (?![ ][a-z])
+    ))""",
+    re.VERBOSE,
+)
+# A line break inside a sentence is only wrapping.
+_PARAGRAPH_END = re.compile(r"""\n(?:\s*\n|(?<=[.!?…"”*]\n))""")
 _LETTER = re.compile(r"[^\W\d_]")
 
 STOP_WORDS = frozenset(
@@ -23,21 +37,45 @@ STOP_WORDS = frozenset(
 )
 
 
+def token_line(text: str) -> str:
+    """`text` in lower case, with a space for each character that is not a letter or a digit."""
+    return _blanked(text, _KEEP_TOKENS)
+
+
 def tokens(text: str) -> list[str]:
-    return TOKEN.findall(text.lower())
+    """Runs of letters and digits, so "couldn't" is two tokens whichever apostrophe it has."""
+    return token_line(text).split()
 
 
 def words(text: str) -> list[str]:
     """Lower-cased alphabetic words. A contraction is one word; a hyphen divides two."""
-    return _WORD.findall(text.lower().replace("’", "'"))
-
-
-def ngrams(items: Sequence[str], n: int) -> Iterator[tuple[str, ...]]:
-    return zip(*(items[start:] for start in range(n)), strict=False)
+    return word_lines(text).split()
 
 
 def sentences(text: str) -> list[str]:
-    """Each ends at closing punctuation before a space, or at a line break, and holds a letter."""
-    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-    spans = zip([0, *ends], [*ends, len(text)], strict=True)
-    return [part for start, end in spans if _LETTER.search(part := text[start:end].strip())]
+    """Each ends at closing punctuation before a space, or at a blank line, and holds a letter."""
+    parts = _SENTENCE_END.split(text)
+    found = map(add, parts[::2], [*parts[1::2], ""])
+    return list(filter(_LETTER.search, map(str.strip, found)))
+
+
+def paragraphs(text: str) -> list[str]:
+    return list(filter(_LETTER.search, _PARAGRAPH_END.split(text.replace("\r\n", "\n"))))
+
+
+def word_lines(text: str) -> str:
+    """`text` in lower case, with a space for all but its words and line breaks."""
+    return _OUTER_APOSTROPHE.sub(" ", _blanked(text.replace("’", "'"), _KEEP_WORDS))
+
+
+def _blanked(text: str, keep: bytes) -> str:
+    # Translating bytes is several times faster than a regular expression. Offsets are preserved:
+    # İ is the one letter that lower() would lengthen, and a lone surrogate becomes one character.
+    data = text.replace("İ", "i").lower().encode(errors="replace").translate(keep)
+    line = data.decode()
+    marks = [mark for mark in set(data.translate(None, _ASCII).decode()) if not mark.isalnum()]
+    if len(marks) > 30:
+        return line.translate(dict.fromkeys(map(ord, marks), " "))
+    for mark in marks:
+        line = line.replace(mark, " ")
+    return line

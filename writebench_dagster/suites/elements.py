@@ -1,0 +1,244 @@
+"""Stories that must weave in ten elements, graded by a panel, after lechmazur/writing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationError, model_validator
+
+from writebench_dagster.config.schema import ProviderConfig, SuiteOptions
+from writebench_dagster.errors import InputError
+from writebench_dagster.judging.graded import CRAFT_WEIGHT, TOP, GradeSheet, power_mean
+from writebench_dagster.judging.template import fill, request
+from writebench_dagster.records import (
+    Answer,
+    Assessment,
+    JudgedPiece,
+    Marks,
+    Piece,
+    Prompt,
+    Question,
+    fingerprint,
+)
+from writebench_dagster.suites.protocol import Suite
+
+PART = "rubric"
+UNTAGGED = "no story tags"
+ELEMENTS = (
+    "character",
+    "object",
+    "core_concept",
+    "attribute",
+    "action",
+    "method",
+    "setting",
+    "timeframe",
+    "motivation",
+    "tone",
+)
+OPENROUTER_URL = "https://openrouter.ai/api/v1"
+OPENROUTER_KEY = "OPENROUTER_API_KEY"
+ORIGINAL_JUDGES = (
+    "anthropic/claude-opus-4.1",
+    "deepseek/deepseek-v3.1",
+    "google/gemini-2.5-pro",
+    "openai/gpt-5",
+    "x-ai/grok-4",
+    "moonshot/kimi-k2",
+    "qwen/qwen-3-235b-a22b-25-07-think",
+)
+_STORY_TAG = re.compile(r"<\s{0,3}(/?)\s{0,3}story\s{0,3}>", re.I)
+
+
+class ElementsOptions(SuiteOptions):
+    num_samples: int = Field(100, ge=1, le=100_000)
+    seed: int = 0
+    min_count: int = Field(600, ge=1)
+    max_count: int = Field(800, ge=1)
+    judge_models: list[str] | None = Field(None, min_length=1)
+    judge_base_url: str | None = None
+    judge_api_key_var: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min_count > self.max_count:
+            raise ValueError(f"min_count ({self.min_count}) is above max_count ({self.max_count}); set both")
+        if panel := self.panel():
+            if self.judges is not None:
+                raise ValueError("judges and the judge_ keys each name a panel; keep one of them")
+            if len(set(panel[1])) < len(panel[1]) or not all(panel[1]):
+                raise ValueError("judge_models has an empty or repeated id; name each judge once")
+        return self
+
+    def panel(self) -> tuple[ProviderConfig, list[str]] | None:
+        if (self.judge_models, self.judge_base_url, self.judge_api_key_var) == (None, None, None):
+            return None
+        url = self.judge_base_url or OPENROUTER_URL
+        # OpenRouter's key goes to no other host unless it is named.
+        key = self.judge_api_key_var or (OPENROUTER_KEY if url.rstrip("/") == OPENROUTER_URL else None)
+        try:
+            endpoint = ProviderConfig.model_validate({"base_url": url, "api_key_env": key})
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = "judge_base_url" if first["loc"] == ("base_url",) else "judge_api_key_var"
+            raise ValueError(f"{name} {first['msg'].removeprefix('Value error, ')}") from None
+        return endpoint, list(self.judge_models or ORIGINAL_JUDGES)
+
+
+def extract_story(reply: str) -> tuple[str, bool]:
+    """The story, and whether it came between tags.
+
+    The longest tagged text wins, since a writer may quote the instruction. A missing tag is taken to stand
+    at the reply's start or end.
+    """
+    parts = _STORY_TAG.split(reply)
+    texts, slashes = [part.strip() for part in parts[::2]], parts[1::2]
+    opened = [False, *(not slash for slash in slashes)]
+    closed = [*map(bool, slashes), False]
+    sides = list(zip(texts, opened, closed, strict=True))
+    candidates = [(text, start and end) for text, start, end in sides if text and (start or end)]
+    whole = [candidate for candidate in candidates if candidate[1] and len(candidate[0].split()) > 1]
+    return max(whole or candidates, key=lambda c: len(c[0]), default=("\n".join(texts).strip(), False))
+
+
+class Elements(Suite[ElementsOptions]):
+    name = "elements"
+    about = "Short stories that must weave in ten given elements, graded by a panel on 18 questions."
+    Options = ElementsOptions
+    criteria_range = (0.0, TOP)
+    turn_tokens = 1000
+    judge_tokens = 600
+    headings: ClassVar[Mapping[str, str]] = {
+        "craft": "Craft",
+        "element_fit": "Elements",
+        "word_count_compliant": "In length",
+    }
+
+    def default_prompts(self) -> list[Prompt]:
+        count = min(self.options.num_samples, self.options.limit or self.options.num_samples)
+        drawn = zip(*(self._deal(element, count) for element in ELEMENTS), strict=True)
+        prompts = []
+        for number, entries in enumerate(drawn, 1):
+            chosen = dict(zip(ELEMENTS, entries, strict=True))
+            text = self._task(self._listed(chosen))
+            prompts.append(Prompt(str(number), text, title=chosen["character"], details=chosen))
+        return prompts
+
+    def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
+        """A user's prompt is a brief, and its fields may name any of the elements."""
+        adopted = []
+        for prompt in prompts:
+            chosen = {name: prompt.details[name] for name in ELEMENTS if prompt.details.get(name) is not None}
+            for name, entry in chosen.items():
+                if isinstance(entry, dict | list):
+                    raise InputError(f"Prompt {prompt.id}: {name} should be one text. Give one of each.")
+            text = self._task(self._listed(chosen, prompt.text))
+            adopted.append(replace(prompt, text=text, details={**chosen, "brief": prompt.text}))
+        return adopted
+
+    def assemble(self, prompt: Prompt, iteration: int, replies: Sequence[str]) -> Piece:
+        story, tagged = extract_story(replies[-1])
+        return Piece(prompt, iteration, story, flags=() if tagged else (UNTAGGED,))
+
+    def from_text(self, prompt: Prompt, iteration: int, text: str) -> Piece:
+        return Piece(prompt, iteration, extract_story(text)[0])
+
+    @property
+    def rubric(self) -> Mapping[str, str]:
+        return {"Rubric": fill(self._judge_template, self._fixed)}
+
+    @property
+    def criteria(self) -> Mapping[str, str]:
+        return self.sheet.questions
+
+    @cached_property
+    def sheet(self) -> GradeSheet:
+        return GradeSheet(dict(line.split(": ", 1) for line in self.files["questions.txt"].splitlines()))
+
+    def questions(self, piece: Piece, typed: bool) -> list[Question]:
+        details = piece.prompt.details
+        brief = replace(piece.prompt, text=details.get("brief", "")).seeded(piece.iteration)
+        varying = {"elements": self._listed(details, brief), "story": piece.text}
+        return [Question(PART, (request(self._judge_template, self._fixed, varying),))]
+
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+        grades = self.sheet.read(answer, piece.text)
+        return Marks(grades, flags=() if len(grades) == len(self.criteria) else ("questions skipped",))
+
+    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
+        if PART not in marks:
+            return None
+        grades = marks[PART].scores
+        craft, fit = (float(power_mean(group)) for group in self.sheet.groups(grades))
+        reward = float(power_mean([craft, fit], [CRAFT_WEIGHT, 1 - CRAFT_WEIGHT]))
+        values = {"reward": reward, "craft": craft, "element_fit": fit}
+        return Assessment(10 * reward, grades, values, marks[PART].flags)
+
+    def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return power_mean(scores)
+
+    def draft_metrics(
+        self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]
+    ) -> dict[str, Any]:
+        graded = [assessment.values["reward"] if assessment else None for assessment in assessments.values()]
+        given = [score for score in graded if score is not None]
+        count = len(piece.text.split())
+        return {
+            "reward": float(power_mean(given)) if given else None,
+            "word_count": count,
+            "word_count_compliant": self.options.min_count <= count <= self.options.max_count,
+            "judgments": [replies.get(judge) for judge in assessments],
+            "grader_scores": graded,
+        }
+
+    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
+        panels = [judged.assessments.values() for judged in pieces if judged.assessments]
+        drafts = [self.draft_metrics(judged.piece, {}, {}) for judged in pieces]
+        means = {
+            name: fmean(power_mean([a.values[name] for a in panel]) for panel in panels) if panels else None
+            for name in ("reward", "craft", "element_fit")
+        }
+        counts = {name: fmean(d[name] for d in drafts) for name in ("word_count", "word_count_compliant")}
+        return {**means, **counts, "untagged": sum(UNTAGGED in judged.piece.flags for judged in pieces)}
+
+    @property
+    def own_panel(self) -> tuple[ProviderConfig, list[str]] | None:
+        return self.options.panel()
+
+    @property
+    def notes(self) -> list[str]:
+        return ["Not comparable with lechmazur/writing's published figures: the elements and rubric differ."]
+
+    @property
+    def _judge_template(self) -> str:
+        return self.files["judge_template.txt"].strip()
+
+    @property
+    def _fixed(self) -> dict[str, str]:
+        return {"questions": self.files["questions.txt"].strip()}
+
+    def _deal(self, element: str, count: int) -> list[str]:
+        """As from a shuffled deck: no entry recurs until all are used, and a longer deal starts alike."""
+        deck = self.files[f"elements/{element}.txt"].splitlines()
+        dealt: list[str] = []
+        while len(dealt) < count:
+            # Ordered by hash, since the random module's shuffles may change between Python versions.
+            salt = (self.options.seed, element, len(dealt))
+            dealt += [entry for _, entry in sorted((fingerprint(*salt, entry), entry) for entry in deck)]
+        return dealt[:count]
+
+    def _listed(self, chosen: Mapping[str, Any], brief: str = "") -> str:
+        unnamed = self.files["unnamed_element.txt"].strip()
+        lines = "\n".join(f"{n.replace('_', ' ').capitalize()}: {chosen.get(n, unnamed)}" for n in ELEMENTS)
+        if not brief:
+            return lines
+        return fill(self.files["brief_template.txt"].strip(), {"elements": lines, "brief": brief})
+
+    def _task(self, listed: str) -> str:
+        counts = {"min_count": str(self.options.min_count), "max_count": str(self.options.max_count)}
+        return fill(self.files["writer_template.txt"].strip(), {**counts, "elements": listed})
