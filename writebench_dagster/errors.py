@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class Unreadable(Exception):
     """A reply that cannot be used. It is kept for its cost and asked again."""
+
+
+class StorageError(InputError):
+    """The workspace cannot be read or written. The message names the file and the fix."""

@@ -1,0 +1,69 @@
+import pytest
+
+from tests.support import llama
+from tests.support.needs import lacking, program
+from tests.support.provider import Provider
+from tests.support.workspace import REPOSITORY, Space
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def provider():
+    served = Provider()
+    yield served
+    served.close()
+
+
+@pytest.fixture
+def space(tmp_path, provider):
+    """An empty workspace whose provider "sim" is the `provider` fixture."""
+    return Space(tmp_path / "space", provider.url)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = REPOSITORY.parent / "shared" / "reference"
+    if not folder.is_dir():
+        pytest.skip("needs the reference data in ../shared/reference")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def smollm_weights():
+    from writebench_dagster.providers.local import fetch_weights
+    from writebench_dagster.providers.types import Failure
+
+    try:
+        return fetch_weights(llama.MODEL, REPOSITORY)
+    except Failure:
+        lacking("the local extra and the model hub")
+
+
+@pytest.fixture(scope="module")
+def llama_server(request):
+    """The base URL of a real llama-server."""
+    server = program("llama-server")
+    with llama.serving(server, request.getfixturevalue("smollm_weights")) as url:
+        yield url
+
+
+@pytest.fixture
+def page():
+    """A Playwright page in headless Chromium."""
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        opened = browser.new_context(viewport={"width": 1400, "height": 900}).new_page()
+        opened.set_default_timeout(90_000)
+        yield opened
+        browser.close()

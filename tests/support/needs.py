@@ -1,0 +1,14 @@
+"""Tests that need a program skip without it, except under .ci/run, where they fail."""
+
+import os
+import shutil
+
+import pytest
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("WRITEBENCH_TEST_EVERYTHING") else pytest.skip)(f"needs {what}")
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or lacking(names[0])

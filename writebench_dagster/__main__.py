@@ -1,0 +1,3 @@
+from writebench_dagster.cli.main import main
+
+main()

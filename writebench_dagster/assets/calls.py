@@ -1,0 +1,173 @@
+"""The three assets that call models: drafts, judgments and matchups.
+
+They share one step. As three, a step that failed for one model would skip the later stages of all the rest.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from writebench_dagster.assets.metadata import partition_metadata
+from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, WORKER_TAG, Names, partition_key
+from writebench_dagster.engine.bench import STAGES, Bench
+from writebench_dagster.engine.caller import Caller
+from writebench_dagster.engine.evidence import Evidence
+from writebench_dagster.engine.job import Job
+from writebench_dagster.engine.outcomes import Purpose
+from writebench_dagster.engine.planner import unfinished_partitions
+from writebench_dagster.engine.rows import Coverage
+from writebench_dagster.engine.stages import run_stage
+
+Place = tuple[str, int]
+
+
+def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
+    descriptions = {
+        "drafts": "One row is one model's draft for one prompt. Calls the writer.",
+        "judgments": "One row is one judge's answer to one question about a draft. Calls the panel."
+        if bench.panel
+        else "This suite has no judge: its drafts are scored in code. Free.",
+        "matchups": "One row is one judge's verdict on two drafts for a prompt, kept with the later model. Calls the panel."
+        if bench.pairing
+        else "Matchups here follow from the scores on each prompt, so no rows are stored. Free.",
+    }
+    specs = [
+        dg.AssetSpec(
+            names.key(stage),
+            deps=[names.key(upstream)],
+            description=descriptions[stage],
+            group_name=names.group,
+            code_version="1" if stage == "drafts" else bench.panel_mark,
+            partitions_def=names.partitions(bench.iterations),
+            kinds={"parquet"},
+            skippable=True,
+        )
+        for upstream, stage in zip(("prompts", *STAGES), STAGES, strict=False)
+    ]
+
+    @dg.multi_asset(
+        name=names.of("calls"),
+        specs=specs,
+        can_subset=True,
+        backfill_policy=dg.BackfillPolicy.single_run(),
+        required_resource_keys={names.store, names.models},
+    )
+    def calls(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+        with names.open(context) as workspace:
+            caller = getattr(context.resources, names.models).caller(workspace, context.run)
+            job = _selected_job(context, names, caller.workspace.bench(names.suite))
+            worker = f"{workspace.identity}:{caller.workspace.lease.worker}"
+            context.instance.add_run_tags(context.run.run_id, {WORKER_TAG: worker})
+            try:
+                yield from _materialize(context, names, job, caller)
+            finally:
+                context.instance.add_run_tags(context.run.run_id, {WORKER_TAG: "done"})
+
+    return calls
+
+
+def _selected_job(context: dg.AssetExecutionContext, names: Names, bench: Bench) -> Job:
+    places = [key.partition("|") for key in context.partition_keys]  # dimensions are in alphabetical order
+    chosen = {model for _, _, model in places}
+    iterations = {int(iteration) for iteration, _, _ in places}
+    tagged = context.run.tags.get(NAMED_TAG)
+    return Job(
+        bench,
+        tuple(model for model in bench.models if model.name in chosen),
+        tuple(iteration for iteration in bench.iterations if iteration in iterations),
+        tuple(stage for stage in STAGES if names.key(stage) in context.selected_asset_keys),
+        # Picking a single model in the UI is naming it.
+        frozenset(json.loads(tagged) if tagged else chosen if len(chosen) == 1 else ()),
+    )
+
+
+def _materialize(
+    context: dg.AssetExecutionContext, names: Names, job: Job, caller: Caller
+) -> Iterator[dg.MaterializeResult]:
+    unfinished = _unfinished_upstream(job)
+    for stage in job.stages:
+        try:
+            reached = run_stage(job, stage, caller)
+        except BaseException as error:
+            _tag_cause(context, "error" if isinstance(error, Exception) else "cancelled")
+            _log_each(
+                context, names, stage, _good(job, stage, caller, _reached_in_store(job, stage), unfinished)
+            )
+            raise
+        unfinished |= {place for place, coverage in reached.items() if not coverage.is_settled}
+        good = _good(job, stage, caller, reached, unfinished)
+        if len(good) == len(context.partition_keys):
+            for place, metadata in good.items():
+                context.add_asset_metadata(metadata, names.key(stage), partition_key(*place))
+            yield dg.MaterializeResult(asset_key=names.key(stage))
+        else:
+            # A result would stand for the whole range, so each good partition is logged by itself.
+            _log_each(context, names, stage, good)
+            if waiting := {(m.name, i) for m, i in job.partitions} - set(good) - unfinished:
+                context.log.info(
+                    f"The {stage} of {len(waiting)} partitions wait for scores or other iterations."
+                )
+    if unfinished:
+        halts = caller.sender.causes
+        errors = [f"{name}: {error} ({count} calls)" for (name, error), count in caller.errors.most_common(5)]
+        reasons = [halt.message for halt in halts] or errors
+        _tag_cause(context, halts[0].cause if halts else "failed_calls" if errors else "upstream")
+        raise dg.Failure(
+            " ".join(reasons)
+            or "The earlier stages of these partitions are not complete; materialize them first.",
+            {"unfinished partitions": sorted(f"{iteration}|{name}" for name, iteration in unfinished)[:100]},
+            allow_retries=False,
+        )
+
+
+def _tag_cause(context: dg.AssetExecutionContext, cause: str) -> None:
+    context.instance.add_run_tags(context.run.run_id, {CAUSE_TAG: cause})
+
+
+def _unfinished_upstream(job: Job) -> set[Place]:
+    earlier = STAGES[: STAGES.index(job.stages[0])]
+    evidence = Evidence(job.bench) if earlier else None
+    return {
+        (model.name, iteration)
+        for model in job.models
+        for stage in earlier
+        for iteration, coverage in (evidence.coverage(model, stage) if evidence else {}).items()
+        if iteration in job.iterations and coverage.pending
+    }
+
+
+def _reached_in_store(job: Job, stage: str) -> dict[Place, Coverage]:
+    evidence = Evidence(job.bench)
+    reached = {}
+    for model in job.models:
+        unfinished, coverage = unfinished_partitions(evidence, model)[stage], evidence.coverage(model, stage)
+        reached |= {(model.name, i): coverage[i] for i in job.iterations if i not in unfinished}
+    return reached
+
+
+def _good(
+    job: Job, stage: str, caller: Caller, reached: dict[Place, Coverage], unfinished: set[Place]
+) -> dict[Place, dict[str, Any]]:
+    return {
+        place: partition_metadata(
+            job.bench,
+            stage,
+            model,
+            iteration,
+            reached[place],
+            caller.tallies[Purpose(job.bench.name, stage, *place)],
+        )
+        for model, iteration in job.partitions
+        if (place := (model.name, iteration)) in reached and place not in unfinished
+    }
+
+
+def _log_each(
+    context: dg.AssetExecutionContext, names: Names, stage: str, good: dict[Place, dict[str, Any]]
+) -> None:
+    for place, metadata in good.items():
+        context.log_event(
+            dg.AssetMaterialization(names.key(stage), partition=partition_key(*place), metadata=metadata)
+        )

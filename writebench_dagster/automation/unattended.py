@@ -1,0 +1,137 @@
+"""The sensors and the schedule. Only the one that spends nothing is on by default."""
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import dagster as dg
+
+from writebench_dagster.assets.names import Names
+from writebench_dagster.automation.launches import fail_lost_runs, ranges, sync_partitions
+from writebench_dagster.config.schema import Automation
+from writebench_dagster.engine.planner import Need, Plan, plan
+from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.records import fingerprint
+from writebench_dagster.resources.models import BUDGET_TAG
+
+TICK_SECONDS = 10
+REPUBLISH_AFTER_SECONDS = 600  # when a publishing run has failed
+NEEDS_BUDGET = "Unattended runs need a budget. Set budget_usd at the top of writebench.toml."
+
+
+def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=names.of("republish"),
+        job=job,
+        description="Keeps the partitions in step with the config, and republishes when results change. Free.",
+        minimum_interval_seconds=TICK_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        required_resource_keys={names.store},
+    )
+    def republish(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        with names.open(context) as workspace:
+            bench = workspace.bench(names.suite)
+            sync_partitions(context.instance, names, bench)
+            fail_lost_runs(context.instance, workspace)
+            if workspace.ledger.is_busy_with(names.suite):
+                return dg.SkipReason("Calls are in flight.")
+            now = plan(bench)
+            if not (now.evidence.places or bench.boards.numbers()):
+                return dg.SkipReason("There are no drafts yet.")
+            stamp, asked_at = json.loads(context.cursor or '["", 0]')
+            # A new stamp is always acted on, since `writebench run` publishes the board and not the report.
+            if stamp == now.evidence.stamp and (
+                now.is_published or time.time() < asked_at + REPUBLISH_AFTER_SECONDS
+            ):
+                return dg.SkipReason("Nothing has changed.")
+            context.update_cursor(json.dumps([now.evidence.stamp, time.time()]))
+            return dg.RunRequest()
+
+    return republish
+
+
+def new_models_sensor(names: Names, job: Any, automation: Automation, iterations: int) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=names.of("new_models"),
+        job=job,
+        description="Runs each model that is added to the config. Spends money, within one budget_usd a day.",
+        minimum_interval_seconds=TICK_SECONDS,
+        default_status=dg.DefaultSensorStatus.RUNNING
+        if automation.new_models
+        else dg.DefaultSensorStatus.STOPPED,
+        required_resource_keys={names.store},
+    )
+    def new_models(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        with names.open(context) as workspace:
+            if workspace.config.budget_usd is None:
+                return dg.SensorResult(skip_reason=NEEDS_BUDGET)
+            now, scope = plan(workspace.bench(names.suite)), _day(workspace, time.time())
+            # One try a day for each model, and another whenever its entry or the budget is edited.
+            tried = set(json.loads(context.cursor or "[]"))
+            marks = {
+                fingerprint(scope, workspace.config.budget_usd, need.model.config.model_dump_json())[:8]: need
+                for need in now.needs
+                if _is_new(now, need)
+            }
+            needs = [need for mark, need in marks.items() if mark not in tried]
+            requests = _requests(context.instance, names, now, needs, scope, iterations)
+        skip = None if requests else "There is no new model."
+        return dg.SensorResult(requests, skip_reason=skip, cursor=json.dumps(sorted(marks)))
+
+    return new_models
+
+
+def nightly_schedule(
+    names: Names, job: Any, automation: Automation, iterations: int
+) -> dg.ScheduleDefinition:
+    hour, minute = map(int, automation.time.split(":"))
+
+    @dg.schedule(
+        name=names.of("nightly"),
+        job=job,
+        cron_schedule=f"{minute} {hour} * * *",
+        execution_timezone=automation.timezone,
+        description="Runs all that is missing, failed or stale. Spends money, within one budget_usd a night.",
+        default_status=dg.DefaultScheduleStatus.RUNNING
+        if automation.nightly
+        else dg.DefaultScheduleStatus.STOPPED,
+        required_resource_keys={names.store},
+    )
+    def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        with names.open(context) as workspace:
+            if workspace.config.budget_usd is None:
+                return dg.SkipReason(NEEDS_BUDGET)
+            now, scope = (
+                plan(workspace.bench(names.suite)),
+                _day(workspace, context.scheduled_execution_time.timestamp()),
+            )
+            requests = _requests(context.instance, names, now, now.needs, scope, iterations)
+        return requests or dg.SkipReason("Nothing is missing, failed or stale.")
+
+    return nightly
+
+
+def _is_new(now: Plan, need: Need) -> bool:
+    """A model that lacks drafts, or whose first run was cut short. A panel's backfill is neither."""
+    if need.model.config.frozen:
+        return False
+    rows = (now.bench.boards.read() or {"rows": []})["rows"] if need.stage != "drafts" else []
+    return not any(row["model"] == need.model.name and row["rank"] for row in rows)
+
+
+def _day(workspace: Workspace, moment: float) -> str:
+    return (
+        f"unattended {datetime.fromtimestamp(moment, ZoneInfo(workspace.config.automation.timezone)).date()}"
+    )
+
+
+def _requests(
+    instance: dg.DagsterInstance, names: Names, now: Plan, needs: Sequence[Need], scope: str, iterations: int
+) -> list[dg.RunRequest]:
+    if len(now.bench.iterations) > iterations:
+        raise dg.Failure(f"suites.{names.suite}.iterations has been raised. Reload the code location.")
+    launches = ranges(now, sync_partitions(instance, names, now.bench), needs)
+    return [dg.RunRequest(tags={**tags, BUDGET_TAG: scope}) for _, tags in launches]

@@ -1,0 +1,72 @@
+"""writebench rate"""
+
+import errno
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from typing import Annotated
+from urllib.parse import urlencode
+
+import typer
+
+from writebench_dagster.cli.output import SuiteOption, say
+from writebench_dagster.engine.calibration import DraftShelf, ratings_folder
+from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.errors import InputError
+from writebench_dagster.report.rating_page.desk import Desk, chosen_metrics
+from writebench_dagster.report.rating_page.server import RatingServer
+from writebench_dagster.report.rating_page.sheets import rater_name
+
+USUAL_PORT = 8765
+
+
+def rate(
+    suite: SuiteOption = None,
+    rater: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your name. Default: the page asks.")
+    ] = None,
+    metrics: Annotated[
+        list[str] | None, typer.Option("--metric", help="A metric to ask about, or `all`; may be repeated.")
+    ] = None,
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="Start by comparing pairs, not scoring drafts.")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"Default: {USUAL_PORT}, or any free one.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="On a terminal, open the page.")] = True,
+) -> None:
+    """Collect blind human ratings in a page that only this machine can reach. It makes no call."""
+    start = ({"rater": rater_name(rater)} if rater else {}) | ({"mode": "pairs"} if pairs else {})
+    with Workspace.at() as workspace:
+        bench = workspace.bench(suite)
+        shelf, asked = DraftShelf(bench), chosen_metrics(bench.suite.criteria, metrics or ())
+        desk = Desk(bench.name, shelf.candidates, shelf.piece, asked, ratings_folder(bench))
+        with _listening(desk, port) as server, suppress(KeyboardInterrupt):
+            address = server.url + (f"#{urlencode(start)}" if start else "")
+            say(f"Rate {bench.name} drafts at {address}")
+            if len(asked) <= len(bench.suite.criteria) and not metrics:
+                say(
+                    f"It asks about {len(asked)} of {len(bench.suite.criteria) + 1} metrics; --metric chooses."
+                )
+            say(f"Each answer is saved at once in {desk.folder.relative_to(workspace.root)}. Ctrl-C stops.")
+            sys.stdout.flush()
+            if browser and sys.stdout.isatty():
+                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            server.serve_forever()
+    say(
+        "\nTo set the judges against these ratings: writebench calibrate"
+        + (f" --suite {suite}" if suite else "")
+    )
+
+
+def _listening(desk: Desk, port: int | None) -> RatingServer:
+    try:
+        return RatingServer(desk, USUAL_PORT if port is None else port)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return RatingServer(desk, 0)
+        raise InputError(
+            f"The page cannot be served on that port: {error.strerror}. Try another --port."
+        ) from None

@@ -1,0 +1,128 @@
+"""Read writebench.toml and the .env beside it."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.config.readers import read_env, read_toml
+from writebench_dagster.config.schema import Config, ModelConfig
+from writebench_dagster.config.validation import nearest, validate
+from writebench_dagster.errors import InputError
+
+CONFIG_NAME = "writebench.toml"
+BUILT_IN_PROVIDERS: dict[str, dict[str, Any]] = {
+    "openrouter": {"base_url": "https://openrouter.ai/api/v1", "api_key_env": "OPENROUTER_API_KEY"},
+    "openai": {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"},
+    "anthropic": {"base_url": "https://api.anthropic.com/v1", "api_key_env": "ANTHROPIC_API_KEY"},
+    "gemini": {
+        "base_url": "https://generativelanguage.googleapis.com/v1beta/openai",
+        "api_key_env": "GEMINI_API_KEY",
+    },
+    "ollama": {"base_url": "http://127.0.0.1:11434/v1", "concurrency": 2},
+}
+WRITERS_WITHOUT_ENDPOINT = ("local", "folder")
+JUDGES_WITHOUT_ENDPOINT = ("local", "builtin")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
+# Dagster hides a partition whose key holds "|", and its backfills break on the rest.
+_BREAKS_PARTITIONS = re.compile(r"[|,\[\]\x00-\x1f]|\.\.\.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A checked config, the folder that it governs and the variables that it can see."""
+
+    root: Path
+    config: Config
+    variables: Mapping[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    def scrub(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, "[key]")
+        return text
+
+
+def load_settings(path: Path) -> Settings:
+    if not path.is_file():
+        raise InputError(
+            f"There is no {path.name} in {path.resolve().parent}. "
+            "Run `writebench init` to write one, or change to your workspace's folder."
+        )
+    return settings_from(read_toml(path), path.resolve().parent, path.name)
+
+
+def variables_in(root: Path) -> dict[str, str]:
+    """The environment, over the folder's .env."""
+    stored = read_env(root / ".env") if (root / ".env").is_file() else {}
+    return {**stored, **{name: value for name, value in os.environ.items() if value}}
+
+
+def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAME) -> Settings:
+    variables = variables_in(root)
+    used: set[str] = set()
+    expanded = _expand(dict(table), variables, used, source)
+    if isinstance(given := expanded.setdefault("providers", {}), dict):
+        for name, defaults in BUILT_IN_PROVIDERS.items():
+            if isinstance(own := given.get(name, {}), dict):
+                given[name] = {**defaults, "dialect": name, **own}
+    config = validate(Config, expanded, source)
+    for name in {*WRITERS_WITHOUT_ENDPOINT, *JUDGES_WITHOUT_ENDPOINT, "import"} & set(config.providers):
+        raise InputError(f"{source}: providers.{name} takes a name that is built in; call it something else.")
+    _check_entries(config, "models", config.models, WRITERS_WITHOUT_ENDPOINT, source)
+    _check_entries(config, "judges", config.judges, JUDGES_WITHOUT_ENDPOINT, source)
+    names = {name for name in used if _SECRET_NAME.search(name)}
+    names |= {provider.api_key_env for provider in config.providers.values() if provider.api_key_env}
+    secrets = {variables.get(name, "").strip() for name in names}
+    return Settings(root, config, variables, tuple(sorted((s for s in secrets if len(s) > 5), key=len)[::-1]))
+
+
+def name_fault(name: str) -> str | None:
+    """What stops `name` from being a Dagster partition, if anything."""
+    found = _BREAKS_PARTITIONS.search(name)
+    return repr(found[0]) if found else "spaces at its ends" if name != name.strip() else None
+
+
+def _expand(value: Any, variables: Mapping[str, str], used: set[str], source: str) -> Any:
+    def lookup(match: re.Match[str]) -> str:
+        if match[1] not in variables:
+            raise InputError(f"{source} uses {match[0]}, which is not set. Export it, or add it to .env.")
+        used.add(match[1])
+        return variables[match[1]]
+
+    if isinstance(value, dict):
+        return {key: _expand(item, variables, used, source) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, variables, used, source) for item in value]
+    return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
+
+
+def _check_entries(
+    config: Config, section: str, entries: list[ModelConfig], others: tuple[str, ...], source: str
+) -> None:
+    providers, names = [*config.providers, *others], set()
+    for number, entry in enumerate(entries, 1):
+        where = f"{source}: {section}[{number}]"
+        if entry.provider not in providers:
+            raise InputError(
+                f"{where}.provider is {entry.provider!r}, which {section} cannot use. "
+                f"{nearest(entry.provider, providers)} An endpoint of your own goes under [providers.NAME]."
+            )
+        if entry.provider == "builtin" and entry.id != "style":
+            raise InputError(f'{where}.id must be "style", the only built-in judge.')
+        if entry.typed and (section == "models" or entry.provider in others):
+            raise InputError(f"{where}.typed is for a judge behind an endpoint with logprobs; remove it.")
+        if fault := name_fault(entry.name):
+            raise InputError(
+                f"{where} is named {entry.name!r}, and a Dagster partition cannot hold {fault}. "
+                "Set `name` to something plainer."
+            )
+        if entry.name in names:
+            raise InputError(
+                f"{where} is the second entry named {entry.name!r}, and the two cannot be told apart. "
+                "Give a new checkpoint its own `revision`, and other settings their own `name`."
+            )
+        names.add(entry.name)

@@ -1,0 +1,149 @@
+"""One row for each call, so that nothing is paid for twice and no budget is passed."""
+
+import json
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import sqlalchemy as sa
+
+from writebench_dagster.store.database import Database, calls, claims, spend
+from writebench_dagster.store.lease import CHARGE, Lease
+
+ALL_TIME = "*"
+_HISTORY = sa.text(
+    "SELECT id, retired, max_tokens, cost_usd, reply FROM writebench_calls "
+    "WHERE key = :key AND state = 'answered' ORDER BY id"
+)
+_STANDING = sa.text("""
+    SELECT (SELECT count(*) FROM writebench_calls WHERE key = :key AND state = 'answered') AS answers,
+           (SELECT count(*) FROM writebench_claims WHERE key = :key) AS claimed,
+           (SELECT usd FROM writebench_spend WHERE scope = :scope) AS spent,
+           (SELECT usd FROM writebench_spend WHERE scope = '*') AS ever_spent,
+           sum(CASE WHEN provider = :provider THEN 1 ELSE 0 END) AS in_flight,
+           sum(CASE WHEN scope = :scope THEN reserved_usd ELSE 0 END) AS reserved,
+           sum(reserved_usd) AS all_reserved
+    FROM writebench_claims""")
+_RELEASE = sa.text("DELETE FROM writebench_claims WHERE key = :key AND claim = :claim")
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Budget:
+    scope: str  # one command, one UI launch, or one day of unattended runs
+    usd: float | None = None
+    total_usd: float | None = None
+
+    @property
+    def is_set(self) -> bool:
+        return self.usd is not None or self.total_usd is not None
+
+
+@dataclass(frozen=True)
+class Claim:
+    key: str
+    suite: str
+    stage: str
+    name: str
+    provider: str
+    scope: str
+    reserved_usd: float
+    claim: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A reply that was paid for."""
+
+    id: int
+    retired: bool
+    max_tokens: int
+    cost_usd: float | None
+    reply: dict[str, Any]
+
+
+class Ruling(Enum):
+    GRANTED = auto()
+    TAKEN = auto()  # another caller has it in flight, or has just answered it
+    WAIT = auto()  # calls in flight hold the provider's slots or the rest of the budget
+    OVER_BUDGET = auto()
+    OVER_TOTAL = auto()
+
+
+class Ledger:
+    def __init__(self, database: Database, lease: Lease) -> None:
+        self.database = database
+        self.lease = lease
+
+    def history(self, key: str) -> list[Entry]:
+        with self.database.reading() as connection:
+            rows = connection.execute(_HISTORY, {"key": key}).all()
+        return [Entry(r.id, bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply)) for r in rows]
+
+    def claim(self, claim: Claim, answers_seen: int, concurrency: int, budget: Budget) -> Ruling:
+        """Take the key and reserve the call's worst-case cost, in one transaction."""
+        worker = self.lease.worker
+        with self.database.writing() as connection:
+            asked = {"key": claim.key, "scope": claim.scope, "provider": claim.provider}
+            now = connection.execute(_STANDING, asked).one()
+            if now.claimed or now.answers != answers_seen:
+                return Ruling.TAKEN
+            ruling = Ruling.WAIT if (now.in_flight or 0) >= concurrency else Ruling.GRANTED
+            for limit, spent, reserved, over in (
+                (budget.total_usd, now.ever_spent, now.all_reserved, Ruling.OVER_TOTAL),
+                (budget.usd, now.spent, now.reserved, Ruling.OVER_BUDGET),
+            ):
+                if limit is not None and claim.reserved_usd > 0:
+                    left = limit + _ROUNDING - (spent or 0) - claim.reserved_usd
+                    if left < 0:
+                        return over
+                    if left < (reserved or 0):
+                        ruling = Ruling.WAIT
+            if ruling is Ruling.GRANTED:
+                connection.execute(claims.insert(), {**vars(claim), "worker": worker})
+            return ruling
+
+    def settle(self, claim: Claim, row: Mapping[str, Any] | None) -> None:
+        """End a claim. `row` is what was billed; None means that nothing was."""
+        with self.database.writing() as connection:
+            charge = row["charged_usd"] if row else 0.0
+            if not connection.execute(_RELEASE, {"key": claim.key, "claim": claim.claim}).rowcount:
+                # Our lease lapsed, and the call was written off as lost: take that back.
+                written_off = calls.delete().where(calls.c.key == claim.key, calls.c.claim == claim.claim)
+                charge -= claim.reserved_usd * connection.execute(written_off).rowcount
+            if row:
+                about = {name: value for name, value in vars(claim).items() if name != "reserved_usd"}
+                connection.execute(calls.insert(), {**about, **row, "at": time.time()})
+            if charge:
+                connection.execute(CHARGE, {"scope": claim.scope, "suite": claim.suite, "usd": charge})
+
+    def retire(self, entries: list[Entry]) -> None:
+        """Stop counting these replies as tries. They keep their cost."""
+        with self.database.writing() as connection:
+            connection.execute(
+                calls.update().where(calls.c.id.in_([e.id for e in entries])), {"retired": True}
+            )
+
+    def spent(self, scope: str = ALL_TIME) -> float:
+        with self.database.reading() as connection:
+            return connection.scalar(sa.select(spend.c.usd).where(spend.c.scope == scope)) or 0.0
+
+    def is_busy_with(self, suite: str) -> bool:
+        """Whether a live process has a call in flight for this suite."""
+        with self.database.reading() as connection:
+            holders = set(connection.scalars(sa.select(claims.c.worker).where(claims.c.suite == suite)))
+        return bool(holders and holders & self.lease.living())
+
+    def spent_on(self, suite: str) -> float:
+        return self.spent(f"suite {suite}")
+
+    def usual_output_tokens(self, name: str, suite: str, stage: str) -> float | None:
+        """The mean length of this model's latest replies at this stage."""
+        alike = (calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
+        latest = sa.select(calls.c.output_tokens).where(*alike, calls.c.output_tokens > 0)
+        with self.database.reading() as connection:
+            counts = connection.scalars(latest.order_by(calls.c.id.desc()).limit(200)).all()
+        return sum(counts) / len(counts) if counts else None
