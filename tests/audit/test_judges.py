@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.judge_bias import PANEL, World, measure, simulate
-from writebench_dagster.audit.habits import position_bias
 from writebench_dagster.audit.inputs import DraftFacts, Evidence, JudgeCalls, Score, ShownPair
 from writebench_dagster.audit.judges import audit_judges
 from writebench_dagster.audit.labs import lab_of
+from writebench_dagster.audit.pairs import pair_favours, position_bias
 
 
 def panel(judges, qualities, labs=None):
@@ -102,6 +102,21 @@ def test_position_bias_is_not_fooled_by_strong_models_going_first():
     bias = position_bias(pairs)
     assert bias.low < 0.05 < bias.high < 0.06
     assert position_bias([ShownPair("j", "a", "b", 0.9)] * 9).value is None
+
+
+def test_favour_in_pairs_is_told_from_wide_margins():
+    random = np.random.default_rng(0)
+    strength = dict(zip("uvwxyz", np.linspace(0.12, -0.12, 6), strict=True))
+    labs = dict(zip("uvwxyz", "aabb--", strict=True))
+    pairs = []
+    for _ in range(1500):
+        (x, y), judge = random.choice([*strength], 2, replace=False), random.choice(["a", "b"])
+        gap, edge = strength[x] - strength[y], (labs[x] == judge) - (labs[y] == judge)
+        lead = 1.6 * gap if judge == "a" else 0.6 * gap + 0.08 * edge + 0.05
+        pairs.append(ShownPair(judge, x, y, 0.5 + lead + random.normal(0, 0.05)))
+    favours = pair_favours(pairs, labs, {"a": "a", "b": "b"})
+    assert [favours[judge].value for judge in "ab"] == pytest.approx([0, 0.08], abs=0.02)
+    assert pair_favours([pair for pair in pairs if pair.judge == "b"], labs, {"b": "b"}) == {}
 
 
 def test_the_judge_that_decides_first_place_is_named():

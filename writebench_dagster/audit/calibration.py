@@ -44,8 +44,7 @@ def calibrate(
     if not people.scores and not people.choices:
         raise InputError("There are no human ratings yet. Collect some with `writebench rate`.")
     writers = _writers(scores)
-    rated = {rating.draft for rating in people.scores}
-    rated |= {draft for choice in people.choices for draft in (choice.draft_a, choice.draft_b)}
+    rated = people.drafts
     if not rated & writers.keys():
         example = f", such as {min(writers)!r}" if writers else ""
         raise InputError(

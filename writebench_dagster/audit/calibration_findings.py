@@ -49,7 +49,7 @@ def _correlations(rows: Sequence[Row]) -> Iterator[str]:
             figure = f"{with_interval(own[0], 'spearman', '.2f')} on {own[0]['metric']}"
         else:
             figure = f"{fmean(row['spearman'] for row in own):.2f}, on average over {len(own)} metrics"
-        sentence = f"{_subject(judge)} follows people at Spearman {figure}."
+        sentence = f"{_subject(judge)} correlates with people at Spearman {figure}."
         if unsure := [row["metric"] for row in own if not is_clear(row, "spearman")]:
             sentence += f" The data cannot tell it from chance on {listed(unsure)}."
         if reversed_ := [row["metric"] for row in own if is_clear(row, "spearman") and row["spearman"] < 0]:
@@ -64,9 +64,12 @@ def _choices(rows: Sequence[Row]) -> Iterator[str]:
     if rows and not known:
         yield "No pair has both a person's preference and a judge's scores, so pairs tell nothing yet."
     for row in known:
-        share = with_interval(row, "agreement", ".0%")
-        doubt = "" if is_clear(row, "agreement", 0.5) else " The data cannot tell that from a coin toss."
-        yield f"{_subject(row['judge'])} sides with people in {share} of {counted(row['n'], 'pair')}.{doubt}"
+        if is_clear(row, "agreement", 0.5):
+            share = with_interval(row, "agreement", ".0%")
+            yield f"{_subject(row['judge'])} sides with people in {share} of {counted(row['n'], 'pair')}."
+    if unsure := [row["judge"] for row in known if not is_clear(row, "agreement", 0.5)]:
+        pairs = counted(max(row["n"] for row in known), "pair")
+        yield f"On {pairs}, the data cannot tell agreement with people from a coin toss for {listed(unsure)}."
 
 
 def _raters(rows: Sequence[Row]) -> Iterator[str]:

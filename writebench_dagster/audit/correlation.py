@@ -7,7 +7,7 @@ import numpy as np
 
 from writebench_dagster.audit.estimate import Z_95, Estimate, Floats, Indices, Mask, jackknife
 
-_ALMOST_ONE = 1 - 1e-12
+_ALMOST_ONE = 0.999  # Fisher's z is infinite at 1
 _BOOTSTRAPS = 1000
 
 
@@ -55,7 +55,10 @@ def clustered_spearman(first: Floats, second: Floats, units: Indices) -> Estimat
     def statistic(kept: Mask) -> float:
         return _fisher(_rank_correlation(x[kept], y[kept]))
 
-    return jackknife(statistic, units).map(math.tanh)
+    estimate, value = jackknife(statistic, units).map(math.tanh), _rank_correlation(x, y)
+    if estimate.low is None or estimate.high is None:
+        return Estimate(None if math.isnan(value) else value)
+    return Estimate(value, min(estimate.low, value), max(estimate.high, value))
 
 
 def spearman_change(target: Floats, before: Floats, after: Floats, seed: int = 0) -> Estimate:

@@ -30,6 +30,15 @@ class Estimate:
         """As one figure among several: `name`, `name_low`, `name_high`."""
         return {name: number(self.value), f"{name}_low": number(self.low), f"{name}_high": number(self.high)}
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out zero."""
+        return (
+            self.low is not None
+            and self.high is not None
+            and not round(self.low, 6) <= 0 <= round(self.high, 6)
+        )
+
     def map(self, rising: Callable[[float], float]) -> "Estimate":
         return Estimate(*(None if end is None else rising(end) for end in (self.value, self.low, self.high)))
 

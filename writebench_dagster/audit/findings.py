@@ -44,6 +44,10 @@ def _own_lab(audit: Row) -> Iterator[str]:
             yield f"{judge} {verb} its own lab, {lab}: {points}, over {counted(row['models'], 'model')}."
         else:
             yield f"The data cannot tell {judge}'s favour to its own lab, {lab}, from zero: {points}."
+    for row in audit["own_lab_pairs"]:
+        if is_clear(row, "bias"):
+            share = with_interval(row, "bias", "+.1%", " of a win")
+            yield f"In pairs, {row['judge']} gives these models from its own lab {share}."
     if any(is_clear(row, "bias") for row in audit["own_lab"]):
         yield "A taste for a lab's whole style cannot be told from self-preference."
     measured = {row["judge"] for row in audit["own_lab"]}

@@ -1,7 +1,6 @@
-"""A judge's habits: harshness, tastes, how well it parts models, and liking the text shown first."""
+"""A judge's habits: harshness, tastes, and how well it parts models."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from writebench_dagster.audit.estimate import (
     group_means,
     jackknife,
     present_mean,
-    t_interval,
 )
-from writebench_dagster.audit.grid import Grid, coded, filled
-from writebench_dagster.audit.inputs import ShownPair
+from writebench_dagster.audit.grid import Grid, filled
 
 _FEWEST_DRAFTS = 12
 _CENTRING_ROUNDS = 5
@@ -77,28 +74,3 @@ def separation(scores: Floats, writer: Indices, units: Indices) -> Estimate:
         return float(1 - within @ within / (len(y) - count) / y.var(ddof=1))
 
     return jackknife(share, units[known]).map(lambda value: min(max(value, 0), 1))
-
-
-def position_bias(pairs: Sequence[ShownPair]) -> Estimate:
-    """The share of a win that the first text gets for being first, with each model's strength fitted."""
-    if not pairs:
-        return Estimate()
-    models, places = coded(name for pair in pairs for name in (pair.first, pair.second))
-    first, second, count = places[0::2], places[1::2], len(models)
-    meetings = np.bincount(first * count + second, minlength=count**2).reshape(count, count).astype(float)
-    meetings = meetings + meetings.T
-    laplacian = np.diag(meetings.sum(axis=1)) - meetings
-    inverse = np.linalg.pinv(laplacian, 1e-10, hermitian=True)
-
-    def beyond_strength(values: Floats) -> Floats:
-        strength = inverse @ (np.bincount(first, values, count) - np.bincount(second, values, count))
-        return values - (strength[first] - strength[second])
-
-    order = beyond_strength(np.ones(len(pairs)))
-    if (weight := order @ order) < 1e-6:  # the same models always came first
-        return Estimate()
-    lead = beyond_strength(np.array([pair.outcome for pair in pairs]) - 0.5)
-    value = float(order @ lead / weight)
-    spare = len(pairs) - round(float(np.trace(inverse @ laplacian))) - 1
-    variance = ((order * (lead - value * order)) ** 2).sum() / weight**2 * len(pairs) / max(spare, 1)
-    return t_interval(value, variance, spare)

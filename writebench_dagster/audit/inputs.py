@@ -74,3 +74,8 @@ class HumanRatings:
     scores: tuple[HumanScore, ...] = ()
     choices: tuple[HumanChoice, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def drafts(self) -> set[str]:
+        paired = {draft for choice in self.choices for draft in (choice.draft_a, choice.draft_b)}
+        return paired | {rating.draft for rating in self.scores}

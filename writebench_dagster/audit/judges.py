@@ -16,14 +16,17 @@ from writebench_dagster.audit.findings import findings
 from writebench_dagster.audit.grid import Combine, Grid, coded, overall_grid, plain_mean
 from writebench_dagster.audit.inputs import DraftFacts, Evidence
 from writebench_dagster.audit.left_out import board_change, panel_scores
+from writebench_dagster.audit.pairs import pair_favours, position_bias
 
 Row = dict[str, Any]
+
+_TABLES = ("judges", "own_lab", "own_lab_pairs", "labs", "agreement", "left_out", "favour")
 
 
 def audit_judges(evidence: Evidence, combine: Combine = plain_mean, left_out: Sequence[Row] = ()) -> Row:
     """`left_out` holds rows for boards that do not come from the scores, such as judged pairs."""
     audit: Row = {"drafts": 0, "models": 0}
-    audit |= {name: [] for name in ("judges", "own_lab", "labs", "agreement", "left_out", "favour")}
+    audit |= {name: [] for name in _TABLES}
     if evidence.scores:
         panel = _Panel(overall_grid(evidence.scores), evidence, combine)
         audit = {
@@ -31,12 +34,20 @@ def audit_judges(evidence: Evidence, combine: Combine = plain_mean, left_out: Se
             "models": len(panel.grid.models),
             "judges": [panel.judge_row(judge) for judge in range(len(panel.grid.judges))],
             "own_lab": panel.own_lab_rows(),
+            "own_lab_pairs": _pair_favour_rows(evidence),
             "labs": panel.lab_rows(),
             "agreement": panel.agreement_rows(),
             "left_out": [*left_out, *panel.left_out_rows()],
             "favour": panel.favour_rows(),
         }
     return audit | {"findings": [*evidence.notes, *findings(audit)]}
+
+
+def _pair_favour_rows(evidence: Evidence) -> list[Row]:
+    favours = pair_favours(evidence.pairs, evidence.model_labs, evidence.judge_labs)
+    return [
+        {"judge": j, "lab": evidence.judge_labs[j], **favour.fields("bias")} for j, favour in favours.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -134,7 +145,7 @@ class _Panel:
             **length.prefixed("length"),
             **slop.prefixed("slop"),
             "pairs": len(pairs),
-            **habits.position_bias(pairs).prefixed("position"),
+            **position_bias(pairs).prefixed("position"),
             "replies": calls and calls.replies,
             **unreadable.prefixed("unreadable"),
             "cost_usd": number(calls.cost_usd) if calls else None,
@@ -186,14 +197,14 @@ class _Panel:
         ]
 
     def favour_rows(self) -> list[Row]:
-        """The points of each model's panel score that its own lab's judges added."""
+        """The points of each model's panel score that came from favour which is clear of zero."""
         grid = self.grid
-        floor = min(np.nanmin(grid.scores), 0)
+        clear = np.array([favour.is_clear for favour in self.own_favours])
         given = panel_scores(grid, grid.scores, self.combine)
-        fair = panel_scores(grid, np.maximum(self.corrected, floor), self.combine)
-        measured = np.array([favour.value is not None for favour in self.own_favours])
+        corrected = np.maximum(np.where(clear, self.corrected, grid.scores), min(np.nanmin(grid.scores), 0))
+        fair = panel_scores(grid, corrected, self.combine)
         return [
             {"model": model, "points": number(given[model] - fair[model])}
             for model, own in zip(grid.models, self.own, strict=True)
-            if (own & measured).any() and model in given and model in fair
+            if (own & clear).any() and model in given and model in fair
         ]

@@ -47,9 +47,7 @@ def rate(
             address = server.url + (f"#{urlencode(start)}" if start else "")
             say(f"Rate {bench.name} drafts at {address}")
             if len(asked) <= len(bench.suite.criteria) and not metrics:
-                say(
-                    f"It asks about {len(asked)} of {len(bench.suite.criteria) + 1} metrics; --metric chooses."
-                )
+                say(f"Asking {len(asked)} of {len(bench.suite.criteria) + 1} metrics; --metric chooses.")
             say(f"Each answer is saved at once in {desk.folder.relative_to(workspace.root)}. Ctrl-C stops.")
             sys.stdout.flush()
             if browser and sys.stdout.isatty():

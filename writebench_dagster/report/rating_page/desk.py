@@ -1,0 +1,124 @@
+"""What the page is told and what it may save. No model's name or judge's score ever leaves here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.audit.calibration import metric_key
+from writebench_dagster.audit.inputs import OVERALL
+from writebench_dagster.audit.sampling import Candidate, sides, spread_order, spread_pairs
+from writebench_dagster.config.ratings import read_human_ratings
+from writebench_dagster.config.validation import nearest
+from writebench_dagster.errors import InputError
+from writebench_dagster.records import Piece, fingerprint
+from writebench_dagster.report.rating_page.sheets import Sheet, rater_name
+
+SCALE = range(1, 6)
+WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
+_OVERALL_LINE = "All things considered, how good is it as an answer to the prompt?"
+_LONGEST_LIST = 9  # a suite with more criteria starts with the first few, or each draft would take too long
+_FIRST_FEW = 5
+_QUEUE = 1000
+
+
+def chosen_metrics(criteria: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """The metrics to ask about, each with its line of guidance."""
+    every = {OVERALL: _OVERALL_LINE, **criteria}
+    if "all" in names or (not names and len(criteria) <= _LONGEST_LIST):
+        return every
+    by_key = {metric_key(name): name for name in every}
+    for name in names:
+        if metric_key(name) not in by_key:
+            raise InputError(f"This suite has no metric called {name!r}. {nearest(name, every)}")
+    wanted = [by_key[metric_key(name)] for name in names] or [*every][: 1 + _FIRST_FEW]
+    return {name: every[name] for name in wanted}
+
+
+class Desk:
+    def __init__(
+        self,
+        suite: str,
+        candidates: Sequence[Candidate],
+        piece: Callable[[str], Piece | None],
+        metrics: Mapping[str, str],
+        folder: Path,
+    ) -> None:
+        self.suite, self.metrics, self.folder = suite, metrics, folder
+        self._piece = piece
+        self._drafts = dict.fromkeys(candidate.draft for candidate in spread_order(candidates))
+        self._pairs = [(first.draft, second.draft) for first, second in spread_pairs(candidates)]
+
+    def about(self) -> dict[str, Any]:
+        metrics = [{"name": name, "line": line} for name, line in self.metrics.items()]
+        return {"suite": self.suite, "desk": fingerprint(str(self.folder.resolve())), "metrics": metrics}
+
+    def session(self, typed_name: str) -> dict[str, Any]:
+        """A rater's queues: their own work, then what others rated, so that raters overlap, then the rest."""
+        rater = rater_name(typed_name)
+        me = rater.casefold()
+        everyone = read_human_ratings([self.folder] if self.folder.is_dir() else [])
+        names = {metric_key(name): name for name in self.metrics}
+        given: dict[str, dict[str, float]] = {}
+        for rating in everyone.scores:
+            if rating.rater.casefold() == me and (name := names.get(metric_key(rating.metric))):
+                given.setdefault(rating.draft, {})[name] = rating.score
+        drafts = dict.fromkeys([*given, *(rating.draft for rating in everyone.scores), *self._drafts])
+        outcomes = {(c.draft_a, c.draft_b): c.outcome for c in everyone.choices if c.rater.casefold() == me}
+        rated = ((choice.draft_a, choice.draft_b) for choice in everyone.choices)
+        pairs = dict.fromkeys([*outcomes, *rated, *((min(pair), max(pair)) for pair in self._pairs)])
+        return {
+            "rater": rater,
+            "scores": [
+                {"drafts": [draft], "given": given.get(draft, {})}
+                for draft in [draft for draft in drafts if draft in self._drafts][: len(given) + _QUEUE]
+            ],
+            "pairs": [
+                _pair_item(a, b, outcomes.get((a, b)), rater)
+                for a, b in [*pairs][: len(outcomes) + _QUEUE]
+                if a in self._drafts and b in self._drafts
+            ],
+        }
+
+    def draft(self, draft: str) -> dict[str, str]:
+        piece = self._piece(draft)
+        if piece is None:
+            raise InputError("This draft has been replaced since the page was started. Skip it.")
+        return {"prompt": piece.prompt.seeded(piece.iteration), "text": piece.text}
+
+    def save(self, rating: Any) -> None:
+        """Store one answer from the page. A null score takes an answer back."""
+        match rating:
+            case {
+                "rater": str(name),
+                "drafts": [str(draft)],
+                "metric": str(metric),
+                "score": int() | None as score,
+            } if draft in self._drafts and metric in self.metrics and (score is None or score in SCALE):
+                self._save_score(rater_name(name), draft, metric, score)
+            case {"rater": str(name), "drafts": [str(a), str(b)], "winner": str(winner)} if (
+                a != b and a in self._drafts and b in self._drafts and winner in WINNERS
+            ):
+                cells = {"draft_a": a, "draft_b": b, "rater": rater_name(name), "winner": winner}
+                Sheet.of_pairs(self.folder, cells["rater"]).put(
+                    cells, lambda row: {row["draft_a"], row["draft_b"]} == {a, b}
+                )
+            case _:
+                raise UnknownRating("That rating is not for a draft and a metric on this page. Reload it.")
+
+    def _save_score(self, rater: str, draft: str, metric: str, score: int | None) -> None:
+        cells = {"draft": draft, "rater": rater, "metric": metric, "score": f"{score or 0:d}"}
+        Sheet.of_scores(self.folder, rater).put(
+            None if score is None else cells | {"scale_min": str(SCALE[0]), "scale_max": str(SCALE[-1])},
+            lambda row: row["draft"] == draft and metric_key(row["metric"]) == metric_key(metric),
+        )
+
+
+class UnknownRating(InputError):
+    """A rating that will never be accepted, so the page should not send it again."""
+
+
+def _pair_item(a: str, b: str, outcome: float | None, rater: str) -> dict[str, Any]:
+    left, right = sides(a, b, rater.casefold())
+    share = outcome if outcome is None or left == a else 1 - outcome
+    winner = next((side for side, value in WINNERS.items() if value == share), None)
+    return {"drafts": [left, right], "winner": winner}

@@ -1,0 +1,74 @@
+"""One person's ratings, as the CSV files that `writebench calibrate` reads."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from writebench_dagster.config.ratings import HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
+from writebench_dagster.config.tabular import read_table
+from writebench_dagster.errors import InputError, StorageError
+from writebench_dagster.store.files import FolderFiles
+
+Cells = dict[str, str]
+
+_FORMULA = re.compile(r"[=+@-](?![\d.,]+$)")
+
+
+def rater_name(typed: str) -> str:
+    """The name becomes part of a file's name, and a cell."""
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    if not re.fullmatch(r"\w[\w .'-]{0,39}", name):
+        raise InputError("A rater's name takes up to 40 letters, digits, spaces, dots and hyphens.")
+    return name
+
+
+class Sheet:
+    """The file is read before each change and replaced whole, so edits and added columns are kept."""
+
+    def __init__(self, path: Path, rater: str, columns: Sequence[str]) -> None:
+        self.path, self.rater, self.columns = path, rater, columns
+
+    @classmethod
+    def of_scores(cls, folder: Path, rater: str) -> "Sheet":
+        return cls(folder / f"{_stem(rater)}-scores.csv", rater, HUMAN_SCORE_COLUMNS)
+
+    @classmethod
+    def of_pairs(cls, folder: Path, rater: str) -> "Sheet":
+        return cls(folder / f"{_stem(rater)}-pairs.csv", rater, HUMAN_PAIR_COLUMNS)
+
+    def rows(self) -> list[Cells]:
+        return (
+            [dict(row.cells) for row in read_table(self.path, self.columns).rows]
+            if self.path.exists()
+            else []
+        )
+
+    def put(self, cells: Cells | None, is_same_question: Callable[[Cells], bool]) -> None:
+        """Add a row, or change the one that it replaces. With no cells, remove that row."""
+
+        def replaces(row: Cells) -> bool:
+            return row["rater"].casefold() == self.rater.casefold() and is_same_question(row)
+
+        rows = self.rows()
+        place = next((place for place, row in enumerate(rows) if replaces(row)), len(rows))
+        former = rows[place] if place < len(rows) else {}
+        rows[place:] = [*([former | cells] if cells else []), *(r for r in rows[place:] if not replaces(r))]
+        text = io.StringIO()
+        writer = csv.DictWriter(
+            text, list(dict.fromkeys([*self.columns, *(key for row in rows for key in row)]))
+        )
+        writer.writeheader()
+        writer.writerows({key: f"'{v}" if _FORMULA.match(v) else v for key, v in row.items()} for row in rows)
+        try:
+            FolderFiles(self.path.parent).write(self.path.name, text.getvalue().encode())
+        except StorageError:
+            raise StorageError(
+                f"{self.path} cannot be written. Close it in other programs, and check the space left."
+            ) from None
+
+
+def _stem(rater: str) -> str:
+    return re.sub(r"\W+", "-", rater.casefold())
