@@ -20,7 +20,7 @@ from wordfreq import word_frequency
 from writebench_dagster.config.readers import read_text
 from writebench_dagster.config.word_lists import EQBENCH_SLOP_FILES
 from writebench_dagster.errors import InputError
-from writebench_dagster.text.words import STOP_WORDS, sentences, tokens
+from writebench_dagster.text.words import STOP_WORDS, ngrams, sentences, tokens
 
 SIZES = (1000, 400, 200)
 RAREST = 1e-7  # the frequency given to words that wordfreq lacks
@@ -67,8 +67,7 @@ def widespread(samples: Sequence[Sample], size: int, models: int, prompts: int) 
             found = tokens(sentence)
             lengths[sample.model] += len(found)
             kept = [t if t.isalpha() and t not in STOP_WORDS and t not in asked else "" for t in found]
-            phrases = zip(*(kept[start:] for start in range(size)), strict=False)
-            own.update(" ".join(phrase) for phrase in phrases if all(phrase))
+            own.update(" ".join(phrase) for phrase in ngrams(kept, size) if all(phrase))
         # A story's own names and motifs recur within it; a habit recurs across stories.
         counts[sample.model].update({phrase: min(n, 3) for phrase, n in own.items()})
         under[sample.prompt].update(own)

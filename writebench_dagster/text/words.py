@@ -1,6 +1,7 @@
 """Words, sentences and paragraphs, as every text metric sees them."""
 
 import re
+from collections.abc import Iterator, Sequence
 from operator import add
 
 _ASCII = bytes(range(128))
@@ -50,6 +51,10 @@ def tokens(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Lower-cased alphabetic words. A contraction is one word; a hyphen divides two."""
     return word_lines(text).split()
+
+
+def ngrams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(items[start:] for start in range(size)), strict=False)
 
 
 def sentences(text: str) -> list[str]:
