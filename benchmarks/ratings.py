@@ -162,6 +162,20 @@ def _winners(others: int, gap: float, seed: int, budgets: int) -> list[int]:
     return [-1] * (budgets + 1)
 
 
+def scores(seeds: range) -> Iterator[Line]:
+    """Ratings from scores alone: how often one of two equal models is named, on 10 prompts with 5 drafts."""
+    world = World(prompts=10, iterations=5, rubric_bias=0)
+    for others in (0, 8):
+        named = []
+        for seed in range(seeds.start * 20, seeds.stop * 20):
+            strengths = np.random.default_rng([seed, 1]).uniform(500, 1700, others + 1)
+            board = Board(world, np.append(strengths, strengths[-1]), seed)
+            board.n_models = others + 2
+            named.append(duel(solve(board, "scores"), others, others + 1).winner is not None)
+        share = float(np.mean(named))
+        yield f"{others + 2:2} models, {len(named)} trials: a winner named in {share:.1%}", share <= 0.07
+
+
 def speed(seeds: range) -> Iterator[Line]:
     """CPU time of `rate`, intervals and Glicko included, beside one plain fit of the same matchups."""
     for n_models, calls in ((150, 150 * 96), (500, 1_000_000)):
@@ -196,7 +210,7 @@ def _timed(board: Board, methods: tuple[Method, ...], title: str) -> Iterator[Li
         yield f"{text}; peak so far {peak:.0f} MB", took < 5 and peak < 1024
 
 
-PARTS = {part.__name__: part for part in (speed, accuracy, cases, duels)}
+PARTS = {part.__name__: part for part in (speed, accuracy, cases, duels, scores)}
 
 
 def main() -> int:
