@@ -9,8 +9,8 @@ from writebench_dagster.text.prose import read_prose
 from writebench_dagster.text.style import StyleModel, Term, WordOrder, style_score
 from writebench_dagster.text.style_features import style_features
 
-PIECE = """The ferry was late again, so Dita ate the sandwich she had been saving for the other side. A man in a
-wet hat asked whether she was the vet. She wasn't.
+PIECE = """The ferry was late again, so Dita ate the sandwich she had been saving for the other side.
+A man in a wet hat asked whether she was the vet. She wasn't.
 
 "Pity," he said, and sat down anyway, holding a box that shifted on his knees. They watched the water for a
 while. When the boat came in he stayed where he was, and after a moment,
