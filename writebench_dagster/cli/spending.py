@@ -95,7 +95,7 @@ def describe_totals(tally: Tally) -> str:
     return text
 
 
-def report_problems(caller: Caller, given_up_before: int = 0) -> bool:
+def report_problems(caller: Caller, given_up_before: int = 0, command: str = "run") -> bool:
     """Name what went wrong, on standard error, and say whether anything did."""
     halts = [halt.message for halt in caller.sender.causes]
     errors = [each for each in caller.errors.most_common() if not any(each[0][1] in halt for halt in halts)]
@@ -109,6 +109,7 @@ def report_problems(caller: Caller, given_up_before: int = 0) -> bool:
         note(f"Missing: {given_up_before} calls that were given up in an earlier run.")
     if errors or given_up_before:
         note(
-            f"Every run retries failures, but a call with {TRIES} unusable replies waits for `run --retry-failed`."
+            f"Every run retries failures, but a call with {TRIES} unusable replies "
+            f"waits for `{command} --retry-failed`."
         )
     return bool(halts or errors or given_up_before)

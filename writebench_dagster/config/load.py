@@ -23,7 +23,7 @@ BUILT_IN_PROVIDERS: dict[str, dict[str, Any]] = {
     },
     "ollama": {"base_url": "http://127.0.0.1:11434/v1", "concurrency": 2},
 }
-WRITERS_WITHOUT_ENDPOINT = ("local", "folder")
+WRITERS_WITHOUT_ENDPOINT = ("local", "folder", "recipe")
 JUDGES_WITHOUT_ENDPOINT = ("local", "builtin")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
@@ -76,6 +76,7 @@ def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAM
     _check_entries(config, "judges", config.judges, JUDGES_WITHOUT_ENDPOINT, source)
     names = {name for name in used if _SECRET_NAME.search(name)}
     names |= {provider.api_key_env for provider in config.providers.values() if provider.api_key_env}
+    names |= {str(v) for table in config.suites.values() for k, v in table.items() if k.endswith("_key_var")}
     secrets = {variables.get(name, "").strip() for name in names}
     return Settings(root, config, variables, tuple(sorted((s for s in secrets if len(s) > 5), key=len)[::-1]))
 
@@ -115,6 +116,9 @@ def _check_entries(
             raise InputError(f'{where}.id must be "style", the only built-in judge.')
         if entry.typed and (section == "models" or entry.provider in others):
             raise InputError(f"{where}.typed is for a judge behind an endpoint with logprobs; remove it.")
+        if entry.suites is not None and section == "judges":
+            raise InputError(f"{where}.suites is for models; a suite's own `judges` key chooses its panel.")
+        _check_recipe(entry, where)
         if fault := name_fault(entry.name):
             raise InputError(
                 f"{where} is named {entry.name!r}, and a Dagster partition cannot hold {fault}. "
@@ -126,3 +130,15 @@ def _check_entries(
                 "Give a new checkpoint its own `revision`, and other settings their own `name`."
             )
         names.add(entry.name)
+
+
+def _check_recipe(entry: ModelConfig, where: str) -> None:
+    if entry.provider != "recipe":
+        if entry.recipe:
+            raise InputError(f'{where}.recipe goes with provider = "recipe"; change the provider or remove it.')
+        return
+    if not (entry.recipe and entry.recipe.drafter and entry.recipe.editor):
+        raise InputError(f'{where} needs recipe = {{ drafter = "NAME", editor = "NAME" }}, naming other entries.')
+    for key in ("effort", "temperature", "min_p", "max_tokens", "system", "extra_body", "price"):
+        if key in entry.model_fields_set:
+            raise InputError(f"{where}.{key} has no effect on a recipe; set it on the drafter or the editor.")

@@ -49,6 +49,16 @@ class ProviderConfig(Table):
         return name
 
 
+class RecipeConfig(Table):
+    """Many drafts by one entry, merged and rewritten by another."""
+
+    drafter: str | None = None
+    editor: str | None = None
+    judges: list[str] | None = None  # default: the suite's panel
+    drafts: int = Field(10, ge=1, le=30)
+    rounds: int = Field(1, ge=0, le=3)
+
+
 class ModelConfig(Table):
     """A writer or a judge. The loader fills in `name`."""
 
@@ -66,6 +76,8 @@ class ModelConfig(Table):
     revision: str | None = None
     frozen: bool = False
     typed: bool = False  # a judge that answers through logprobs
+    suites: list[str] | None = None  # the only boards that a writer is on
+    recipe: RecipeConfig | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -121,6 +133,12 @@ class Storage(Table):
     tables_options: dict[str, Any] = Field(default_factory=dict, repr=False)
 
 
+class Cluster(Table):
+    """Its presence sends Dagster's runs to `writebench worker`."""
+
+    broker_url: str | None = Field(None, pattern=r"^rediss?://", repr=False)  # default: the ledger's Postgres
+
+
 class Config(Table):
     budget_usd: float | None = Field(None, ge=0)
     total_budget_usd: float | None = Field(None, ge=0)
@@ -130,6 +148,13 @@ class Config(Table):
     suites: dict[str, dict[str, Any]] = Field(default_factory=dict)
     automation: Automation = Field(default_factory=lambda: Automation.model_validate({}))
     storage: Storage = Field(default_factory=lambda: Storage.model_validate({}))
+    cluster: Cluster | None = None
+
+    @model_validator(mode="after")
+    def _workers_share_storage(self) -> Self:
+        if self.cluster and not (self.storage.ledger_url and self.storage.tables_url):
+            raise ValueError("[cluster] needs storage.ledger_url and storage.tables_url, for workers to share")
+        return self
 
     @model_validator(mode="after")
     def _unattended_needs_a_budget(self) -> Self:

@@ -16,7 +16,7 @@ from writebench_dagster.records import Prompt, Script, fingerprint
 from writebench_dagster.store.boards import Boards
 from writebench_dagster.store.tables import Row, partition_path
 from writebench_dagster.suites.protocol import Suite
-from writebench_dagster.suites.registry import suite_class
+from writebench_dagster.suites.registry import SUITES, suite_class
 
 if TYPE_CHECKING:
     from writebench_dagster.engine.workspace import Workspace
@@ -69,7 +69,7 @@ class Bench:
     @cached_property
     def models(self) -> list[Model]:
         """The writers: imported ones, then the config's."""
-        own = self.workspace.config.models
+        own = [entry for entry in self.workspace.config.models if self._takes(entry)]
         taken = {entry.name for entry in own} | {self.writer(entry).key for entry in own}
         imported = [ModelConfig(id=id_, provider="import", frozen=True) for id_ in self.imports["models"]]
         imported = [entry for entry in imported if not {entry.name, self.writer(entry).key} & taken]
@@ -174,6 +174,13 @@ class Bench:
     def rows(self, stage: str, model_key: str, iteration: int) -> list[Row]:
         """Every stored row of one partition, superseded ones included."""
         return self.workspace.tables.read(partition_path(self.name, stage, model_key, iteration))
+
+    def _takes(self, entry: ModelConfig) -> bool:
+        for name in entry.suites or ():
+            if name not in SUITES:
+                raise InputError(f"{CONFIG_NAME}: {entry.name} names the suite {name!r}. {nearest(name, SUITES)}")
+        is_listed = entry.suites is None or self.name in entry.suites
+        return is_listed and not (entry.recipe and self.suite.recipe is None)
 
     def _chosen(self, entries: list[ModelConfig], names: list[str] | None, key: str) -> list[ModelConfig]:
         by_name = {entry.name: entry for entry in entries}

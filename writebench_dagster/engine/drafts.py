@@ -7,6 +7,7 @@ from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.outcomes import Purpose
+from writebench_dagster.engine.recipe_crew import recipe_mark
 from writebench_dagster.engine.rows import (
     Coverage,
     call_columns,
@@ -28,11 +29,12 @@ class DraftPartition:
     def __init__(self, bench: Bench, model: Model, iteration: int) -> None:
         self.bench, self.model, self.iteration = bench, model, iteration
         self.files = {id_: path for (id_, i), path in folder_texts(bench, model).items() if i == iteration}
+        made_by = recipe_mark(bench, model)
         self.recipes = {
             fingerprint(
                 id_,
                 bench.script_marks[id_, iteration],
-                read_text(self.files[id_]) if id_ in self.files else None,
+                read_text(self.files[id_]) if id_ in self.files else made_by,
             ): prompt
             for id_, prompt in bench.prompts.items()
         }

@@ -35,6 +35,7 @@ class Stage:
     notes: tuple[Mapping[str, Mapping[str, str]], ...] = ()
     fault: str | None = None  # why it has no score
     is_refused: bool = False
+    sent: Mapping[str, Any] = field(default_factory=dict)  # the settings that its writer was sent
 
 
 class RecipeRun:
@@ -46,13 +47,13 @@ class RecipeRun:
         self.suite, self.recipe = bench.suite, bench.suite.recipe
         self.caller, self.crew, self.prompt, self.purpose = caller, crew, prompt, purpose
         self.stages: list[Stage] = []
-        self.outcomes: list[Outcome[Any]] = []
+        self.outcomes: dict[str, Outcome[Any]] = {}  # by ledger key: equal drafts share their verdicts
         self._is_rehearsal = bench.workspace.rehearsal
 
     @property
     def setback(self) -> Outcome[Any] | None:
         """A call that another run may get answered. Going on without it would mean paying twice."""
-        found = (outcome for outcome in self.outcomes if outcome.status in ("failed", "stopped"))
+        found = (outcome for outcome in self.outcomes.values() if outcome.status in ("failed", "stopped"))
         return None if self._is_rehearsal else min(found, key=lambda o: o.status != "failed", default=None)
 
     async def cook(self) -> None:
@@ -104,9 +105,10 @@ class RecipeRun:
         self, name: str, writer: Model, asked: Sequence[Message], is_single: bool = False
     ) -> Stage:
         iteration = self.purpose.iteration
-        _, target = self.recipe.words(Piece(self.prompt, iteration, ""))
-        request = Request(writer, tuple(asked), f"{name} {iteration}")
-        outcome = await self._ask(request, _any_text, round(TOKENS_PER_WORD * target))
+        request = Request(writer, tuple(asked), f"{self.purpose.stage} {iteration} {name}")
+        outcome = await self._ask(
+            request, _any_text, round(TOKENS_PER_WORD * self.recipe.target(self.prompt))
+        )
         answer = outcome.value
         if answer is None:
             return Stage(name, is_single, None, fault=outcome.error or "not written")
@@ -114,14 +116,14 @@ class RecipeRun:
             return Stage(name, is_single, None, fault=f"{writer.name} refused", is_refused=True)
         piece = self.suite.assemble(self.prompt, iteration, [answer.text])
         if answer.cut_off:
-            return Stage(name, is_single, piece, fault=f"cut off; raise the max_tokens of {writer.name}")
+            self.caller.count_failure(self.purpose, writer.name, "a reply was cut off; raise its max_tokens")
+            return Stage(name, is_single, piece, fault="cut off")
         opinions = await self.caller.together(self._judge(piece, judge) for judge in self.crew.judges)
         named = zip(self.crew.judges, opinions, strict=True)
         assessments = {judge.name: assessment for judge, (assessment, _) in named if assessment}
         notes = tuple(notes for _, notes in opinions)
-        return Stage(
-            name, is_single, piece, assessments, notes, None if assessments else "no judge scored it"
-        )
+        fault = None if assessments else "no judge scored it"
+        return Stage(name, is_single, piece, assessments, notes, fault, sent=outcome.sent)
 
     async def _judge(
         self, piece: Piece, judge: Model
@@ -148,7 +150,7 @@ class RecipeRun:
 
     async def _ask(self, request: Request, read: Callable[[Answer], T], tokens: int) -> Outcome[T]:
         outcome = await self.caller.ask(request, self.purpose, read, tokens)
-        self.outcomes.append(outcome)
+        self.outcomes[request.key] = outcome
         return outcome
 
 

@@ -1,4 +1,4 @@
-"""How one draft comes to be: read from a folder, taken from an import, or written turn by turn."""
+"""How one draft comes to be: read from a folder or an import, written turn by turn, or made by a recipe."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +7,8 @@ from writebench_dagster.config.readers import read_text
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
+from writebench_dagster.engine.recipe import RecipeRun
+from writebench_dagster.engine.recipe_crew import crew_for
 from writebench_dagster.engine.sources import draft_key, find_source
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.folder import find_texts
@@ -49,6 +51,8 @@ async def write(
     bench: Bench, caller: Caller, model: Model, prompt: Prompt, iteration: int, may_call: bool
 ) -> Written:
     """Hold the script's conversation. Turns in the ledger are free, so it resumes where it stopped."""
+    if model.config.recipe:
+        return await _by_recipe(bench, caller, model, prompt, iteration) if may_call else Written("absent")
     script, purpose = (
         bench.scripts[prompt.id, iteration],
         Purpose(bench.name, "drafts", model.name, iteration),
@@ -82,3 +86,20 @@ async def write(
         "import" if imported else "call",
         (OVERFLOW,) * any(outcome.overflowed for outcome in outcomes),
     )
+
+
+async def _by_recipe(bench: Bench, caller: Caller, model: Model, prompt: Prompt, iteration: int) -> Written:
+    """The recipe's best stage, at the cost of all its calls."""
+    assert model.config.recipe
+    purpose = Purpose(bench.name, "drafts", model.name, iteration)
+    run = RecipeRun(bench, caller, crew_for(bench, model.config.recipe), prompt, purpose)
+    await run.cook()
+    # A row takes its error and its settings from the last outcome.
+    if setback := run.setback:
+        return Written(setback.status, None, (*run.outcomes.values(), Outcome("failed", error=setback.error)))
+    if ranked := run.ranked():
+        best = ranked[0][0]
+        flags = ("recipe stage missing",) * any(stage.fault for stage in run.stages)
+        return Written("ok", best.piece, (*run.outcomes.values(), Outcome("ok", sent=best.sent)), flags=flags)
+    status = "refused" if all(stage.is_refused for stage in run.stages) else "given_up"
+    return Written(status, None, (*run.outcomes.values(), Outcome("given_up", error=run.stages[0].fault)))

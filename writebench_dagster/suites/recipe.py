@@ -44,5 +44,7 @@ class Recipe(Protocol):
     def read_claims(self, piece: Piece, answer: Answer) -> list[Claim]:
         """Raises `Unreadable`."""
 
-    def words(self, piece: Piece) -> tuple[int, int]:
-        """The piece's length, and its target."""
+    def target(self, prompt: Prompt) -> int:
+        """The length asked for, in words."""
+
+    def words(self, piece: Piece) -> int: ...

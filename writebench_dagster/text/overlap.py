@@ -2,14 +2,15 @@
 
 from functools import lru_cache
 
-from writebench_dagster.text.words import ngrams, tokens
+from writebench_dagster.text.words import tokens
 
 RUN = 6  # words in a row; shorter runs are often shared by chance
 
 
 @lru_cache(maxsize=64)  # each piece is compared with many others
 def runs(text: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(ngrams(tokens(text), RUN))
+    found = tokens(text)
+    return frozenset(zip(*(found[start:] for start in range(RUN)), strict=False))
 
 
 def is_copied(original: str, text: str) -> bool:

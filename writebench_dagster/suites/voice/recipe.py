@@ -79,5 +79,8 @@ class VoiceRecipe:
             for entry in entries
         ]
 
-    def words(self, piece: Piece) -> tuple[int, int]:
-        return word_count(piece.text), piece.prompt.details["words"]
+    def target(self, prompt: Prompt) -> int:
+        return prompt.details["words"]
+
+    def words(self, piece: Piece) -> int:
+        return word_count(piece.text)

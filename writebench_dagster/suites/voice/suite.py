@@ -160,8 +160,7 @@ class Voice(Suite[VoiceOptions]):
         if self.options.folder:
             return []
         return [
-            "This board uses the example voice, which a model wrote. "
-            "To rank models on your own, run `writebench init --voice`."
+            "This is the example voice, which a model wrote. To use your own, run `writebench init --voice`."
         ]
 
 

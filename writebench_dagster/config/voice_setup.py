@@ -1,0 +1,100 @@
+"""Make a voice folder and switch it on in writebench.toml, adding to what is there and replacing nothing."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomlkit
+
+from writebench_dagster.config.bundled import bundled_files
+from writebench_dagster.config.load import CONFIG_NAME, load_settings
+from writebench_dagster.config.readers import read_text
+from writebench_dagster.config.voice_folder import GUIDES, read_documents
+from writebench_dagster.errors import InputError
+
+SUITE = "voice"
+DEFAULT_FOLDER = "voice"
+AUTHOR = "author"
+
+
+def voice_folder_name(config: Path) -> str:
+    """The config's own folder, if it names one. A faulty config is refused here, before any change."""
+    named = load_settings(config).config.suites.get(SUITE, {}).get("folder") if config.exists() else None
+    return named if isinstance(named, str) and named else DEFAULT_FOLDER
+
+
+def config_with_voice(config: Path, with_author: bool = False) -> str:
+    """The config's text, or the starter's, with the voice suite on and perhaps the author's row."""
+    folder = voice_folder_name(config)
+    if config.exists():
+        document = tomlkit.parse(read_text(config))
+    else:
+        table = f'[suites.{SUITE}]\nfolder = "{folder}"\n'
+        starter = re.sub(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, bundled_files("init")[CONFIG_NAME])
+        document = tomlkit.parse(starter)
+    suites = document.setdefault("suites", tomlkit.table(is_super_table=True))
+    options = suites.setdefault(SUITE, {})
+    options.setdefault("folder", folder)
+    references = f"{folder.rstrip('/')}/references"
+    entries = document.get("models", [])
+    if with_author and not any(entry.get("id") == references for entry in entries):
+        taken = {entry.get("name", entry.get("id")) for entry in entries}
+        name = references if AUTHOR in taken else AUTHOR
+        author = {"id": references, "provider": "folder", "name": name, "suites": [SUITE]}
+        document.setdefault("models", tomlkit.aot()).append(author)
+        if "models" in options:
+            options["models"].append(name)
+    return tomlkit.dumps(document)
+
+
+def save_config(config: Path, text: str) -> None:
+    """Replace the file whole, or leave it as it was."""
+    target = config.resolve()
+    unfinished = target.with_name(f".{target.name}.new")
+    try:
+        if target.exists() and read_text(target) == text:
+            return
+        is_windows = target.exists() and b"\r\n" in target.read_bytes()
+        unfinished.touch(0o600 if target.exists() else 0o666)
+        unfinished.write_text(text, encoding="utf-8", newline="\r\n" if is_windows else "\n")
+        if target.exists():
+            shutil.copymode(target, unfinished)
+        unfinished.replace(target)
+    except OSError as error:
+        raise InputError(f"{config} cannot be written: {error.strerror}. Mend that and run again.") from None
+
+
+def starting_files(example: bool = False) -> dict[str, str]:
+    """The blank folder or the example voice, with the metrics and weights to edit."""
+    data, prefix = bundled_files(SUITE), "example/" if example else "blank/"
+    rubric = {path: text for path, text in data.items() if path.startswith(("metrics/", "weights"))}
+    return rubric | {
+        path.removeprefix(prefix): text for path, text in data.items() if path.startswith(prefix)
+    }
+
+
+def check_unstarted(folder: Path, incoming: Mapping[str, str | None]) -> None:
+    """Raise unless these files can join the folder. A text of None is one that is not written yet."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Move it, so that the voice folder can go there.")
+    for name, document in read_documents(folder).items():
+        is_taken = name in GUIDES or incoming.get(f"{name}.md", document.text) not in (None, document.text)
+        if document.text and is_taken:
+            raise InputError(
+                f"{document.source} is there already. Edit that voice, or move {folder} away first."
+            )
+
+
+def add_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Write what the folder lacks, under any suffix. Only our own untouched blanks are replaced."""
+    blanks = starting_files()
+    try:
+        for name, text in files.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            twins = [other for other in path.parent.iterdir() if other.stem.lower() == path.stem.lower()]
+            if not twins or (twins == [path] and read_text(path) == blanks.get(name)):
+                path.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Mend that and run again.") from None
