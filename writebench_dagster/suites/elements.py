@@ -197,7 +197,8 @@ class Elements(Suite[ElementsOptions]):
         }
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
-        panels = [judged.assessments.values() for judged in pieces if judged.assessments]
+        # The style judge gives a score and no values.
+        panels = [p for judged in pieces if (p := [a for a in judged.assessments.values() if a.values])]
         drafts = [self.draft_metrics(judged.piece, {}, {}) for judged in pieces]
         means = {
             name: fmean(power_mean([a.values[name] for a in panel]) for panel in panels) if panels else None
