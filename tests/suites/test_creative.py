@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import InputError
-from writebench_dagster.records import SEED_MARK, Answer, Marks, Piece
+from writebench_dagster.records import SEED_MARK, Answer, Assessment, JudgedPiece, Marks, Piece
 from writebench_dagster.suites.creative import Creative, CreativeOptions
 
 OWN_RUBRIC = "Funny: I laughed aloud.\nPadding (flaw): It could be cut.\nShort\n"
@@ -85,6 +85,15 @@ def test_a_criterion_that_does_not_apply_is_left_out_of_the_mean(creative):
 def test_too_few_marks_give_no_score(creative, marks):
     suite = creative()
     assert suite.assess(Piece(suite.prompts[0], 1, "Once."), marks) is None
+
+
+def test_the_pooled_score_is_the_mean_of_the_judged_pieces(creative):
+    suite = creative()
+    piece = Piece(suite.prompts[0], 1, "Once.")
+    unjudged = [JudgedPiece(piece, {}, None)]
+    pieces = [JudgedPiece(piece, {"judge": Assessment(score)}, None) for score in (40, 50, 90)]
+    assert suite.columns(pieces + unjudged) == {"score_pooled": 60}
+    assert suite.columns(unjudged) == {"score_pooled": None}
 
 
 def test_the_request_has_its_fixed_part_first(creative):

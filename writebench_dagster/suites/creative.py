@@ -1,11 +1,11 @@
 """Short pieces, scored on a rubric and compared in pairs, after EQ-Bench Creative Writing v3."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,11 +15,21 @@ from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.config.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.judging.pairwise import Pairing
 from writebench_dagster.judging.template import fill, request
-from writebench_dagster.records import Answer, Assessment, Marks, Piece, Prompt, Question, Sampling
+from writebench_dagster.records import (
+    Answer,
+    Assessment,
+    JudgedPiece,
+    Marks,
+    Piece,
+    Prompt,
+    Question,
+    Sampling,
+)
 from writebench_dagster.suites.protocol import Suite
 from writebench_dagster.suites.rubric_files import (
     Criteria,
     data_folder,
+    mean_by_name,
     parse_criteria,
     read_criteria,
     read_template,
@@ -101,6 +111,11 @@ class Creative(Suite[CreativeOptions]):
             return None
         upright = rubric.upright(scores)
         return Assessment(100 * fmean(upright.values()) / rubric.top, upright, flags=marks[PART].flags)
+
+    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
+        # EQ-Bench's own aggregate: unlike `score`, it makes no allowance for missing pieces.
+        by_judge = mean_by_name({judge: a.score for judge, a in p.assessments.items()} for p in pieces)
+        return {"score_pooled": fmean(by_judge.values()) if by_judge else None}
 
     @property
     def pairing(self) -> Pairing | None:
