@@ -8,11 +8,12 @@ from writebench_dagster.assets.leaderboard import leaderboard_asset
 from writebench_dagster.assets.names import Names
 from writebench_dagster.assets.prompts import prompts_asset
 from writebench_dagster.assets.ratings import ratings_asset
+from writebench_dagster.assets.report import report_asset
 from writebench_dagster.engine.bench import Bench
 
 BOARD_STAGES = ("ratings", "leaderboard")
 # Downstream of the board. Runs from the UI and the daemon rebuild them; `writebench run` does not.
-VIEW_STAGES: tuple[str, ...] = ("audit",)
+VIEW_STAGES: tuple[str, ...] = ("audit", "report")
 
 
 def suite_assets(names: Names, bench: Bench) -> list[dg.AssetsDefinition]:
@@ -22,4 +23,5 @@ def suite_assets(names: Names, bench: Bench) -> list[dg.AssetsDefinition]:
         ratings_asset(names),
         leaderboard_asset(names),
         audit_asset(names),
+        report_asset(names),
     ]

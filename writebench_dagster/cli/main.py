@@ -16,10 +16,18 @@ COMMANDS = {
     "init": "Write a writebench.toml to start from.",
     "run": "Draft, judge and rate whatever is missing or stale.",
     "leaderboard": "Print the board.",
+    "ui": "Start the Dagster UI and daemon.",
+    "try-judge": "Try a candidate judge on a sample, and price its backfill.",
+    "score": "Score your own texts.",
+    "env": "Run creative-writing or check-creativity with vf-eval's flags.",
+    "write": "Write a piece in your voice: many drafts, merged and reviewed.",
+    "report": "Write the boards, the drafts and the audit as a static site.",
     "audit": "Measure the judges' bias and agreement.",
     "rate": "Collect blind human ratings in a local page.",
     "calibrate": "Set the judges against people's ratings.",
     "compare": "Is one model better than another?",
+    "worker": "Take runs from the cluster's queue.",
+    "move": "Move a workspace to shared storage.",
 }
 
 

@@ -27,6 +27,7 @@ DIGEST_VERSION = 1  # raise it when a digest's shape, or any figure in it, chang
 @dataclass(frozen=True)
 class Digest:
     stamp: str
+    scores_stamp: str  # of the drafts and judgments alone, which a new opponent leaves as they are
     # Each: iteration, prompt id, draft id, and the scores in the order of the panel (None where missing).
     pieces: list[list[Any]]
     coverage: dict[str, list[Coverage]]  # of drafts and of judgments, for each iteration
@@ -77,7 +78,7 @@ def load_digests(bench: Bench, removed: Iterable[str] = ()) -> dict[str, Digest]
         )
         coverage = {stage: [Coverage(**c) for c in each] for stage, each in scores["coverage"].items()}
         merged = {"stamp": scores["stamp"] + pairs["stamp"], "asked": pairs["asked"] | scores["asked"]}
-        return Digest(**scores | pairs | merged | {"coverage": coverage})
+        return Digest(**scores | pairs | merged | {"coverage": coverage}, scores_stamp=scores["stamp"])
 
     wanted: dict[str, Model | None] = dict.fromkeys(removed) | {model.key: model for model in bench.models}
     return {key: digest(key, model) for key, model in wanted.items()}

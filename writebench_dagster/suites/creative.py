@@ -96,6 +96,10 @@ class Creative(Suite[CreativeOptions]):
     def criteria(self) -> Mapping[str, str]:
         return self._criteria.for_people
 
+    @property
+    def flaws(self) -> frozenset[str]:
+        return self._criteria.rubric.flaws
+
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
         task = piece.prompt.text if self._eqbench else piece.prompt.seeded(piece.iteration)
         varying = {"writing_prompt": task, "test_model_response": piece.text}

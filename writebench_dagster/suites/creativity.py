@@ -51,6 +51,11 @@ class Creativity(Suite[CreativityOptions]):
         "distinct_ratio": "Distinct",
         "format_compliance": "In length",
     }
+    glossary: ClassVar[Mapping[str, str]] = {
+        "entropy": "The Shannon entropy of a piece's words, in bits.",
+        "distinct_ratio": "Distinct words over all words.",
+        "format_compliance": "The share of pieces that have 100 to 300 words.",
+    }
 
     def default_prompts(self) -> list[Prompt]:
         return self.adopt(prompts_from_json(json.loads(self.files["prompts.json"]), "prompts.json"))

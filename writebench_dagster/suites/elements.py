@@ -118,6 +118,11 @@ class Elements(Suite[ElementsOptions]):
         "element_fit": "Elements",
         "word_count_compliant": "In length",
     }
+    glossary: ClassVar[Mapping[str, str]] = {
+        "craft": "The eight questions on craft, from 0 to 10.",
+        "element_fit": "How well the ten elements are woven in, from 0 to 10.",
+        "word_count_compliant": "The share of stories that have the length asked for.",
+    }
 
     def default_prompts(self) -> list[Prompt]:
         count = min(self.options.num_samples, self.options.limit or self.options.num_samples)

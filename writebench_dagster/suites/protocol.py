@@ -50,6 +50,7 @@ class Suite(ABC, Generic[OptionsT]):
     judge_tokens: ClassVar[int] = 800
     # Key to heading, for those of the suite's own columns that a terminal has room for.
     headings: ClassVar[Mapping[str, str]] = {}
+    glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
 
     def __init__(self, options: OptionsT, files: Mapping[str, str], root: Path) -> None:
         """`files` is the workspace's copy of data/<name>/; paths in `options` are relative to `root`."""
@@ -95,6 +96,11 @@ class Suite(ABC, Generic[OptionsT]):
     def criteria(self) -> Mapping[str, str]:
         """The keys of `Assessment.criteria`, each with a line that tells a person how to rate it."""
         return {}
+
+    @property
+    def flaws(self) -> frozenset[str]:
+        """The criteria that name a fault. In `Assessment.criteria`, high means that it is absent."""
+        return frozenset()
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
         """The calls that one judge gets. `typed` is true for a judge that answers through logprobs."""

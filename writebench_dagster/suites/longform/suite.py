@@ -49,6 +49,10 @@ class Longform(Suite[LongformOptions]):
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
     criteria_range = (0.0, float(formulas.TOP))
     headings = {"sparkline": "Chapters", "degradation": "Drop"}  # noqa: RUF012
+    glossary = {  # noqa: RUF012
+        "sparkline": "The mean score of each chapter, first to last.",
+        "degradation": "The first chapter's score less the last one's. Below zero, the story improves.",
+    }
 
     def __init__(self, options: LongformOptions, files: Mapping[str, str], root: Path) -> None:
         super().__init__(options, files, root)
@@ -103,6 +107,10 @@ class Longform(Suite[LongformOptions]):
     @property
     def criteria(self) -> Mapping[str, str]:
         return self._materials.chapter.criteria.for_people | self._materials.final.criteria.for_people
+
+    @property
+    def flaws(self) -> frozenset[str]:
+        return self._materials.chapter.criteria.rubric.flaws | self._materials.final.criteria.rubric.flaws
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
         chapters = self.passages(piece)

@@ -14,7 +14,7 @@ from writebench_dagster.config.voice_rubric import JUDGED, LENGTH, SLOP
 from writebench_dagster.config.voice_tasks import Task, parse_task
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.levels import enough, read_levels
-from writebench_dagster.judging.typed import expected_value, level_probabilities
+from writebench_dagster.judging.typed import read_typed
 from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, Piece, Prompt, Question, Script
 from writebench_dagster.suites.protocol import Suite
 from writebench_dagster.suites.voice import columns
@@ -48,6 +48,12 @@ class Voice(Suite[VoiceOptions]):
         "best_rank": "Best",
         "worst_rank": "Worst",
         "cost_per_draft": "$/draft",
+    }
+    glossary: ClassVar[Mapping[str, str]] = {
+        "spread": "The standard deviation among a model's drafts of one task. Lower is steadier.",
+        "best_rank": "Its rank by score if every model kept only its best draft of each task.",
+        "worst_rank": "Its rank by score if every model kept only its worst.",
+        "cost_per_draft": "What one draft cost to write.",
     }
 
     @cached_property
@@ -118,14 +124,9 @@ class Voice(Suite[VoiceOptions]):
         ]
 
     def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
-        if not question.logprobs:
-            return read_levels(answer, JUDGED, piece.text)
-        chances = level_probabilities(answer)
-        note = {
-            "level": str(1 + chances.index(max(chances))),
-            "probabilities": " ".join(f"{chance:.3f}" for chance in chances),
-        }
-        return Marks({question.part: expected_value(chances)}, {question.part: note})
+        if question.logprobs:
+            return read_typed(answer, question.part)
+        return read_levels(answer, JUDGED, piece.text)
 
     def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
         judged = {name: score for part in marks.values() for name, score in part.scores.items()}

@@ -1,0 +1,1 @@
+"""The report's charts: Altair specifications, drawn as SVG by vl-convert."""

@@ -1,0 +1,63 @@
+"""Criteria by model, and what sets one model apart."""
+
+from collections import defaultdict
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
+
+from writebench_dagster.report.figures import is_number
+from writebench_dagster.report.snapshot import Entrant, Snapshot
+
+_SHADES = 3  # on either side of the mean
+_NAMED = 4  # strengths, and as many weaknesses
+
+
+class Mark(NamedTuple):
+    name: str
+    value: float | None
+    mean: float  # of the board's models
+    shade: int
+
+    @property
+    def lead(self) -> float | None:
+        return None if self.value is None else self.value - self.mean
+
+
+class CriteriaTable:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        values = defaultdict(list)
+        for entrant in snapshot.entrants:
+            for name, value in entrant.about["criteria"].items():
+                values[name].append(value)
+        order = dict.fromkeys([*snapshot.bench.suite.criteria, *values])
+        self.means = {name: fmean(values[name]) for name in order if name in values}
+        self._reach = max((abs(v - self.means[name]) for name in values for v in values[name]), default=0)
+
+    def marks(self, entrant: Entrant) -> list[Mark]:
+        marks = []
+        for name, mean in self.means.items():
+            value = entrant.about["criteria"].get(name)
+            shade = (
+                round((_SHADES + 0.49) * (value - mean) / self._reach)
+                if value is not None and self._reach
+                else 0
+            )
+            marks.append(Mark(self.snapshot.criterion(name), value, mean, shade))
+        return marks
+
+    def extremes(self, entrant: Entrant) -> tuple[list[Mark], list[Mark]]:
+        """Where it does best against the other models, then worst."""
+        known = [mark for mark in self.marks(entrant) if mark.value is not None]
+        known.sort(key=lambda mark: -(mark.lead or 0))
+        count = min(_NAMED, len(known) // 2) if self._reach else 0
+        return known[:count], known[::-1][:count]
+
+    @cached_property
+    def other_figures(self) -> list[str]:
+        """The keys of the suite's own numbers that the board has no room for."""
+        snapshot = self.snapshot
+        own = {key for digest in snapshot.evidence.digests.values() for key in digest.columns}
+        shown = {*snapshot.board["headings"], "length", "slop", "repetition"}
+        keys = (key for row in snapshot.board["rows"] for key, value in row.items() if is_number(value))
+        return [key for key in dict.fromkeys(keys) if key in own - shown and not key.endswith("_usd")]

@@ -1,0 +1,175 @@
+"""A page for each of a model's drafts. They name no other model and no rank, so a newcomer leaves them be."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from writebench_dagster.engine.bench import Bench
+from writebench_dagster.engine.drafts import DraftPartition
+from writebench_dagster.engine.judgments import CODE, JudgmentPartition, marks_of
+from writebench_dagster.providers.types import Model
+from writebench_dagster.records import Assessment, JudgedPiece, Marks, Prompt, fingerprint
+from writebench_dagster.report.folder import SiteFolder
+from writebench_dagster.report.highlight import paragraphs
+from writebench_dagster.report.pages import design_stamp, render
+from writebench_dagster.report.snapshot import Entrant, Snapshot
+from writebench_dagster.store.tables import Row
+from writebench_dagster.text.repetition import repeated_phrases
+from writebench_dagster.text.slop import Hit, find_slop, slop_score
+from writebench_dagster.text.style import STYLE_LIMITS
+
+_PHRASES = 16
+_WHY_NO_DRAFT = {"refused": "refused", "absent": "no draft", None: "not written yet"}
+
+# What a model's own page needs of its texts, as JSON values: `drafts`, `phrases` and `slop`.
+Summary = dict[str, Any]
+
+
+class Reply(NamedTuple):
+    part: str
+    marks: Marks | None
+    text: str | None
+    error: str | None
+
+
+class Opinion(NamedTuple):
+    judge: str
+    assessment: Assessment | None
+    replies: list[Reply]
+    limits: str | None
+
+
+@dataclass(frozen=True)
+class Draft:
+    judged: JudgedPiece
+    row: Row
+    opinions: list[Opinion]
+    score: float | None  # of the judges that scored it
+
+
+def draft_slug(prompt_id: str, iteration: int) -> str:
+    """Safe in a path and a link, and distinct where a file system ignores case."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,39}", prompt_id):
+        prompt_id = f"{re.sub(r'[^a-z0-9]+', '-', prompt_id.lower())[:30]}_{fingerprint(prompt_id)[:8]}"
+    return f"{prompt_id}-{iteration}"
+
+
+def prompt_title(prompt: Prompt) -> str:
+    return prompt.title or f"Prompt {prompt.id}"
+
+
+def write_drafts(folder: SiteFolder, snapshot: Snapshot, entrant: Entrant, model: Model) -> Summary:
+    """Write the pages, unless those in the folder were made from the same results."""
+    documents, shelf = snapshot.bench.workspace.documents, f"report/{snapshot.name}"
+    results = snapshot.evidence.digests[model.key].scores_stamp
+    stamp = fingerprint(design_stamp(), snapshot.name, entrant.name, results, snapshot.new_panel_label)[:16]
+    summary = documents.get(shelf, model.key, {})
+    if summary.get("stamp") != stamp or not folder.keep(stamp):
+        summary = _write_pages(folder, snapshot, entrant, model, stamp) | {"stamp": stamp}
+        documents.put(shelf, {model.key: summary})
+    return summary
+
+
+def _write_pages(
+    folder: SiteFolder, snapshot: Snapshot, entrant: Entrant, model: Model, stamp: str
+) -> Summary:
+    bench = snapshot.bench
+    drafts, statuses = _read_drafts(bench, model)
+    places = [(prompt_id, i) for prompt_id in bench.prompts for i in bench.iterations]
+    slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
+    listing: dict[tuple[str, int], dict[str, Any]] = {}
+    slop: Counter[str] = Counter()
+    texts = defaultdict(list)
+    for number, place in enumerate((place for place in places if place in drafts), 1):
+        draft = drafts[place]
+        piece = draft.judged.piece
+        passages = bench.suite.passages(piece)
+        hits = [find_slop(passage, bench.suite.slop_lists) for passage in passages]
+        slop.update(hit.phrase for found in hits for hit in found if hit.kind != "contrast")
+        texts[piece.prompt.id].append(piece.text)
+        listing[place] = _listed(bench, draft)
+        path = f"{snapshot.name}/drafts/{model.key}/{slugs[number]}.html"
+        page = render(
+            "draft.html",
+            path,
+            suite=snapshot,
+            entrant=entrant,
+            draft=draft,
+            title=prompt_title(piece.prompt),
+            facts=listing[place],
+            slugs=slugs[number - 1 : number + 2],
+            **_reading(bench, draft, passages, hits),
+        )
+        folder.write(path, page, stamp)
+    return {
+        "drafts": [
+            {"slug": draft_slug(*place), "prompt_id": place[0], "iteration": place[1]}
+            | listing.get(place, {"missing": _WHY_NO_DRAFT.get(statuses[place], "the call failed")})
+            for place in places
+        ],
+        "phrases": repeated_phrases(texts, _PHRASES),
+        "slop": slop.most_common(_PHRASES),
+    }
+
+
+def _read_drafts(
+    bench: Bench, model: Model
+) -> tuple[dict[tuple[str, int], Draft], dict[tuple[str, int], Any]]:
+    """By prompt id and iteration: the drafts, and the status of every row that there should be."""
+    drafts, statuses = {}, {}
+    for iteration in bench.iterations:
+        written = DraftPartition(bench, model, iteration)
+        for prompt, row in zip(written.recipes.values(), written.rows, strict=True):
+            statuses[prompt.id, iteration] = row and row["status"]
+        judgments, replies = JudgmentPartition(written), defaultdict(list)
+        for asking, row in zip(judgments.askings.values(), judgments.rows, strict=True):
+            if row:
+                marks = marks_of(row) if row["status"] == "ok" else None
+                reply = Reply(asking.part, marks, row["reply"], None if marks else row["error"])
+                replies[asking.piece.prompt.id, asking.judge.name].append(reply)
+        for judged, (piece, row) in zip(judgments.judged, judgments.drafts, strict=True):
+            opinions = [
+                Opinion(
+                    judge.name,
+                    judged.assessments.get(judge.name),
+                    replies[piece.prompt.id, judge.name],
+                    STYLE_LIMITS if judge.config.provider == "builtin" else None,
+                )
+                for judge in bench.panel
+            ] or [Opinion(CODE, judged.assessments.get(CODE), [], None)]
+            scores = [assessment.score for assessment in judged.assessments.values()]
+            score = float(bench.suite.combine(np.array([scores]))[0]) if scores else None
+            drafts[piece.prompt.id, iteration] = Draft(judged, row, opinions, score)
+    return drafts, statuses
+
+
+def _listed(bench: Bench, draft: Draft) -> dict[str, Any]:
+    text, assessments = draft.judged.piece.text, draft.judged.assessments
+    flags = [*["cut off"] * (draft.row["status"] == "cut_off"), *draft.row["flags"]]
+    flags += [flag for assessment in assessments.values() for flag in assessment.flags]
+    if 0 < len(assessments) < len(bench.panel):
+        flags.append(f"{len(assessments)} of {len(bench.panel)} judges")
+    return {
+        "missing": None,
+        "score": draft.score,
+        "words": len(text.split()),
+        "slop": slop_score([text], bench.suite.slop_lists),
+        "flags": list(dict.fromkeys(flag.replace("_", " ") for flag in flags)),
+    }
+
+
+def _reading(
+    bench: Bench, draft: Draft, passages: Sequence[str], hits: Sequence[list[Hit]]
+) -> dict[str, Any]:
+    assessments = draft.judged.assessments.values()
+    given = dict.fromkeys(name for assessment in assessments for name in assessment.criteria)
+    return {
+        "passages": list(map(paragraphs, passages, hits)),
+        "earlier_turns": [part for part in draft.judged.piece.parts if part and part not in passages],
+        "criteria": [name for name in dict.fromkeys([*bench.suite.criteria, *given]) if name in given],
+        "values": list(dict.fromkeys(name for assessment in assessments for name in assessment.values)),
+    }

@@ -1,0 +1,27 @@
+"""Which models no cheaper one outscores."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from writebench_dagster.report.snapshot import Entrant
+
+
+class Offer(NamedTuple):
+    entrant: Entrant
+    cost: float  # of writing one draft
+    score: float
+    is_frontier: bool
+
+
+def offers_of(entrants: Sequence[Entrant]) -> list[Offer]:
+    """Cheapest first. A model whose cost is unknown is left out: it may not be free."""
+    priced = [
+        (entrant.row["writing_cost_usd"] / entrant.row["drafts"], entrant.row["score"], entrant)
+        for entrant in entrants
+        if entrant.row["drafts"] and None not in (entrant.row["writing_cost_usd"], entrant.row["score"])
+    ]
+    offers, best = [], float("-inf")
+    for cost, score, entrant in sorted(priced, key=lambda each: (each[0], -each[1])):
+        offers.append(Offer(entrant, cost, score, score > best))
+        best = max(best, score)
+    return offers

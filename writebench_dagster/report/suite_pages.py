@@ -1,0 +1,105 @@
+"""Write one suite's part of the site."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from writebench_dagster.engine.audit import audit_suite
+from writebench_dagster.engine.outcomes import total_cost
+from writebench_dagster.records import fingerprint
+from writebench_dagster.report.board_table import board_columns, verdict
+from writebench_dagster.report.criteria import CriteriaTable
+from writebench_dagster.report.downloads import downloads_of
+from writebench_dagster.report.draft_pages import Summary, draft_slug, prompt_title, write_drafts
+from writebench_dagster.report.folder import SiteFolder
+from writebench_dagster.report.frontier import offers_of
+from writebench_dagster.report.meetings import meetings_of
+from writebench_dagster.report.pages import design_stamp, render
+from writebench_dagster.report.snapshot import Snapshot
+
+
+def write_suite(folder: SiteFolder, snapshot: Snapshot, suites: Sequence[str]) -> None:
+    """`suites` names all that the site has. The first one's board is also its first page."""
+    summaries = {e.key: write_drafts(folder, snapshot, e, e.model) for e in snapshot.entrants if e.model}
+    audit = audit_suite(snapshot.bench) if snapshot.bench.panel else None
+    stamp = fingerprint(design_stamp(), suites, snapshot.board, snapshot.evidence.stamp, audit)[:16]
+    if not folder.keep(stamp):
+        for path, text in _files(snapshot, suites, summaries, audit):
+            folder.write(path, text, stamp)
+
+
+def _files(
+    snapshot: Snapshot, suites: Sequence[str], summaries: Mapping[str, Summary], audit: dict[str, Any] | None
+) -> Iterator[tuple[str, str]]:
+    # Altair takes a second to import, which a site that is up to date need not wait for.
+    from writebench_dagster.report.charts.audit import audit_charts
+    from writebench_dagster.report.charts.cost import cost_chart
+    from writebench_dagster.report.charts.heat_map import heat_maps
+    from writebench_dagster.report.charts.ranks import best_and_worst_chart
+
+    bench, entrants, rows = snapshot.bench, snapshot.entrants, snapshot.board["rows"]
+    columns, criteria, meetings = board_columns(snapshot), CriteriaTable(snapshot), meetings_of(snapshot)
+    offers, downloads = offers_of(entrants), downloads_of(snapshot, meetings, audit)
+    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in bench.prompts.items()}
+    tabs = {
+        "index.html": "Board",
+        "head-to-head.html": len(entrants) > 1 and "Head to head",
+        "criteria.html": "Criteria" if criteria.means else criteria.other_figures and "Metrics",
+        "side-by-side.html": summaries and "Side by side",
+        "judges.html": audit and "Judges",
+        "method.html": "Method and data",
+    }
+    tabs = {name: title for name, title in tabs.items() if title}
+    common = {"suite": snapshot, "board": snapshot.board, "suites": suites, "tabs": tabs, "titles": titles}
+
+    def page(template: str, name: str, **values: Any) -> tuple[str, str]:
+        path = f"{snapshot.name}/{name}"
+        return path, render(template, path, tab=name, **common, **values)
+
+    front = {
+        "columns": columns,
+        "verdict": verdict(rows),
+        "offers": offers,
+        "cost_chart": cost_chart(offers),
+        "ranks_chart": best_and_worst_chart(entrants),
+    }
+    yield page("board.html", "index.html", **front)
+    if snapshot.name == suites[0]:
+        yield "index.html", render("board.html", "index.html", tab="index.html", **common, **front)
+    costs = {kind: total_cost(row[f"{kind}_cost_usd"] for row in rows) for kind in ("writing", "judging")}
+    others: dict[str, dict[str, Any]] = {
+        "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
+        "criteria.html": {"criteria": criteria},
+        "side-by-side.html": _side_by_side(snapshot, summaries, titles),
+        "judges.html": {"audit": audit, "charts": audit and audit_charts(audit)},
+        "method.html": {"downloads": downloads, "costs": costs},
+    }
+    yield from (page(name, name, **values) for name, values in others.items() if name in tabs)
+    for number, entrant in enumerate(entrants):
+        yield page(
+            "model.html",
+            entrant.page,
+            entrant=entrant,
+            figures=[(column, column.cells[number]) for column in columns],
+            criteria=criteria,
+            record=meetings.get(entrant.key, []),
+            summary=summaries.get(entrant.key),
+        )
+    yield from ((f"{snapshot.name}/data/{download.name}", download.text) for download in downloads)
+
+
+def _side_by_side(
+    snapshot: Snapshot, summaries: Mapping[str, Summary], titles: Mapping[str, str]
+) -> dict[str, Any]:
+    iterations = snapshot.bench.iterations
+    return {
+        "places": [
+            (draft_slug(prompt_id, i), f"{title}, draft {i}" if len(iterations) > 1 else title)
+            for prompt_id, title in titles.items()
+            for i in iterations
+        ],
+        # For each model, a digit for each place: 1 where it has a draft.
+        "written": {
+            key: "".join("0" if draft["missing"] else "1" for draft in summary["drafts"])
+            for key, summary in summaries.items()
+        },
+    }
