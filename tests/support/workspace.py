@@ -43,7 +43,7 @@ class Space:
     def configure(
         self, models=("w-30", "w-70"), judges=("judge",), suites=None, endpoint=None, top=None, **creative
     ):
-        """Write writebench.toml. A model is an id or a table, served by the provider "sim" unless it says otherwise.
+        """Write writebench.toml. A model is an id or a table; its provider is "sim" by default.
 
         Keywords go to [suites.creative], which is small by default; `suites` replaces it.
         """
@@ -59,6 +59,8 @@ class Space:
             "judges": entries(judges),
             "suites": suites or {"creative": {"iterations": 1, "limit": 4, "pairwise_calls": 6, **creative}},
         }
+        if "judges_on_panel" in creative:
+            config["suites"]["creative"]["judges"] = config["suites"]["creative"].pop("judges_on_panel")
         sim = {"base_url": self.url or "http://127.0.0.1:9/v1", "retry_delay": 0.01, **(endpoint or {})}
         config["providers"] = {"sim": sim, **config.get("providers", {})}
         (self.root / ".new.toml").write_text(tomlkit.dumps(config), encoding="utf-8")

@@ -9,8 +9,9 @@ from typing import Any
 
 import dagster as dg
 
+from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
 from writebench_dagster.assets.metadata import partition_metadata
-from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, WORKER_TAG, Names, partition_key
+from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, Names, partition_key
 from writebench_dagster.engine.bench import STAGES, Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.evidence import Evidence
@@ -29,7 +30,7 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
         "judgments": "One row is one judge's answer to one question about a draft. Calls the panel."
         if bench.panel
         else "This suite has no judge: its drafts are scored in code. Free.",
-        "matchups": "One row is one judge's verdict on two drafts for a prompt, kept with the later model. Calls the panel."
+        "matchups": "One row is a verdict on two drafts, kept with the later model's. Calls the panel."
         if bench.pairing
         else "Matchups here follow from the scores on each prompt, so no rows are stored. Free.",
     }
@@ -58,12 +59,10 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
         with names.open(context) as workspace:
             caller = getattr(context.resources, names.models).caller(workspace, context.run)
             job = _selected_job(context, names, caller.workspace.bench(names.suite))
-            worker = f"{workspace.identity}:{caller.workspace.lease.worker}"
-            context.instance.add_run_tags(context.run.run_id, {WORKER_TAG: worker})
-            try:
+            instance, run_id = context.instance, context.run.run_id
+            caller.watch = lambda: raise_if_cancelled(instance, run_id)
+            with tagged_with_lease(instance, run_id, caller.workspace, CALLER_TAG):
                 yield from _materialize(context, names, job, caller)
-            finally:
-                context.instance.add_run_tags(context.run.run_id, {WORKER_TAG: "done"})
 
     return calls
 

@@ -8,7 +8,6 @@ import dagster as dg
 from writebench_dagster.engine.workspace import Workspace
 
 CAUSE_TAG = "writebench/cause"
-WORKER_TAG = "writebench/worker"
 NAMED_TAG = "writebench/named"
 
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 import dagster as dg
 
 from writebench_dagster.assets.graph import BOARD_STAGES
+from writebench_dagster.assets.liveness import fail_lost_runs
 from writebench_dagster.assets.names import Names
 from writebench_dagster.automation.instance import open_instance
-from writebench_dagster.automation.launches import fail_lost_runs, ranges, sync_partitions
+from writebench_dagster.automation.launches import ranges, sync_partitions
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.planner import Plan

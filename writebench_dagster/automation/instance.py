@@ -1,12 +1,14 @@
 """The workspace's own Dagster instance, which the command line and the UI share."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.store.database import postgres_url
 from writebench_dagster.store.files import FolderFiles
 
 _HEADER = "# Written by WriteBench. Delete this line to keep edits of your own.\n"
@@ -31,7 +33,7 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
 
 
 def _instance_config(workspace: Workspace) -> dict[str, Any]:
-    return {
+    config: dict[str, Any] = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
         # Capturing a step's output would swallow the progress bars; all that matters is in the event log.
@@ -41,3 +43,25 @@ def _instance_config(workspace: Workspace) -> dict[str, Any]:
         },
         "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     }
+    if not workspace.config.storage.ledger_url:
+        return config
+    database = postgres_url(workspace.config.storage.ledger_url)
+    config["storage"] = {"postgres": {"postgres_url": _from_environment("DATABASE", database)}}
+    if cluster := workspace.config.cluster:
+        celery = {
+            "broker": _from_environment("BROKER", cluster.broker_url or f"sqla+{database}"),
+            "backend": _from_environment("BACKEND", f"db+{database}"),
+        }
+        if cluster.broker_url:  # Redis would hand a long run to a second worker after an hour
+            celery["config_source"] = {"broker_transport_options": {"visibility_timeout": 7 * 86_400}}
+        launcher = {"module": "writebench_dagster.automation.cluster", "class": "CancellingCeleryRunLauncher"}
+        config["run_launcher"] = launcher | {"config": celery}
+        # Only a lost worker is worth another try: a failed step would fail in the same way again.
+        config["run_retries"] = {"enabled": True, "max_retries": 3, "retry_on_asset_or_op_failure": False}
+    return config
+
+
+def _from_environment(name: str, url: str) -> dict[str, Any]:
+    """The UI shows dagster.yaml, so a URL with a password in it is passed by a variable."""
+    os.environ[variable := f"WRITEBENCH_{name}_URL"] = url
+    return {"env": variable}

@@ -6,11 +6,10 @@ from itertools import groupby
 
 import dagster as dg
 
-from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, WORKER_TAG, Names, partition_key
+from writebench_dagster.assets.names import NAMED_TAG, Names, partition_key
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.planner import Need, Plan
-from writebench_dagster.engine.workspace import Workspace
 
 RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 
@@ -27,41 +26,18 @@ def sync_partitions(instance: dg.DagsterInstance, names: Names, bench: Bench) ->
 
 
 def ranges(
-    plan: Plan, order: Sequence[str], needs: Sequence[Need] | None = None
+    plan: Plan, order: Sequence[str], needs: Sequence[Need] | None = None, one_model_each: bool = False
 ) -> list[tuple[Job, dict[str, str]]]:
     """A job, with its run's tags, for each unbroken stretch of partitions that needs work."""
     by_name = {need.model.name: need for need in (plan.needs if needs is None else needs)}
+    stretches = [list(names) for is_needed, names in groupby(order, by_name.__contains__) if is_needed]
     launches = []
-    for is_needed, stretch in groupby(order, by_name.__contains__):
-        if is_needed:
-            job = plan.job([by_name[name] for name in stretch])
-            tags = {
-                RANGE_START: str(partition_key(job.models[0].name, job.iterations[0])),
-                RANGE_END: str(partition_key(job.models[-1].name, job.iterations[-1])),
-                NAMED_TAG: json.dumps(sorted(plan.named)),
-            }
-            launches.append((job, tags))
-    return launches
-
-
-def fail_lost_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
-    """A run whose process was killed would stay in progress for ever, and so would its partitions."""
-
-    def workers() -> dict[str, str]:
-        runs = instance.get_runs(
-            dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
-        )
-        own = f"{workspace.identity}:"
-        return {
-            run.run_id: tag.removeprefix(own)
-            for run in runs
-            if (tag := run.tags.get(WORKER_TAG, "")).startswith(own)
+    for stretch in [[name] for name in by_name] if one_model_each else stretches:
+        job = plan.job([by_name[name] for name in stretch])
+        tags = {
+            RANGE_START: str(partition_key(job.models[0].name, job.iterations[0])),
+            RANGE_END: str(partition_key(job.models[-1].name, job.iterations[-1])),
+            NAMED_TAG: json.dumps(sorted(plan.named)),
         }
-
-    before = workers()
-    living = workspace.lease.living() if before else set()
-    # Read twice, since a run may finish its calls, and end its lease, between the two looks.
-    for run_id, worker in workers().items() & before.items() if before else ():
-        if worker not in living and (run := instance.get_run_by_id(run_id)):
-            instance.add_run_tags(run_id, {CAUSE_TAG: "lost_process"})
-            instance.report_run_failed(run, "Its process is gone. What it paid for is in the ledger.")
+        launches.append((job, tags))
+    return launches

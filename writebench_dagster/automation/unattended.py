@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 
 import dagster as dg
 
+from writebench_dagster.assets.liveness import fail_lost_runs
 from writebench_dagster.assets.names import Names
-from writebench_dagster.automation.launches import fail_lost_runs, ranges, sync_partitions
+from writebench_dagster.automation.launches import ranges, sync_partitions
 from writebench_dagster.config.schema import Automation
 from writebench_dagster.engine.planner import Need, Plan, plan
 from writebench_dagster.engine.workspace import Workspace
@@ -39,9 +40,12 @@ def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
             if workspace.ledger.is_busy_with(names.suite):
                 return dg.SkipReason("Calls are in flight.")
             now = plan(bench)
-            if not (now.evidence.places or bench.boards.numbers()):
-                return dg.SkipReason("There are no drafts yet.")
             stamp, asked_at = json.loads(context.cursor or '["", 0]')
+            if not (now.evidence.places or bench.boards.numbers()):
+                # Without its prompts materialized, the UI would warn before the first draft.
+                return dg.RunRequest(
+                    run_key=bench.prompts_mark, asset_selection=[names.key("prompts")], asset_check_keys=[]
+                )
             # A new stamp is always acted on, since `writebench run` publishes the board and not the report.
             if stamp == now.evidence.stamp and (
                 now.is_published or time.time() < asked_at + REPUBLISH_AFTER_SECONDS
@@ -133,5 +137,6 @@ def _requests(
 ) -> list[dg.RunRequest]:
     if len(now.bench.iterations) > iterations:
         raise dg.Failure(f"suites.{names.suite}.iterations has been raised. Reload the code location.")
-    launches = ranges(now, sync_partitions(instance, names, now.bench), needs)
+    has_workers = now.bench.workspace.config.cluster is not None
+    launches = ranges(now, sync_partitions(instance, names, now.bench), needs, one_model_each=has_workers)
     return [dg.RunRequest(tags={**tags, BUDGET_TAG: scope}) for _, tags in launches]

@@ -153,7 +153,9 @@ class Config(Table):
     @model_validator(mode="after")
     def _workers_share_storage(self) -> Self:
         if self.cluster and not (self.storage.ledger_url and self.storage.tables_url):
-            raise ValueError("[cluster] needs storage.ledger_url and storage.tables_url, for workers to share")
+            raise ValueError(
+                "[cluster] needs storage.ledger_url and storage.tables_url, for workers to share"
+            )
         return self
 
     @model_validator(mode="after")

@@ -38,7 +38,7 @@ def _describe(schema: type[BaseModel], fault: Mapping[str, Any], within: str) ->
     if fault["type"] == "extra_forbidden":
         if path[-1] == "api_key":
             return f"{key} is not a key. Put the secret in .env, and its variable's name in api_key_env."
-        if len(path) > 1 and path[-1] in schema.model_fields:
+        if (within or len(path) > 1) and str(path[-1]).endswith("budget_usd"):
             return f"{key} belongs at the top of the file, above the first [table]."
         return f"{key} is not a key. {nearest(str(path[-1]), _keys_at(schema, path[:-1]))}"
     if fault["type"] == "missing":

@@ -2,10 +2,9 @@
 
 import asyncio
 import threading
-import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -21,6 +20,7 @@ from writebench_dagster.store.ledger import Budget, Entry
 
 T = TypeVar("T")
 TRIES = 3
+WATCH_SECONDS = 0.5
 GRACE_SECONDS = 30  # after an interrupt, for replies that are already being paid for
 
 
@@ -36,6 +36,7 @@ class Caller:
         self.ended: Counter[tuple[str, str]] = Counter()
         self.called: dict[tuple[str, str], Model] = {}  # who a rehearsal would call
         self.on_interrupt: Callable[[int], None] = lambda in_flight: None
+        self.watch: Callable[[], None] = lambda: None  # called now and then; it may raise to interrupt
         self.sender = Sender(workspace, budget)
         self._retried: set[str] = set()
         self._rehearsed: set[str] = set()
@@ -64,8 +65,8 @@ class Caller:
         # Interrupts land in the main thread, so the loop has its own and is never cut mid-write.
         threading.Thread(target=turn_loop, name="writebench-calls", daemon=True).start()
         try:
-            while not result.done():
-                time.sleep(0.01)
+            while not wait([result], WATCH_SECONDS).done:
+                self.watch()
         except BaseException:
             self.sender.stop("cancelled", "The run was interrupted.")
             with suppress(BaseException):  # a second interrupt ends the wait

@@ -15,10 +15,9 @@ from writebench_dagster.store.documents import Documents
 from writebench_dagster.store.files import STORE_FOLDER, mark_format, open_files
 from writebench_dagster.store.lease import Lease
 from writebench_dagster.store.ledger import Budget, Ledger
+from writebench_dagster.store.moving import LEDGER_NAME, check_nothing_left_behind
 from writebench_dagster.store.tables import RehearsalTables, Tables
 from writebench_dagster.suites.registry import chosen_suite
-
-LEDGER_NAME = "ledger.sqlite"
 
 
 class Workspace:
@@ -30,6 +29,7 @@ class Workspace:
         self.root = settings.root
         self.rehearsal = rehearsal
         self.upgrade_data = upgrade_data
+        check_nothing_left_behind(settings)
         self.files = open_files(settings)
         self.tables = RehearsalTables(self.files) if rehearsal else Tables(self.files)
         self._benches: dict[str, Bench] = {}

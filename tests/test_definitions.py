@@ -1,0 +1,121 @@
+"""The definitions, as another deployment and the daemon see them."""
+
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import dagster as dg
+import pytest
+
+from tests.support.dagster_ui import instance_of
+from tests.support.provider import completion
+from tests.support.workspace import REPOSITORY
+from writebench_dagster.definitions import build_definitions
+
+FIVE = {
+    name: {"limit": 2, "iterations": 1}
+    for name in ("creative", "longform", "elements", "creativity", "voice")
+}
+STAGES = ["prompts", "drafts", "judgments", "matchups", "ratings", "leaderboard", "audit", "report"]
+
+
+def tick(definitions, instance, name, day=1):
+    moment = datetime(2027, 1, day, 2, tzinfo=UTC)
+    context = dg.build_schedule_context(instance, moment, repository_def=definitions.get_repository_def())
+    return definitions.resolve_schedule_def(name).evaluate_tick(context)
+
+
+def execute(definitions, instance, job, tags):
+    return definitions.resolve_job_def(job).execute_in_process(
+        instance=instance, tags=tags, raise_on_error=False
+    )
+
+
+def test_two_workspaces_merge_with_foreign_definitions_and_load_without_keys(space, provider):
+    @dg.asset(key=["creative", "drafts"])
+    def theirs():
+        return 1
+
+    foreign = dg.Definitions(
+        assets=[theirs],
+        jobs=[dg.define_asset_job("creative_refresh", [theirs])],
+        resources={"writebench_store": "theirs"},
+        executor=dg.multiprocess_executor,
+    )
+    keyless = space.root / "keyless"
+    type(space)(keyless).configure([{"id": "gpt-4.1-mini", "provider": "openai"}], suites=FIVE)
+    space.configure(top={"budget_usd": 1})
+    ours = build_definitions(space.root / "writebench.toml", prefix="lab")
+    merged = dg.Definitions.merge(foreign, ours, build_definitions(keyless, prefix="other"))
+    dg.Definitions.validate_loadable(merged)
+    keys = {key.to_user_string() for key in merged.resolve_asset_graph().get_all_asset_keys()}
+    expected = {f"other/{suite}/{stage}" for suite in FIVE for stage in STAGES}
+    assert keys == {"creative/drafts", *(f"lab/creative/{stage}" for stage in STAGES), *expected}
+    assert merged.resolve_job_def("lab_creative_refresh").executor_def is dg.in_process_executor
+    running = [
+        each.name for each in (*ours.sensors, *ours.schedules) if each.default_status.value == "RUNNING"
+    ]
+    assert running == ["lab_creative_republish"]
+
+    with dg.instance_for_test() as instance:
+        (request,) = tick(merged, instance, "lab_creative_nightly").run_requests
+        result = execute(merged, instance, "lab_creative_refresh", request.tags)
+        assert result.success and instance.get_dynamic_partitions("lab_creative_models") == ["w-30", "w-70"]
+        shown = result.asset_materializations_for_node("lab_creative_calls")[0].metadata
+        assert [shown[name].value for name in ("rows", "calls", "reused", "failed", "cost_usd")] == [
+            4,
+            4,
+            0,
+            0,
+            0,
+        ]
+        assert len(shown["preview"].records) == 3
+        assert all(check.passed for check in result.get_asset_check_evaluations())
+        assert not tick(merged, instance, "lab_creative_nightly").run_requests
+        assert "budget_usd" in tick(merged, instance, "other_creative_nightly").skip_message
+    assert list(space.board()) == ["w-70", "w-30"]
+
+
+def test_a_night_shares_one_budget_and_the_next_night_goes_on(space, provider):
+    def priced(name):
+        return {"id": name, "price": {"input": 0, "output": 50}, "max_tokens": 200}  # a cent a draft
+
+    space.configure(["w-50"]).run()
+    space.configure([priced("w-30"), "w-50", priced("w-70")], top={"budget_usd": 0.06})
+    provider.forget()
+    definitions = build_definitions(space.root)
+    with dg.instance_for_test() as instance:
+        for day, drafts, causes in ((1, 6, [None, "budget"]), (2, 8, [None])):
+            requests = tick(definitions, instance, "creative_nightly", day).run_requests
+            runs = [execute(definitions, instance, "creative_refresh", request.tags) for request in requests]
+            assert provider.count("draft") == drafts
+            assert [instance.get_run_by_id(run.run_id).tags.get("writebench/cause") for run in runs] == causes
+    assert list(space.board()) == ["w-70", "w-50", "w-30"]
+
+
+def test_checks_warn_of_gaps_unreadable_replies_cut_off_drafts_and_islands(space, provider):
+    def respond(call):
+        if call.kind == "draft" and call.model == "w-30":
+            return completion("[[q=0.3]] And then", "length")
+        return "No verdict." if call.kind == "pair" else None
+
+    provider.respond = respond
+    space.configure().run(status=3)
+    space.configure(["w-30", "w-70", "w-new"])
+    with instance_of(space) as instance:
+        result = execute(build_definitions(space.root), instance, "creative_publish", {})
+    found = {
+        check.check_name: check.metadata["found"].value for check in result.get_asset_check_evaluations()
+    }
+    assert result.success
+    assert found["whole_drafts"] == ["w-30: 4"]
+    assert found["readable_replies"] == ["w-70: 18"]
+    assert found["coverage"] == ["w-new: it has not run", "w-70: 0 of 6 matchups"]
+    assert found["connected"] == ["w-70", "w-30"]
+    assert found["up_to_date"] == ["drafts 1|w-new"]
+
+
+@pytest.mark.servers
+def test_a_clone_loads_through_workspace_yaml(tmp_path):
+    command = [sys.executable, "-m", "dagster", "job", "list", "-w", REPOSITORY / "workspace.yaml"]
+    assert "creative_panel_backfill" in subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -1,0 +1,96 @@
+"""Move a workspace from its folder to shared storage, and notice when that is still to be done."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from writebench_dagster.config.load import Settings
+from writebench_dagster.errors import InputError
+from writebench_dagster.store.database import Database, calls, documents, spend
+from writebench_dagster.store.files import (
+    FORMAT_FILE,
+    STORE_FOLDER,
+    Files,
+    FolderFiles,
+    mark_format,
+    open_files,
+)
+from writebench_dagster.store.lease import Lease
+
+LEDGER_NAME = "ledger.sqlite"
+MOVED = "moved"
+_FOLDERS = ("tables", "boards", "data", "imports", "damaged")
+
+
+def check_nothing_left_behind(settings: Settings) -> None:
+    """A ledger that the config no longer points at would have all its calls paid for again."""
+    storage, local = settings.config.storage, settings.root / STORE_FOLDER
+    if any(_left_behind(settings)):
+        raise InputError(f"[storage] is set, but {local} still holds this workspace. Run `writebench move`.")
+    if not storage.ledger_url and (local / MOVED / LEDGER_NAME).exists():
+        raise InputError(
+            f"This workspace's ledger was moved to Postgres. Set storage.ledger_url again, or go back to "
+            f"how it was then by moving the contents of {local / MOVED} up one folder."
+        )
+
+
+def move_to_storage(settings: Settings) -> tuple[int, int]:
+    """Says how many calls and files were copied. It can be run again after an interruption."""
+    local, (has_ledger, has_files) = settings.root / STORE_FOLDER, _left_behind(settings)
+    if not (has_ledger or has_files):
+        raise InputError("There is nothing to move. Set ledger_url or tables_url under [storage] first.")
+    target = open_files(settings)
+    source = Database(local / LEDGER_NAME) if (local / LEDGER_NAME).exists() else None
+    if source and Lease(source).living():
+        raise InputError("A run or the UI is using this workspace. Stop it, and move again.")
+    paths = _files_to_copy(FolderFiles(local), target) if has_files else []
+    copied = (
+        _copy_ledger(source, Database(settings.config.storage.ledger_url or ""))
+        if source and has_ledger
+        else 0
+    )
+    mark_format(target)
+    for path in paths:
+        target.write(path, (local / path).read_bytes())
+    if source:
+        source.close()
+    ledger_files = [f"{LEDGER_NAME}{suffix}" for suffix in ("-wal", "-shm", "")]
+    _set_aside(local, ledger_files * has_ledger + [*_FOLDERS, FORMAT_FILE] * has_files)
+    return copied, len(paths)
+
+
+def _left_behind(settings: Settings) -> tuple[bool, bool]:
+    storage, local = settings.config.storage, settings.root / STORE_FOLDER
+    is_elsewhere = bool(storage.tables_url) and (settings.root / str(storage.tables_url)).resolve() != local
+    return bool(storage.ledger_url) and (local / LEDGER_NAME).exists(), is_elsewhere and (
+        local / "data"
+    ).exists()
+
+
+def _files_to_copy(source: Files, target: Files) -> list[str]:
+    paths = [path for folder in _FOLDERS for path in source.stamps(folder)]
+    for path in set(paths) & {path for folder in _FOLDERS for path in target.stamps(folder)}:
+        if source.read(path) != target.read(path):
+            raise InputError(f"{target.where(path)} belongs to another workspace. Move to an empty place.")
+    return paths
+
+
+def _copy_ledger(source: Database, target: Database) -> int:
+    with source.reading() as old, target.writing() as new:
+        ours, theirs = (set(side.scalars(sa.select(calls.c.claim))) for side in (old, new))
+        if theirs - ours:
+            raise InputError(f"{target.name} holds another workspace's calls. Move to an empty database.")
+        for table in (calls, spend, documents):
+            new.execute(table.delete())
+            kept = [column for column in table.columns if column.name != "id"]
+            for rows in old.execute(sa.select(*kept).order_by(*table.primary_key)).mappings().partitions(500):
+                new.execute(table.insert(), [dict(row) for row in rows])
+    target.close()
+    return len(ours)
+
+
+def _set_aside(local: Path, names: list[str]) -> None:
+    (local / MOVED).mkdir(exist_ok=True)
+    for name in names:
+        if (local / name).exists():
+            (local / name).rename(local / MOVED / name)
