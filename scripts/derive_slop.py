@@ -1,6 +1,6 @@
 """Derive slop lists from a corpus of model-written texts.
 
-    python scripts/derive_slop.py CORPUS... --out FOLDER [--exclude MODEL]...
+    python scripts/derive_slop.py CORPUS... --out FOLDER [--exclude MODEL]... [--ordinary FILE]
 
 A corpus is a JSON Lines file, gzipped or not, whose rows have `model`, `prompt` and `text` (or `story`, or
 `chapters` with a `text` each); or a folder laid out as <model>/<prompt>.txt or .md.
@@ -17,7 +17,7 @@ from pathlib import Path
 
 from wordfreq import word_frequency
 
-from writebench_dagster.config.readers import read_text
+from writebench_dagster.config.readers import read_lines, read_text
 from writebench_dagster.config.word_lists import EQBENCH_SLOP_FILES
 from writebench_dagster.errors import InputError
 from writebench_dagster.text.words import STOP_WORDS, ngrams, sentences, tokens
@@ -86,7 +86,7 @@ def derive(samples: Sequence[Sample], models: int, prompts: int) -> list[list[st
     usual = {word: word_frequency(word, "en", minimum=RAREST) for word in rates[0]}
     rates[0] = {word: rate / usual[word] for word, rate in rates[0].items() if usual[word] < EVERYDAY}
     ranked = [sorted(table.items(), key=lambda entry: (-entry[1], entry[0])) for table in rates]
-    return [sorted(dict(entries[:size])) for entries, size in zip(ranked, SIZES, strict=True)]
+    return [list(dict(entries[:size])) for entries, size in zip(ranked, SIZES, strict=True)]
 
 
 def main() -> None:
@@ -98,6 +98,7 @@ def main() -> None:
     )
     parser.add_argument("--models", type=int, default=4, help="fewest models that must use an entry")
     parser.add_argument("--prompts", type=int, default=5, help="fewest prompts that it must occur under")
+    parser.add_argument("--ordinary", type=Path, help="entries to strike from the lists, one a line")
     args = parser.parse_args()
     samples = [
         sample
@@ -105,7 +106,8 @@ def main() -> None:
         for sample in read_corpus(path)
         if not any(part.lower() in sample.model.lower() for part in args.exclude)
     ]
-    lists = derive(samples, args.models, args.prompts)
+    ordinary = {" ".join(tokens(line)) for line in read_lines(args.ordinary)} if args.ordinary else set()
+    lists = [sorted(set(entries) - ordinary) for entries in derive(samples, args.models, args.prompts)]
     if not any(lists):
         raise InputError(
             f"nothing in {len(samples)} texts is used by {args.models} models under {args.prompts} prompts; "

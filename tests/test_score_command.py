@@ -20,7 +20,8 @@ def test_free_metrics_need_no_config_and_leave_nothing_behind(space):
     folder = space.root / "drafts"
     folder.mkdir()
     (folder / "a.txt").write_text(TEXT, encoding="utf-8")
-    (folder / "b.txt").write_text(TEXT, encoding="utf-16", newline="\r\n")
+    untidy = TEXT.replace("ë", "e\u0308").replace(" a ", "\u00a0a  ").replace("\n", " \n")
+    (folder / "b.txt").write_text(untidy, encoding="utf-16", newline="\r\n")
     (folder / "c.md").write_text(f"---\ntitle: Chairs\n---\n{TEXT}", encoding="cp1252")
     document = docx.Document()
     for paragraph in TEXT.split("\n\n"):

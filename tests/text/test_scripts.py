@@ -22,9 +22,11 @@ def test_slop_lists_hold_what_several_models_use_under_several_prompts(tmp_path)
     arguments = (tmp_path / "corpus", "--out", tmp_path / "lists")
     refused = run("derive_slop.py", *arguments)
     assert (refused.returncode, "lower --models" in refused.stderr) == (2, True)
+    (tmp_path / "plain.txt").write_text("Unfurling\n")
+    arguments += ("--ordinary", tmp_path / "plain.txt")
     assert run("derive_slop.py", *arguments, "--models", "2", "--prompts", "2").returncode == 0
     lists = eqbench_slop_lists(tmp_path / "lists")
-    assert lists.words == {"gossamer", "tapestry", "unfurling"}
+    assert lists.words == {"gossamer", "tapestry"}
     assert lists.trigrams == {"gossamer tapestry unfurling"}
 
 

@@ -72,8 +72,8 @@ def env(
         _print_tables(rows, summary)
         for sentence in (*_remarks(rows), *bench.suite.notes, spending.describe_totals(caller.total)):
             say(sentence)
-        if caller.total.reused:
-            say("Reused replies come from the ledger. If the model has changed since, set --revision.")
+        if any(tally.reused for purpose, tally in caller.tallies.items() if purpose.stage == "drafts"):
+            say("Reused drafts come from the ledger. If the model has changed since, set --revision.")
     if spending.report_problems(caller):
         raise typer.Exit(INCOMPLETE)
 

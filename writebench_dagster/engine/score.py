@@ -1,5 +1,6 @@
 """The free metrics of a person's own texts."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,14 @@ def read_texts(paths: Sequence[Path]) -> dict[str, str]:
         files = list_files(path, DOCUMENT_SUFFIXES) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path} holds no {', '.join(DOCUMENT_SUFFIXES)} file. Name the files to score.")
-        texts |= {str(file): read_document(file) for file in files}
+        texts |= {str(file): _tidy(read_document(file)) for file in files}
     return texts
+
+
+def _tidy(text: str) -> str:
+    """Without the differences that a reader cannot see: split accents, and odd or trailing spaces."""
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines)
 
 
 def free_metrics(text: str, lists: SlopLists, prompt: str = "") -> dict[str, Any]:
