@@ -13,7 +13,7 @@ from writebench_dagster.config.encoding import decode
 from writebench_dagster.config.readers import read_env, read_json, read_lines, read_text, read_toml
 from writebench_dagster.errors import InputError
 
-STORY = "It’s a café — “quiet”.\nSeñor Müller paid £5.\n"
+STORY = "It’s a café — “quiet”.\nSeñor Müller paid £5. “Olé…”\n"
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_env_errors_never_repeat_a_value(saved, line):
 def test_html_gives_only_its_prose(saved):
     page = (
         "<html><head><title>Site</title><style>p{}</style></head><body><nav>Home</nav><h1>Title</h1>"
-        "<p>One <em>fine</em>\n day &amp; night.<!-- note --><p>Two<br>lines<script>x()</script></body>"
+        "<p>One <em>fine</em>\n day &amp; night.<!-- note --></body></html><p>Two<br>lines<script>x()</script>"
     )
     assert read_document(saved(page, "a.HTML")) == "Title\n\nOne fine day & night.\n\nTwo\nlines"
 

@@ -154,7 +154,8 @@ class _Metric:
     def _scales_differ(self, scores: Mapping[str, float]) -> bool:
         """Out of 100 against out of 5: an offset would only measure the scales."""
         tops = max(rating.score for rating in self.ratings), max(scores.values())
-        return not self.rescaled and max(tops) > 2.6 * min(tops) > 0
+        stated = max((rating.scale[1] for rating in self.ratings if rating.scale), default=np.inf)
+        return not self.rescaled and (tops[1] > stated or max(tops) > 2.6 * min(tops) > 0)
 
     def agreement(self) -> Iterator[Row]:
         for judge, scores in self.judges.items():

@@ -51,7 +51,8 @@ def _correlations(rows: Sequence[Row]) -> Iterator[str]:
             figure = f"{fmean(row['spearman'] for row in own):.2f}, on average over {len(own)} metrics"
         sentence = f"{_subject(judge)} correlates with people at Spearman {figure}."
         if unsure := [row["metric"] for row in own if not is_clear(row, "spearman")]:
-            sentence += f" The data cannot tell it from chance on {listed(unsure)}."
+            where = f" on {listed(unsure)}" if len(unsure) < len(own) else ""
+            sentence += f" The data cannot tell that from chance{where}."
         if reversed_ := [row["metric"] for row in own if is_clear(row, "spearman") and row["spearman"] < 0]:
             sentence += f" It runs against them on {listed(reversed_)}: check which end of the scale is good."
         yield sentence

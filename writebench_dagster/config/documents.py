@@ -1,7 +1,6 @@
 """The prose of a text, Markdown, HTML or Word file."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -47,24 +46,33 @@ def _word_prose(data: bytes, path: Path) -> str:
 
 
 def _html_prose(markup: str, path: Path) -> str:
-    from bs4 import BeautifulSoup, NavigableString, Tag
+    from lxml import etree
 
     if len(markup) > limits.MAX_MARKUP_BYTES:
         raise limits.too_large(path, limits.MAX_MARKUP_BYTES)
 
-    def prose(node: Any, depth: int, preformatted: bool) -> str:
-        if type(node) is NavigableString:  # its subclasses are comments and declarations
-            return str(node) if preformatted else re.sub(r"[ \t\n]+", " ", node)
-        if not isinstance(node, Tag) or node.name in _NOT_PROSE or node.has_attr("hidden"):
+    def prose(node: Any, preformatted: bool) -> str:
+        if node.tag in _NOT_PROSE or not isinstance(node.tag, str) or "hidden" in node.attrib:
             return ""
-        if depth > limits.MAX_MARKUP_NESTING:
-            raise limits.too_deep(path, limits.MAX_MARKUP_NESTING)
-        inner = "".join([prose(child, depth + 1, preformatted or node.name == "pre") for child in node])
-        return "\n" if node.name == "br" else f"\n\n{inner}\n\n" if node.name in _BLOCKS else inner
+        preformatted = preformatted or node.tag == "pre"
 
-    with warnings.catch_warnings(action="ignore"):
-        page = BeautifulSoup(markup, "lxml")
-    articles = page.find_all("article")
-    body = articles[0] if len(articles) == 1 else page.find("main") or page
-    lines = (re.sub(" +", " ", line).strip() for line in prose(body, 0, False).split("\n"))
+        def spaced(text: str | None) -> str:
+            return text or "" if preformatted else re.sub(r"[ \t\n]+", " ", text or "")
+
+        inner = spaced(node.text) + "".join(
+            [prose(child, preformatted) + spaced(child.tail) for child in node]
+        )
+        return "\n" if node.tag == "br" else f"\n\n{inner}\n\n" if node.tag in _BLOCKS else inner
+
+    markup = re.sub(r"(?i)</(?:body|html)>", "", markup)  # a browser shows what follows them
+    parser = etree.HTMLParser(encoding="utf-8")
+    page = etree.fromstring(markup.encode(), parser) if markup.strip() else None
+    # At its limit of depth the parser stops, and returns what it has.
+    if any(error.level_name == "FATAL" for error in parser.error_log):
+        raise limits.too_deep(path, limits.MAX_MARKUP_NESTING)
+    if page is None:
+        return ""
+    articles = page.findall(".//article")
+    body = articles[0] if len(articles) == 1 else next(page.iter("main"), page)
+    lines = (re.sub(" +", " ", line).strip() for line in prose(body, False).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

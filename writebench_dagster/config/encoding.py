@@ -14,8 +14,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _BINARY = re.compile("[\x00-\x06]")
+# Not every valid sequence: in Windows-1252, the end of `café…”` is one too.
 _UTF8_SEQUENCE = re.compile(
-    rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|\xf0[\x90-\xbf][\x80-\xbf]{2}"
+    rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\xbf]{2}|\xf0\x9f[\x80-\xbf]{2}|(?:[\xc6-\xef][\x80-\xbf]{1,2}){3}"
 )
 # Any bytes decode as Windows-1252, so other code pages show only by what Western text never holds:
 # a run of accented letters, an accented capital or a symbol inside a word, a mark before a letter.

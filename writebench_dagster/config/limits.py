@@ -8,13 +8,15 @@ from writebench_dagster.errors import InputError
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_SETTINGS_BYTES = 2 * MEGABYTE  # TOML and .env
+MAX_ENV_LINE = 20_000
 MAX_MARKUP_BYTES = 10 * MEGABYTE  # HTML is slow to parse
 MAX_UNPACKED_BYTES = 200 * MEGABYTE  # the contents of an xlsx or docx file
 MAX_ZIP_ENTRIES = 10_000
 MAX_FOLDER_FILES = 20_000
 MAX_NESTING = 64
-MAX_MARKUP_NESTING = 400
-MAX_ROWS = 1_000_000
+MAX_MARKUP_NESTING = 255  # lxml's own limit
+MAX_PROMPTS = 100_000
+MAX_ROWS = 1_000_000  # blank ones included
 MAX_COLUMNS = 1_000
 
 

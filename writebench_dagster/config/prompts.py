@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from writebench_dagster.config.documents import DOCUMENT_SUFFIXES, read_document
+from writebench_dagster.config.limits import MAX_PROMPTS
 from writebench_dagster.config.readers import list_files, parse_json, read_text, unfenced
 from writebench_dagster.config.tabular import column_key, read_table
 from writebench_dagster.errors import InputError
@@ -64,6 +65,8 @@ def _is_record(line: str) -> bool:
 def _prompts(entries: Iterable[Entry], source: str) -> list[Prompt]:
     prompts: dict[str, Prompt] = {}
     for number, (place, key, value) in enumerate(entries, 1):
+        if number > MAX_PROMPTS:
+            raise InputError(f"{source} holds more than {MAX_PROMPTS:,} prompts. Choose fewer.")
         prompt = _prompt({"prompt": value} if isinstance(value, str) else value, key, number, place)
         if prompt.id in prompts:
             raise InputError(f"{place}: the id {prompt.id!r} is used twice. Give each prompt its own.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+from unicodedata import normalize
 
 from writebench_dagster.audit.inputs import (
     OVERALL,
@@ -28,14 +29,14 @@ _OUTCOMES = {"a": 1.0, "draft_a": 1.0, "b": 0.0, "draft_b": 0.0, "tie": 0.5, "dr
 
 
 class _Names:
-    """Names that differ only in letter case are one name, spelled as it first was."""
+    """Names that differ only in letter case, width or a last full stop are one name, spelled as it first was."""
 
     def __init__(self) -> None:
         self._spellings: dict[tuple[str, str], str] = {}
 
     def __call__(self, table: Table, row: Row, column: str) -> str:
         name = table.name(row, column)
-        return self._spellings.setdefault((column, name.casefold()), name)
+        return self._spellings.setdefault((column, normalize("NFKC", name).casefold().rstrip(".")), name)
 
     def metric(self, table: Table, row: Row) -> str:
         if "metric" not in table.columns:

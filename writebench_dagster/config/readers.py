@@ -17,6 +17,7 @@ from writebench_dagster.errors import InputError
 
 ZIP_MARK = b"PK\x03\x04"
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
+_LONG_DOTTED_KEY = re.compile(rf"""(?:\. *+(?:[\w-]++|"[^"\n.]*+"|'[^'\n.]*+') *+){{{limits.MAX_NESTING}}}""")
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 
 
@@ -104,8 +105,8 @@ def parse_json(text: str, source: str, line: int | None = None) -> Any:
 
 def read_toml(path: Path | str) -> dict[str, Any]:
     text = unfenced(read_text(path, limits.MAX_SETTINGS_BYTES))
-    # tomllib takes quadratic time over a long dotted key.
-    if re.search(rf"""(?m)^[ \t\[]*+(?:[\w"' -]++\.){{{limits.MAX_NESTING},}}+[\w"' -]++[=\]]""", text):
+    # tomllib takes quadratic time over a long dotted key. Prose has two words between its full stops.
+    if _LONG_DOTTED_KEY.search(text):
         raise limits.too_deep(path)
     try:
         value = tomllib.loads(text)
@@ -138,7 +139,10 @@ def read_env(path: Path | str) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
     variables: dict[str, str] = {}
-    for entry in parse_stream(io.StringIO(read_text(path, limits.MAX_SETTINGS_BYTES))):
+    text = read_text(path, limits.MAX_SETTINGS_BYTES)
+    if max(map(len, text.split("\n"))) > limits.MAX_ENV_LINE:
+        raise InputError(f"{path} has a line of over {limits.MAX_ENV_LINE:,} characters. Check the file.")
+    for entry in parse_stream(io.StringIO(text)):
         if entry.key is None and not entry.error:
             continue
         source = entry.original.string

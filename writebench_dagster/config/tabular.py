@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -50,9 +51,9 @@ class Table:
 
     def name(self, row: Row, column: str) -> str:
         """A cell that names something: never empty, and without the spacing that an eye cannot see."""
-        if not (name := " ".join(unicodedata.normalize("NFC", row.cells[column]).split())):
+        if not (name := _tidy_name(row.cells[column])):
             raise self.fault(row, f"{column} is empty. Fill it in, or remove the row.")
-        return _FORMULA_GUARD.sub("", name)
+        return name
 
     def numbers(self, column: str) -> list[float | None]:
         """A column's numbers, with a decimal point or comma; None where a cell is blank or N/A."""
@@ -79,6 +80,12 @@ class Table:
         return values
 
 
+@lru_cache(4096)
+def _tidy_name(cell: str) -> str:
+    return _FORMULA_GUARD.sub("", " ".join(unicodedata.normalize("NFC", cell).split()))
+
+
+@lru_cache(4096)
 def column_key(heading: str) -> str:
     """`Judge Lab`, `judge-lab` and `JudgeLab` are all `judge_lab`."""
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading)).strip("_").casefold()
@@ -94,13 +101,17 @@ def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
 
 
 def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:
+    if text.count("\n") > limits.MAX_ROWS:
+        raise _too_many(source)
     csv.field_size_limit(limits.MAX_FILE_BYTES)
     hint = re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE)  # Excel's own first line
     tops: dict[str, list[Record]] = {}
     for delimiter in hint[1] if hint else _DELIMITERS:
         tops[delimiter] = []
         with suppress(InputError):  # a wrong delimiter breaks the quoting
-            tops[delimiter].extend(islice(_records(text, source, delimiter), _HEADER_WITHIN))
+            tops[delimiter].extend(
+                islice(_records(text[: limits.MEGABYTE], source, delimiter), _HEADER_WITHIN)
+            )
     headers = {d: header for d, top in tops.items() if (header := _header(top, layouts))}
     if not headers:
         raise _no_header(source, chain.from_iterable(tops.values()), layouts)
@@ -128,7 +139,7 @@ def _records(text: str, source: str, delimiter: str) -> Iterator[Record]:
 
 
 def _trimmed(cells: Sequence[str], source: object, line: int) -> list[str]:
-    if line > limits.MAX_ROWS * 2 or any(cells[limits.MAX_COLUMNS :]):
+    if line > limits.MAX_ROWS or any(cells[limits.MAX_COLUMNS :]):
         raise _too_many(source)
     return [cell.strip().strip("\u200b") for cell in cells[: limits.MAX_COLUMNS]]
 
@@ -225,7 +236,5 @@ def _table(records: Iterator[Record], source: str, layouts: Layouts, delimiter: 
                 f"the row has more cells than the header. Put any cell that holds {delimiter!r} "
                 "in quotation marks, or name the extra column.",
             )
-        if len(rows) == limits.MAX_ROWS:
-            raise _too_many(source)
         rows.append(row)
     return Table(source, columns, tuple(rows), delimiter)
