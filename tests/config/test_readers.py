@@ -141,7 +141,7 @@ def test_env_errors_never_repeat_a_value(saved, line):
 def test_html_gives_only_its_prose(saved):
     page = (
         "<html><head><title>Site</title><style>p{}</style></head><body><nav>Home</nav><h1>Title</h1>"
-        "<p>One <em>fine</em>\n day &amp; night.<!-- note --></body></html><p>Two<br>lines<script>x()</script>"
+        "<p>One <em>fine</em>\n day &amp; night.<!-- x --></body></html><p>Two<br>lines<script>x()</script>"
     )
     assert read_document(saved(page, "a.HTML")) == "Title\n\nOne fine day & night.\n\nTwo\nlines"
 

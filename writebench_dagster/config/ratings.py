@@ -29,7 +29,7 @@ _OUTCOMES = {"a": 1.0, "draft_a": 1.0, "b": 0.0, "draft_b": 0.0, "tie": 0.5, "dr
 
 
 class _Names:
-    """Names that differ only in letter case, width or a last full stop are one name, spelled as it first was."""
+    """Names that differ only in case, width or a last full stop are one, spelled as it first was."""
 
     def __init__(self) -> None:
         self._spellings: dict[tuple[str, str], str] = {}
