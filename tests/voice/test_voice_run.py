@@ -30,7 +30,7 @@ def test_a_voice_run_shares_its_start_and_counts_cached_tokens(space, provider):
     assert list(board) == ["w-70 (high)", "w-40"]
     best = board["w-70 (high)"]
     assert (best["judged"], best["best_rank"], best["worst_rank"]) == (10, 1, 1)
-    assert best["cost_per_draft"] == pytest.approx(CALL_USD)
+    assert best["cost_per_draft_usd"] == pytest.approx(CALL_USD)
     assert best["worst_score"] < best["score"] < best["best_score"]
     # Marks of 70, 72 ... 78 deviate by √10 and carry nine tenths of the weight.
     assert best["spread"] == pytest.approx(0.9 * math.sqrt(10), abs=0.5)
@@ -83,7 +83,7 @@ def test_the_recipe_is_a_row_that_costs_all_its_calls(space, provider):
     assert estimate["calls"] == done["calls"] == 26
     board = space.board()
     assert list(board) == ["merge", "w-50"]
-    assert board["merge"]["cost_per_draft"] == pytest.approx(10 * CALL_USD)
+    assert board["merge"]["cost_per_draft_usd"] == pytest.approx(10 * CALL_USD)
     assert sum(row["cost_usd"] for row in board.values()) == pytest.approx(done["cost_usd"])
 
     provider.forget()

@@ -46,6 +46,7 @@ def start_voice_from(
     if not source.is_dir():
         raise InputError(f"--from {source} is not a folder. Name the folder that holds your past pieces.")
     folder, config = Path(setup.voice_folder_name(CONFIG)), setup.config_with_voice(CONFIG)
+    setup.config_with_voice(CONFIG, with_author=True)  # raises now, and not after the calls are paid for
     split = split_pieces(read_documents(source), tasks, str(source))
     incoming = {f"examples/{name}.md": text for name, text in split.examples.items()}
     setup.check_unstarted(

@@ -2,8 +2,11 @@
 
 import re
 import shutil
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
@@ -27,25 +30,42 @@ def voice_folder_name(config: Path) -> str:
 def config_with_voice(config: Path, with_author: bool = False) -> str:
     """The config's text, or the starter's, with the voice suite on and perhaps the author's row."""
     folder = voice_folder_name(config)
+    table = f"[suites.{SUITE}]\n{tomlkit.dumps({'folder': folder})}"
     if config.exists():
-        document = tomlkit.parse(read_text(config))
+        text = read_text(config).removesuffix("\n") + "\n"
     else:
-        table = f'[suites.{SUITE}]\nfolder = "{folder}"\n'
-        starter = re.sub(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, bundled_files("init")[CONFIG_NAME])
-        document = tomlkit.parse(starter)
-    suites = document.setdefault("suites", tomlkit.table(is_super_table=True))
-    options = suites.setdefault(SUITE, {})
+        text = re.sub(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, bundled_files("init")[CONFIG_NAME])
+    wanted = tomllib.loads(text)
+    author = _switch_on(wanted, folder, with_author)
+    row = f"\n{tomlkit.dumps({'models': [author]})}" if author else ""
+    edited = tomlkit.parse(text)
+    _switch_on(edited, folder, with_author)
+    # tomlkit misplaces keys in some layouts, so each way of writing it is checked by reading it back.
+    for candidate in (text, text + row, f"{text}\n{table}{row}", tomlkit.dumps(edited)):
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(candidate) == wanted:
+                return candidate
+    raise InputError(f"{config} cannot be added to safely. Put this in it, and run again:\n\n{table}{row}")
+
+
+def _switch_on(config: Any, folder: str, with_author: bool) -> dict[str, Any] | None:
+    """Change a parsed config in place, and return the author's row if one was added."""
+    config.setdefault("suites", {})
+    config["suites"].setdefault(SUITE, {})
+    options, entries = config["suites"][SUITE], config.get("models", [])
     options.setdefault("folder", folder)
     references = f"{folder.rstrip('/')}/references"
-    entries = document.get("models", [])
-    if with_author and not any(entry.get("id") == references for entry in entries):
-        taken = {entry.get("name", entry.get("id")) for entry in entries}
-        name = references if AUTHOR in taken else AUTHOR
-        author = {"id": references, "provider": "folder", "name": name, "suites": [SUITE]}
-        document.setdefault("models", tomlkit.aot()).append(author)
-        if "models" in options:
-            options["models"].append(name)
-    return tomlkit.dumps(document)
+    if not with_author or any(entry.get("id") == references for entry in entries):
+        return None
+    name = references if any(entry.get("name", entry.get("id")) == AUTHOR for entry in entries) else AUTHOR
+    author = {"id": references, "provider": "folder", "name": name, "suites": [SUITE]}
+    if entries:
+        entries.append(author)
+    else:
+        config["models"] = [author]
+    if isinstance(options.get("models"), list):
+        options["models"].append(name)
+    return author
 
 
 def save_config(config: Path, text: str) -> None:

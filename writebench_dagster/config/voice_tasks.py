@@ -1,6 +1,7 @@
 """A task or a brief: a title, a length, what to write, and the research to write it from."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 from writebench_dagster.errors import InputError
@@ -47,7 +48,8 @@ class Task:
 
 def tidy(text: str) -> str:
     """Drop comments and unseen spaces, so that an editor's tidying never changes a paid request."""
-    text = _COMMENT.sub("", text).replace("\u00a0", " ").replace("\u202f", " ")
+    text = unicodedata.normalize("NFC", _COMMENT.sub("", text))
+    text = text.replace("\u00a0", " ").replace("\u202f", " ")
     return "\n".join(line.rstrip() for line in text.split("\n")).strip()
 
 

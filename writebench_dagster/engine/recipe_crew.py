@@ -12,7 +12,7 @@ from writebench_dagster.providers.prices import price_of
 from writebench_dagster.providers.types import Model, Usage
 from writebench_dagster.records import fingerprint
 
-_TYPICAL_DRAFT = Usage(input_tokens=8000, output_tokens=1000)
+_YARDSTICK = Usage(input_tokens=1000, output_tokens=1000)
 
 
 @dataclass(frozen=True)
@@ -82,5 +82,5 @@ def _named(bench: Bench, name: str, may_be_frozen: bool) -> Model:
 def _by_price(models: Sequence[Model], sign: int) -> Model:
     if not models:
         raise InputError(f"{CONFIG_NAME} has no model that can write. Add a [[models]] entry.")
-    priced = [(price, model) for model in models if (price := price_of(model, _TYPICAL_DRAFT)) is not None]
+    priced = [(price, model) for model in models if (price := price_of(model, _YARDSTICK)) is not None]
     return min(priced, key=lambda pair: sign * pair[0])[1] if priced else models[0]

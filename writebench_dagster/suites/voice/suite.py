@@ -47,13 +47,13 @@ class Voice(Suite[VoiceOptions]):
         "spread": "Spread",
         "best_rank": "Best",
         "worst_rank": "Worst",
-        "cost_per_draft": "$/draft",
+        "cost_per_draft_usd": "$/draft",
     }
     glossary: ClassVar[Mapping[str, str]] = {
         "spread": "The standard deviation among a model's drafts of one task. Lower is steadier.",
         "best_rank": "Its rank by score if every model kept only its best draft of each task.",
         "worst_rank": "Its rank by score if every model kept only its worst.",
-        "cost_per_draft": "What one draft cost to write.",
+        "cost_per_draft_usd": "What one draft cost to write.",
     }
 
     @cached_property
@@ -147,7 +147,7 @@ class Voice(Suite[VoiceOptions]):
         return None if score is None else Assessment(score, metrics, values, tuple(sorted(flags)))
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
-        return {**columns.consistency(pieces), "cost_per_draft": columns.cost_per_draft(pieces)}
+        return {**columns.consistency(pieces), "cost_per_draft_usd": columns.cost_per_draft(pieces)}
 
     def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         return columns.best_and_worst(rows)
