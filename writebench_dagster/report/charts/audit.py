@@ -16,9 +16,9 @@ class Measure(NamedTuple):
     table: str
     figure: str
     unit: str
-    form: str = "+.1f"
+    form: str = "+z.1f"
     neutral: float = 0
-    label: Callable[[Row], str] = lambda row: row["judge"]
+    label: Callable[[Row], str] = lambda row: shortened(row["judge"], 30)
 
 
 _MEASURES = (
@@ -35,7 +35,7 @@ _MEASURES = (
         "own_lab_pairs",
         "bias",
         "Share of a win",
-        "+.1%",
+        "+z.1%",
     ),
     Measure(
         "Does it favour or slight another lab?",
@@ -52,7 +52,7 @@ _MEASURES = (
         "spearman",
         "Spearman's correlation",
         ".2f",
-        label=lambda row: f"{shortened(row['judge'], 16)} and {shortened(row['other'], 16)}",
+        label=lambda row: f"{shortened(row['judge'], 18)} & {shortened(row['other'], 18)}",
     ),
     Measure(
         "Is it harsh or kind?",
@@ -98,7 +98,7 @@ _MEASURES = (
         "judges",
         "position",
         "Share of a win",
-        "+.1%",
+        "+z.1%",
     ),
 )
 

@@ -78,7 +78,7 @@ def _point(offer: Offer, x: float, count: int) -> dict[str, Any]:
 def _labels(
     points: Sequence[dict[str, Any]], across: Range, up: Range, width: int, height: int, letters: int
 ) -> list[dict[str, Any]]:
-    """Each label takes the first free place around its point, if there is one. The frontier's choose first."""
+    """Each label takes the first free place around its point, if any. The frontier's choose first."""
     x_unit, y_unit = width / (across[1] - across[0]), height / (up[1] - up[0])
     spots = [((p["x"] - across[0]) * x_unit, (p["score"] - up[0]) * y_unit) for p in points]
     taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
