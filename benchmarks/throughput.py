@@ -88,9 +88,8 @@ def add_one(space: Space, models: int) -> Cost:
 def large_board(space: Space, small: Cost | None) -> None:
     cost = add_one(space, 150)
     if small:
-        print(
-            f"  against 12: {cost.cpu / small.cpu:.2f} x the CPU, {cost.megabytes / small.megabytes:.2f} x the memory"
-        )
+        memory = cost.megabytes / small.megabytes
+        print(f"  against 12: {cost.cpu / small.cpu:.2f} x the CPU, {memory:.2f} x the memory")
     bare = bare_import(space)
     for words in (["run"], ["leaderboard"], ["--help"]):
         wall = middle([measure([*COMMAND, *words], space.root) for _ in range(5)]).wall
@@ -102,9 +101,8 @@ def saturation(space: Space, remote: Remote) -> None:
     remote.reset(latency=2)
     wall = run(space, 12, concurrency=100).wall
     calls, _, _ = remote.reset()
-    print(
-        f"Ten new models, {calls} calls at 2 s and concurrency 100: {wall / (calls * 2 / 100):.2f} x the ideal time"
-    )
+    ideal = calls * 2 / 100
+    print(f"Ten new models, {calls} calls at 2 s and concurrency 100: {wall / ideal:.2f} x the ideal time")
 
 
 def limits(space: Space, remote: Remote) -> None:

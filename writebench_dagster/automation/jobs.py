@@ -16,7 +16,7 @@ JOBS = {
     ),
     "panel_backfill": (
         ("judgments", "matchups", *_FREE),
-        "Have the present panel judge the stored drafts and pairs. No writer is called. Choose all partitions.",
+        "Have the panel judge the stored drafts and pairs. No writer is called. Choose all partitions.",
     ),
     "publish": (("prompts", *_FREE), "Solve the ratings again and republish. Free."),
 }

@@ -27,7 +27,7 @@ def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
     @dg.sensor(
         name=names.of("republish"),
         job=job,
-        description="Keeps the partitions in step with the config, and republishes when results change. Free.",
+        description="Adds the config's models as partitions, and republishes when results change. Free.",
         minimum_interval_seconds=TICK_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
         required_resource_keys={names.store},
@@ -77,8 +77,7 @@ def new_models_sensor(names: Names, job: Any, automation: Automation, iterations
             tried = set(json.loads(context.cursor or "[]"))
             marks = {
                 fingerprint(scope, workspace.config.budget_usd, need.model.config.model_dump_json())[:8]: need
-                for need in now.needs
-                if _is_new(now, need)
+                for need in _unranked(now)
             }
             needs = [need for mark, need in marks.items() if mark not in tried]
             requests = _requests(context.instance, names, now, needs, scope, iterations)
@@ -118,12 +117,11 @@ def nightly_schedule(
     return nightly
 
 
-def _is_new(now: Plan, need: Need) -> bool:
-    """A model that lacks drafts, or whose first run was cut short. A panel's backfill is neither."""
-    if need.model.config.frozen:
-        return False
-    rows = (now.bench.boards.read() or {"rows": []})["rows"] if need.stage != "drafts" else []
-    return not any(row["model"] == need.model.name and row["rank"] for row in rows)
+def _unranked(now: Plan) -> list[Need]:
+    """Models with no place on the board yet. A new panel or more prompts wait for the night."""
+    board = now.bench.boards.read() or {"rows": []}
+    ranked = {board["models"][row["model"]]["key"] for row in board["rows"] if row["rank"]}
+    return [need for need in now.needs if need.model.key not in ranked and not need.model.config.frozen]
 
 
 def _day(workspace: Workspace, moment: float) -> str:

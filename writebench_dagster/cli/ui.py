@@ -12,7 +12,7 @@ from writebench_dagster.errors import InputError
 
 
 def ui(port: Annotated[int, typer.Option("--port", "-p", min=1, max=65535)] = 3000) -> None:
-    """Start Dagster's webserver and daemon on loopback, until Ctrl-C. Edits to the config load by themselves."""
+    """Start Dagster's webserver and daemon on loopback. Edits to the config load by themselves."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:

@@ -40,9 +40,9 @@ class Settings:
     variables: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
-    def scrub(self, text: str) -> str:
+    def scrub(self, text: str, shortest: int = 0) -> str:
         for secret in self.secrets:
-            text = text.replace(secret, "[key]")
+            text = text.replace(secret, "[key]") if len(secret) >= shortest else text
         return text
 
 

@@ -24,6 +24,7 @@ LONGEST_RETRY_AFTER = 600.0
 POLL_SECONDS = 0.05
 DEAD_AFTER = 4  # calls that used up their retries while no other call to the model got through
 LONG_SHARED_START = 16_000  # characters: worth one call's wait to have it cached for the rest
+SHORTEST_REAL_KEY = 16  # local servers take placeholders such as "secret", which a story may well hold
 EVERYONE = ("", "")
 
 
@@ -256,6 +257,7 @@ class Sender:
             self._dearest[model.key] = cost
         sent = json.loads(scrub(json.dumps({k: v for k, v in reply.body.items() if k != "messages"})))
         about = {"usage": usage and asdict(usage), "sent": sent, "dropped": reply.dropped}
+        said = {**vars(reply.answer), **about, "overflowed": reply.overflowed}
         return {
             "state": state,
             "cost_usd": cost,
@@ -264,7 +266,7 @@ class Sender:
             "max_tokens": model.max_tokens,
             "input_tokens": usage and usage.input_tokens,
             "output_tokens": usage and usage.output_tokens,
-            "reply": json.dumps({**vars(reply.answer), **about, "overflowed": reply.overflowed}),
+            "reply": scrub(json.dumps(said), SHORTEST_REAL_KEY),
             "url": model.endpoint and scrub(model.endpoint.base_url),
             "request": scrub(json.dumps(reply.body)),
             "response": scrub(reply.response),

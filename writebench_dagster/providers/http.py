@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,7 @@ class HttpProvider:
     def __init__(self, model: Model, api_key: str | None) -> None:
         assert model.endpoint
         self.endpoint = model.endpoint
+        _allow_open_files(self.endpoint.concurrency)
         self._api_key = api_key
         self._uses_proxy = not model.is_on_this_machine
         self._tls = httpx2.create_ssl_context() if self.endpoint.base_url.startswith("https") else False
@@ -66,7 +68,9 @@ class HttpProvider:
             await self._idle.pop().close()
 
     def _client(self) -> openai.AsyncOpenAI:
-        connection = httpx2.AsyncClient(verify=self._tls, trust_env=self._uses_proxy)
+        # Many servers close an idle connection at 5 s, and a request that races that looks like a lost reply.
+        limits = httpx2.Limits(keepalive_expiry=3)
+        connection = httpx2.AsyncClient(verify=self._tls, trust_env=self._uses_proxy, limits=limits)
         return openai.AsyncOpenAI(
             base_url=self.endpoint.base_url,
             api_key=self._api_key or "none",  # never the client's own fallback, OPENAI_API_KEY
@@ -98,6 +102,17 @@ class HttpProvider:
             raise Failure("lost", f"the connection dropped ({type(cause).__name__})") from None
         finally:
             self._idle.append(client)
+
+
+def _allow_open_files(connections: int) -> None:
+    """macOS starts a process with room for only 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < allowed < connections + 1024:
+            wanted = allowed + connections
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, most) if most > 0 else wanted, most))
 
 
 async def _read(response: httpx2.Response) -> str:
