@@ -28,6 +28,10 @@ COMMANDS = {
     "compare": "Is one model better than another?",
     "worker": "Take runs from the cluster's queue.",
     "move": "Move a workspace to shared storage.",
+    "eqbench": "Run EQ-Bench Creative Writing v3 with its own flags and files.",
+    "eqbench-longform": "Run EQ-Bench Longform with its own flags and files.",
+    "import": "Put EQ-Bench's results files on the board.",
+    "export": "Write the board's results as EQ-Bench's files.",
 }
 
 

@@ -58,7 +58,7 @@ class Bench:
 
     @cached_property
     def imports(self) -> dict[str, Any]:
-        """`models`: the ids of imported models. `stamp`: changes whenever an import adds something."""
+        """`models`: each imported one's id, revision and name. `stamp`: changes as imports add records."""
         content = self.workspace.files.read(path := f"imports/{self.name}.json")
         try:
             return json.loads(content) if content is not None else {"models": [], "stamp": ""}
@@ -70,9 +70,13 @@ class Bench:
     def models(self) -> list[Model]:
         """The writers: imported ones, then the config's."""
         own = [entry for entry in self.workspace.config.models if self._takes(entry)]
-        taken = {entry.name for entry in own} | {self.writer(entry).key for entry in own}
-        imported = [ModelConfig(id=id_, provider="import", frozen=True) for id_ in self.imports["models"]]
-        imported = [entry for entry in imported if not {entry.name, self.writer(entry).key} & taken]
+        names, keys = {entry.name for entry in own}, {self.writer(entry).key for entry in own}
+        frozen = {"provider": "import", "frozen": True}
+        imported = [
+            entry.model_copy(update={"name": f"{entry.name} (imported)"}) if entry.name in names else entry
+            for stored in self.imports["models"]
+            if self.writer(entry := ModelConfig.model_validate(stored | frozen)).key not in keys
+        ]
         entries = self._chosen([*imported, *own], self.options.models, "models")
         return _distinct([self.writer(entry) for entry in entries], "models")
 

@@ -21,7 +21,7 @@ from writebench_dagster.engine.rows import (
     stands,
     store_partition,
 )
-from writebench_dagster.engine.sources import find_source, judgment_key
+from writebench_dagster.engine.sources import SCORE_ONLY, find_judgment
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, Piece, Question, fingerprint
@@ -98,6 +98,8 @@ def assess(bench: Bench, piece: Piece, judge: Model, marks: dict[str, Marks]) ->
         return None
     if judge.config.provider == "builtin":
         return Assessment(marks[STYLE].scores[STYLE])
+    if bare := [each.scores[SCORE_ONLY] for each in marks.values() if SCORE_ONLY in each.flags]:
+        return Assessment(bare[0], flags=(SCORE_ONLY,))
     return bench.suite.assess(piece, marks)
 
 
@@ -131,7 +133,9 @@ async def _judge_partition(bench: Bench, caller: Caller, model: Model, iteration
     partition, purpose = JudgmentPartition(drafts), Purpose(bench.name, "judgments", model.name, iteration)
 
     async def judgment(asking: Asking, stored: Row | None) -> Row | None:
-        if not (stored and stands(stored, asking.judge, caller.retry_failed)):
+        # An imported answer is free to read again, and a later import may have bettered it.
+        is_imported_score = stored and stored["origin"] == "import" and stored["status"] == "ok"
+        if is_imported_score or not (stored and stands(stored, asking.judge, caller.retry_failed)):
             return await _answer(bench, caller, asking, purpose)
         caller.tallies[purpose].reused += coverage_of([stored]).calls
         if stored["status"] == "given_up":
@@ -196,10 +200,11 @@ async def _answer(bench: Bench, caller: Caller, asking: Asking, purpose: Purpose
 
 
 def _imported(bench: Bench, asking: Asking, question: Question) -> Outcome[Marks] | None:
-    key = judgment_key(asking.judge.config.id, asking.piece.id, asking.part)
-    source = find_source(bench, asking.judge, key) if bench.suite.takes_imports else None
+    source = find_judgment(bench, asking.judge, asking.piece, asking.part)
     if source is None:
         return None
+    if source["overall"] is not None:
+        return Outcome("ok", Marks({SCORE_ONLY: source["overall"]}, flags=(SCORE_ONLY,)))
     listed = "\n".join(f"{name}: {score:g}" for name, score in source["scores"].items())
     error = None
     for text in (source["reply"], listed):

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.evidence import Evidence, LivePair
+from writebench_dagster.engine.imported_pairs import record_imported_pairs
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.outcomes import Outcome, Purpose
 from writebench_dagster.engine.pair_book import Side
 from writebench_dagster.engine.pairing import admit_arrivals, choose_pairs, deal_pairs, open_iterations
 from writebench_dagster.engine.rows import Coverage, call_columns, coverage_of, stands, store_partition
-from writebench_dagster.engine.sources import find_source, verdict_key
+from writebench_dagster.engine.sources import find_verdict
 from writebench_dagster.judging.pairwise import first_share, read_margins
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import fingerprint
@@ -30,6 +31,7 @@ async def judge_matchups(job: Job, caller: Caller) -> dict[tuple[str, int], Cove
     referee, lock = Referee(job, caller), bench.workspace.lease.lock
     with lock(bench.name):
         admit_arrivals(job, Evidence(bench))
+        record_imported_pairs(job)
     while True:
         with lock(bench.name):
             evidence = Evidence(bench)
@@ -123,8 +125,7 @@ class Referee:
     async def _ask(self, live: LivePair, judge: Model, purpose: Purpose) -> Row | None:
         bench, pair = self.bench, live.pair
         assert bench.pairing
-        key = verdict_key(judge.config.id, pair.first.draft_id, pair.second.draft_id)
-        source = find_source(bench, judge, key) if bench.suite.takes_imports else None
+        source = find_verdict(bench, judge, pair)
         outcome: Outcome[dict[str, int]]
         if source:
             outcome = Outcome("ok", source["margins"], text=source["reply"])

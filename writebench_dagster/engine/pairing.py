@@ -9,7 +9,7 @@ import numpy as np
 from writebench_dagster.engine.evidence import Evidence, LivePair
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.pair_book import Pair, save_arrivals, save_books
-from writebench_dagster.engine.sources import find_source, verdict_key
+from writebench_dagster.engine.sources import find_verdict
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.evidence import Pairs
 from writebench_dagster.records import fingerprint
@@ -145,14 +145,20 @@ def deal_pairs(evidence: Evidence, model: Model) -> None:
     def has_verdict(judge: Model, live: LivePair) -> bool:
         if verdict := stored.get((live.number, judge.key)):
             return verdict.status == "ok"
-        key = verdict_key(judge.config.id, live.pair.first.draft_id, live.pair.second.draft_id)
-        return live.pair.chosen_by == "import" and find_source(bench, judge, key) is not None
+        return live.pair.chosen_by == "import" and find_verdict(bench, judge, live.pair) is not None
 
     def give(hand: list[LivePair], among: list[Model]) -> None:
         judge = min(among, key=lambda judge: load[judge.key])
         load[judge.key] += len(hand)
         deal.update({str(live.number): judge.key for live in hand})
 
+    # An import that this whole panel shared was dealt once already, and not always by hands.
+    imported = [live for hand in hands.values() for live in hand if live.pair.chosen_by == "import"]
+    held = {live: among for live in imported if (among := [j for j in judges if has_verdict(j, live)])}
+    if {judge.key for among in held.values() for judge in among} == {judge.key for judge in judges}:
+        for live, among in held.items():
+            give([live], among)
+        hands = {key: left for key, hand in hands.items() if (left := [x for x in hand if x not in held])}
     rest = []
     # Shuffled, so that the verdicts kept are spread over rounds and prompts.
     for hand in sorted(hands.values(), key=lambda hand: fingerprint(hand[0].number)):

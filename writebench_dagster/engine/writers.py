@@ -9,7 +9,7 @@ from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
 from writebench_dagster.engine.recipe import RecipeRun
 from writebench_dagster.engine.recipe_crew import crew_for
-from writebench_dagster.engine.sources import draft_key, find_source
+from writebench_dagster.engine.sources import find_draft
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.folder import find_texts
 from writebench_dagster.providers.types import Model, Request
@@ -57,7 +57,7 @@ async def write(
         bench.scripts[prompt.id, iteration],
         Purpose(bench.name, "drafts", model.name, iteration),
     )
-    source = find_source(bench, model, draft_key(model.config.id, prompt.text, iteration))
+    source = find_draft(bench, model, prompt.text, iteration)
     imported: list[str] = source["replies"] if source else []
     said = [script.system] if script.system else []
     outcomes: list[Outcome[Answer]] = []

@@ -1,0 +1,1 @@
+"""The original tools' commands. Their files are the record; the engine works in a scratch workspace."""
