@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.provider import Provider, error, simulated
+from tests.support.provider import Provider, simulated
 from tests.support.workspace import Space
 
 SCRIPT = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
@@ -19,8 +19,6 @@ SIZE = {"limit": 6, "pairwise_calls": 12}
 def respond(call):
     if call.kind == "draft":
         return f"{simulated(call, 60)}\n\n{SLOP}\n\n{SCRIPT}"
-    if call.model == "judge-down":
-        return error(503, "overloaded")
     return f"Analysis of {SCRIPT}\n{simulated(call)}" if call.kind == "rubric" else None
 
 

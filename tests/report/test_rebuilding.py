@@ -44,13 +44,14 @@ def test_the_nightly_job_has_the_asset_and_it_restores_what_is_missing(copied):
 
 
 def test_a_backfill_labels_both_panels(copied):
-    copied.configure(MODELS, ["judge-new", "judge-down"], endpoint={"max_retries": 0}, **SIZE).run(status=3)
+    panel = ["judge", {"id": "judge-dear", "price": {"input": 100, "output": 100}}]
+    copied.configure(MODELS, panel, **SIZE).run("--budget", "0.01", status=3)
     copied.cli("report")
     suite = copied.root / "report/creative"
     for path in (suite / "index.html", suite / "criteria.html", *suite.glob("models/*")):
         assert "the board of the previous panel and rubric (judge)" in path.read_text()
     for path in (suite / "judges.html", *suite.glob("models/*"), *suite.glob("drafts/*/*")):
-        assert "from the new panel and rubric (judge-new, judge-down)" in path.read_text()
+        assert "from the new panel and rubric (judge, judge-dear)" in path.read_text()
     assert "<svg" not in (suite / "head-to-head.html").read_text()
     assert sorted(path.name for path in suite.glob("data/*scores*")) == ["new-panel-scores.csv"]
 

@@ -94,7 +94,8 @@ def verdict(rows: Sequence[Row]) -> str:
     rivals = [r for r in others if r["rank_low"] == 1 or (r is others[0] and leader["tied_with_next"])]
     if rivals:
         names = listed((rival["model"] for rival in rivals), 3)
-        return f"{leader['model']} is first, but too close to call against {names}."
+        doubt = "too close to call against" if rivals[0] is others[0] else "the data cannot rule out"
+        return f"{leader['model']} is first, but {doubt} {names}."
     return f"{leader['model']} is first, clearly ahead of {others[0]['model']}."
 
 
@@ -111,7 +112,10 @@ def _cells(rows: Sequence[Row], key: str, show: Callable[[Any], str]) -> list[Ce
 def _own_cells(rows: Sequence[Row], key: str, heading: str) -> list[Cell]:
     if any(isinstance(row.get(key), str | list) for row in rows):
         return _sparks([_series_of(row) for row in rows])
-    return _cells(rows, key, dollars if key.endswith("_usd") or "$" in heading else lambda v: figure(v, 2))
+    if key.endswith("_usd") or "$" in heading:
+        return _cells(rows, key, dollars)
+    digits = 1 if any(abs(row.get(key) or 0) >= 10 for row in rows) else 2
+    return _cells(rows, key, lambda value: figure(value, digits))
 
 
 def _intervals(rows: Sequence[Row], key: str, digits: int, drawn: bool = True) -> list[Cell]:
@@ -132,7 +136,7 @@ def _intervals(rows: Sequence[Row], key: str, digits: int, drawn: bool = True) -
             Cell(
                 figure(value, digits).replace(",", ""),
                 value,
-                f"±{(high - low) / 2:.{digits}f}" if has_ends else "",
+                f"±{(high - low) / 2:.{digits}f}" if has_ends and high > low else "",
                 (ends[0], place(value), ends[1]) if has_bar else None,
             )
         )

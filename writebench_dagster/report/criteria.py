@@ -9,6 +9,7 @@ from writebench_dagster.report.figures import is_number
 from writebench_dagster.report.snapshot import Entrant, Snapshot
 
 _SHADES = 3  # on either side of the mean
+_EQUAL = 1e-6
 _NAMED = 4  # strengths, and as many weaknesses
 
 
@@ -32,25 +33,28 @@ class CriteriaTable:
                 values[name].append(value)
         order = dict.fromkeys([*snapshot.bench.suite.criteria, *values])
         self.means = {name: fmean(values[name]) for name in order if name in values}
-        self._reach = max((abs(v - self.means[name]) for name in values for v in values[name]), default=0)
+        leads = [value - self.means[name] for name in values for value in values[name]]
+        # Each side has its own reach, or one very weak model would leave all the strong ones one shade.
+        self._above, self._below = max(leads, default=0), -min(leads, default=0)
 
     def marks(self, entrant: Entrant) -> list[Mark]:
-        marks = []
-        for name, mean in self.means.items():
-            value = entrant.about["criteria"].get(name)
-            shade = (
-                round((_SHADES + 0.49) * (value - mean) / self._reach)
-                if value is not None and self._reach
-                else 0
+        found = ((name, entrant.about["criteria"].get(name), mean) for name, mean in self.means.items())
+        return [
+            Mark(
+                self.snapshot.criterion(name), value, mean, 0 if value is None else self._shade(value - mean)
             )
-            marks.append(Mark(self.snapshot.criterion(name), value, mean, shade))
-        return marks
+            for name, value, mean in found
+        ]
+
+    def _shade(self, lead: float) -> int:
+        reach = self._above if lead > 0 else self._below
+        return round((_SHADES + 0.49) * lead / reach) if reach > _EQUAL else 0
 
     def extremes(self, entrant: Entrant) -> tuple[list[Mark], list[Mark]]:
         """Where it does best against the other models, then worst."""
         known = [mark for mark in self.marks(entrant) if mark.value is not None]
         known.sort(key=lambda mark: -(mark.lead or 0))
-        count = min(_NAMED, len(known) // 2) if self._reach else 0
+        count = min(_NAMED, len(known) // 2) if self._above > _EQUAL else 0
         return known[:count], known[::-1][:count]
 
     @cached_property

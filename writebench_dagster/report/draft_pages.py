@@ -1,6 +1,7 @@
 """A page for each of a model's drafts. They name no other model and no rank, so a newcomer leaves them be."""
 
 import re
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def draft_slug(prompt_id: str, iteration: int) -> str:
 
 
 def prompt_title(prompt: Prompt) -> str:
-    return prompt.title or f"Prompt {prompt.id}"
+    return prompt.title or f"{prompt.id}: {textwrap.shorten(prompt.text, 56, placeholder='…')}"
 
 
 def write_drafts(folder: SiteFolder, snapshot: Snapshot, entrant: Entrant, model: Model) -> Summary:

@@ -43,7 +43,7 @@ def _files(
     tabs = {
         "index.html": "Board",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
-        "criteria.html": "Criteria" if criteria.means else criteria.other_figures and "Metrics",
+        "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
         "side-by-side.html": summaries and "Side by side",
         "judges.html": audit and "Judges",
         "method.html": "Method and data",

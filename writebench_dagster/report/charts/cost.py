@@ -40,11 +40,11 @@ def cost_chart(offers: Sequence[Offer]) -> Drawing | None:
     x = alt.X("x:Q", scale=alt.Scale(domain=across, nice=False), axis=axis)
     y = alt.Y("score:Q", scale=alt.Scale(domain=up, nice=False), axis=alt.Axis(title="Score", tickCount=6))
 
-    def chart(is_narrow: bool) -> alt.LayerChart:
-        width, height = (290, 320) if is_narrow else (700, 380)
+    def chart(is_narrow: bool) -> alt.TopLevelMixin:
+        width, height = (290, 320) if is_narrow else (700, 420)
         every, frontier = source(points), source([point for point in points if point["is_frontier"]])
         colour = alt.Color("colour:N", scale=None)
-        labels = source(_labels(points, across, up, width, height, 18 if is_narrow else 30))
+        labels = source(_labels(points, across, up, width, height, 18 if is_narrow else 26))
         return alt.layer(
             frontier.mark_line(color=ACCENT, interpolate="step-after", strokeWidth=1.5, aria=False).encode(
                 x, y
@@ -55,7 +55,9 @@ def cost_chart(offers: Sequence[Offer]) -> Drawing | None:
             every.mark_circle(size=90, opacity=1, stroke=PAPER, strokeWidth=1).encode(
                 x, y, color=colour, description="words:N"
             ),
-            labels.mark_text(align="left", aria=False).encode(x, y, text="label:N", color=colour),
+            labels.mark_text(align=alt.ExprRef("datum.align"), aria=False).encode(
+                x, y, text="label:N", color=colour
+            ),
         ).properties(width=width, height=height)
 
     return draw(chart)
@@ -89,11 +91,13 @@ def _labels(
         before, after = x - 8 - length, x + 8
         # The frontier's line runs level with its points, and nothing lies above it.
         tries = [(before, y + 9), (after, y + 9)] if point["is_frontier"] else [(after, y), (before, y)]
-        for left, middle in [*tries, (after, y - 9), (before, y - 9)] if text else []:
+        elsewhere = [(left, y + rise) for rise in (12, -12) for left in (x - length / 2, after, before)]
+        for left, middle in [*tries, *elsewhere] if text else []:
             box = (left, middle - _LINE / 2, left + length, middle + _LINE / 2)
             if left >= 0 and box[2] <= width + 8 and not any(_overlap(box, other) for other in taken):
                 taken.append(box)
-                place = {"x": across[0] + left / x_unit, "score": up[0] + middle / y_unit}
+                align, anchor = {before: ("right", x - 8), after: ("left", after)}.get(left, ("center", x))
+                place = {"x": across[0] + anchor / x_unit, "score": up[0] + middle / y_unit, "align": align}
                 labels.append(place | {"label": text, "colour": INK if point["is_frontier"] else SOFT})
                 break
     return labels

@@ -34,7 +34,7 @@ def heat_maps(
 
 def _chart(
     entrants: Sequence[Entrant], first: int, meetings: Mapping[str, list[Meeting]], is_narrow: bool
-) -> alt.LayerChart:
+) -> alt.TopLevelMixin:
     places = {entrant.key: place for place, entrant in enumerate(entrants, first)}
     labels = {e.key: f"{places[e.key]}. {shortened(e.name, 14 if is_narrow else 34)}" for e in entrants}
     cells = [
@@ -52,7 +52,7 @@ def _chart(
     ]
     step = min(max((220 if is_narrow else 800) // len(entrants), 26), 52)
     names = alt.Axis(title=None, labelLimit=0, labelColor=INK, labelFontSize=12 if is_narrow else 13)
-    numbers = alt.Axis(title="Against the model in place", orient="top", labelAngle=0)
+    numbers = alt.Axis(title="Against number", titleAnchor="start", orient="top", labelAngle=0)
     base = source(cells).encode(
         alt.X("column:O", scale=alt.Scale(domain=list(places.values())), axis=numbers),
         alt.Y("row:O", scale=alt.Scale(domain=list(labels.values())), axis=names),

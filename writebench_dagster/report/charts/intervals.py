@@ -22,7 +22,7 @@ def interval_chart(lines: Sequence[Line], title: str, form: str, neutral: float)
     """`form` is a Python number format."""
     base = source([_row(line, place, form, neutral) for place, line in enumerate(lines)])
     base = base.encode(alt.Y("place:O", axis=None))
-    ticks = "~%" if "%" in form else "~g"
+    ticks = "~%" if "%" in form else "~f"
     axis = alt.Axis(title=title, format=ticks, tickCount=4, grid=False, ticks=True, tickColor=SOFT)
     x = alt.X("value:Q", axis=axis, scale=alt.Scale(zero=False, padding=8))
     track = base.mark_rule(color=RULE, yOffset=8, aria=False).encode(x=alt.value(0), x2=alt.value(_WIDTH))

@@ -19,7 +19,7 @@ def best_and_worst_chart(entrants: Sequence[Entrant]) -> Drawing | None:
         return None
     last = max(max(entrant.row["best_rank"], entrant.row["worst_rank"]) for entrant in ranked)
 
-    def chart(is_narrow: bool) -> alt.LayerChart:
+    def chart(is_narrow: bool) -> alt.TopLevelMixin:
         rows = [
             {
                 "label": f"{place}. {shortened(name, 16 if is_narrow else 34)}",

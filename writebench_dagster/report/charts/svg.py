@@ -39,7 +39,7 @@ class Drawing(NamedTuple):
     narrow: Markup | None = None  # None: the one drawing suits both
 
 
-def draw(chart: Callable[[bool], alt.LayerChart]) -> Drawing:
+def draw(chart: Callable[[bool], alt.TopLevelMixin]) -> Drawing:
     """`chart` is told whether it is for a phone."""
     return Drawing(as_svg(chart(False)), as_svg(chart(True)))
 
@@ -57,7 +57,7 @@ def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most - most // 2 - 1) :]}"
 
 
-def as_svg(chart: alt.LayerChart) -> Markup:
+def as_svg(chart: alt.TopLevelMixin) -> Markup:
     specification = chart.to_dict(validate=False) | {"config": _CONFIG}
     # Vega escapes the text and the attributes that it writes.
     return Markup(vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]))
