@@ -67,5 +67,6 @@ def test_two_workers_finish_the_board_though_one_is_killed(tmp_path, space, prov
         assert all(asked[identity] == 1 for identity in finished)
         assert len(asked) == 60 and provider.count() <= 60 + CONCURRENCY
         assert provider.most_in_flight == CONCURRENCY
+        assert all("writebench/runner" in run["tags"] for run in ui.runs() if run["status"] == "FAILURE")
         assert "lost_process" in [run["tags"].get("writebench/cause") for run in ui.runs()]
         assert PASSWORD not in str(ui.query("{instance{info}}")) + (tmp_path / "one/worker.log").read_text()

@@ -6,14 +6,16 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from statistics import fmean
 
+import numpy as np
 import pytest
 
 from tests.support.provider import HANG, error
 from tests.support.workspace import wait_until
 from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.rating.evidence import Pieces
+from writebench_dagster.rating.scores import model_scores
 from writebench_dagster.records import Answer, JudgedPiece, Piece
 from writebench_dagster.suites.creative import Creative, CreativeOptions
 from writebench_dagster.suites.longform import Longform, LongformOptions
@@ -42,14 +44,13 @@ class CreativeReports:
             if row["commit"] == "ee91527"
         }
 
-    def score(self, model):
-        scores = []
-        for prompt in self.suite.prompts:
+    def scores(self, model):
+        """Each readable story's prompt number and score."""
+        for number, prompt in enumerate(self.suite.prompts):
             for row in self.rows[model][prompt.id]:
                 piece = Piece(prompt, 1, row["story"])
                 if assessment := assessed(self.suite, piece, [row["judge_reply"]]):
-                    scores.append(assessment.score)
-        return fmean(scores)
+                    yield number, assessment.score
 
     def replies(self, model):
         """By the request's last message, what the writer said and then what the judge said."""
@@ -111,8 +112,11 @@ def longform(reference):
 
 def test_every_creative_model_has_its_published_score(creative):
     assert len(creative.published) == 15
-    scores = {model: creative.score(model) for model in creative.published}
-    assert scores == pytest.approx(creative.published, abs=TOLERANCE)
+    rows = [(n, *each) for n, model in enumerate(creative.published) for each in creative.scores(model)]
+    model, prompt, score = map(np.array, zip(*rows, strict=True))
+    published = pytest.approx(list(creative.published.values()), abs=TOLERANCE)
+    assert [score[model == n].mean() for n in range(15)] == published
+    assert list(model_scores(15, Pieces(model, prompt, np.ones_like(model), score)).value) == published
 
 
 def test_every_longform_model_has_its_published_score(longform):

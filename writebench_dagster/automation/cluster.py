@@ -1,5 +1,6 @@
 """Runs on Celery workers. Needs the cluster extra."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,7 +47,8 @@ def serve_worker(workspace: Workspace, runs: int) -> None:
     held = ExitStack()
 
     def before(kwargs: dict[str, Any], **_: Any) -> None:
-        held.enter_context(_holding(config, kwargs["execute_job_args_packed"]["run_id"]))
+        launch: Any = dg.deserialize_value(json.dumps(kwargs["execute_job_args_packed"]))
+        held.enter_context(_holding(config, launch.run_id))
 
     signals.task_prerun.connect(before, weak=False)
     signals.task_postrun.connect(lambda **_: held.close(), weak=False)

@@ -1,7 +1,6 @@
 """Carry out plans as Dagster runs in this process, so that they show in the UI."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import dagster as dg
 
@@ -25,16 +24,19 @@ def materialize(definitions: dg.Definitions, plans: Sequence[Plan], caller: Call
 
         def execute(names: Names, job: str, stages: Sequence[str], tags: dict[str, str]) -> bool:
             """Says whether the board was published."""
-            with suppress(dg.Failure):  # the caller knows the cause, and the run is tagged with it
+            try:
                 result = definitions.resolve_job_def(names.of(job)).execute_in_process(
                     _QUIET,
                     instance,
                     asset_selection=[names.key(stage) for stage in stages],
                     tags={**tags, "dagster/max_retries": "0"},
                 )
-                published = (event.asset_key for event in result.get_asset_materialization_events())
-                return names.key("leaderboard") in published
-            return False
+            except dg.Failure:  # the caller knows the cause, and the run is tagged with it
+                return False
+            except dg.DagsterExecutionInterruptedError:
+                raise KeyboardInterrupt from None
+            published = (event.asset_key for event in result.get_asset_materialization_events())
+            return names.key("leaderboard") in published
 
         for plan in plans:
             names, is_published = Names(plan.bench.name), False

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import urllib.request
@@ -33,7 +32,6 @@ def serve_ui(workspace: Workspace, port: int, tell: Callable[[str], None]) -> in
     options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
     # Not from the workspace: Dagster would load its .env once, and a corrected key would go unseen.
     server = subprocess.Popen([sys.executable, "-m", "dagster", "dev", *options], cwd=home, env=environment)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     loaded, is_up = config.read_bytes(), False
     try:
         while True:

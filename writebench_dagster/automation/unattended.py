@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -137,4 +138,5 @@ def _requests(
         raise dg.Failure(f"suites.{names.suite}.iterations has been raised. Reload the code location.")
     has_workers = now.bench.workspace.config.cluster is not None
     launches = ranges(now, sync_partitions(instance, names, now.bench), needs, one_model_each=has_workers)
-    return [dg.RunRequest(tags={**tags, BUDGET_TAG: scope}) for _, tags in launches]
+    # A tick's several runs need keys. They are never reused: the ledger, not the key, prevents repeats.
+    return [dg.RunRequest(uuid.uuid4().hex, tags={**tags, BUDGET_TAG: scope}) for _, tags in launches]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from writebench_dagster.config.readers import read_text
+from writebench_dagster.config.documents import read_document
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.job import Job
@@ -34,7 +34,7 @@ class DraftPartition:
             fingerprint(
                 id_,
                 bench.script_marks[id_, iteration],
-                read_text(self.files[id_]) if id_ in self.files else made_by,
+                read_document(self.files[id_]) if id_ in self.files else made_by,
             ): prompt
             for id_, prompt in bench.prompts.items()
         }

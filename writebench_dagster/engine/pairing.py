@@ -106,7 +106,7 @@ def choose_pairs(job: Job, evidence: Evidence, owners: Sequence[Model]) -> None:
         )
         for number, key in enumerate(evidence.keys)
         for live in evidence.live_pairs(key)
-        if pairing.protocol == "adaptive" or live.pair.chosen_by == "eqbench"
+        if pairing.protocol == "adaptive" or live.pair.chosen_by in ("eqbench", "compare")
     ]
     wanted = {number: quota(evidence, model, selected) for number, model in choosing.items()}
     so_far = Pairs(*np.array(recorded, dtype=int).reshape(len(recorded), 4).T)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from writebench_dagster.config.readers import read_text
+from writebench_dagster.config.documents import read_document
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
@@ -41,7 +41,7 @@ def read_draft(answer: Answer) -> Answer:
 
 
 def from_file(bench: Bench, prompt: Prompt, iteration: int, path: Path | None) -> Written:
-    text = read_text(path).strip() if path else ""
+    text = read_document(path) if path else ""
     if not text:
         return Written("absent", origin="folder")
     return Written("ok", bench.suite.from_text(prompt, iteration, text), origin="folder")

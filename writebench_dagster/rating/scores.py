@@ -22,16 +22,21 @@ def fill_missing_judges(scores: Floats) -> Floats:
 
 
 def model_scores(n_models: int, pieces: Pieces) -> Estimates:
-    """The mean over drafts, then prompts. A missing prompt is filled from how the others did on it."""
+    """The mean over drafts, then prompts. What is missing is filled from how the others did on it."""
     cells = prompt_means(n_models, pieces)
     prompts = np.isfinite(cells).sum(axis=1)
     spread = np.nansum((cells - row_means(cells)[:, None]) ** 2, axis=1) / np.maximum(prompts - 1, 1)
-    found = around(mean_scores(cells), spread / np.maximum(prompts, 1), critical_values(prompts))
+    found = around(_filled_means(cells, pieces), spread / np.maximum(prompts, 1), critical_values(prompts))
     return Estimates(found.value, _within_scale(found.low, cells), _within_scale(found.high, cells))
 
 
-def mean_scores(cells: Floats) -> Floats:
-    return _within_scale(row_means(np.where(np.isnan(cells), additive_fit(cells), cells)), cells)
+def _filled_means(cells: Floats, pieces: Pieces) -> Floats:
+    judged, drafts = np.isfinite(pieces.score), np.zeros(cells.shape)
+    np.add.at(drafts, (pieces.model[judged], pieces.prompt[judged]), 1)
+    # A prompt's lone draft stands for itself only, not for the drafts that are missing beside it.
+    held = drafts / np.maximum(drafts.max(axis=1, keepdims=True, initial=0), 1)
+    filled = held * np.nan_to_num(cells) + (1 - held) * additive_fit(cells)
+    return _within_scale(row_means(filled), cells)
 
 
 def prompt_means(n_models: int, pieces: Pieces) -> Floats:
