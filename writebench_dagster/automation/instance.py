@@ -44,7 +44,10 @@ def _instance_config(workspace: Workspace) -> dict[str, Any]:
         "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     }
     if not workspace.config.storage.ledger_url:
-        return config
+        # The default makes and migrates a database for every run, and writes each event twice.
+        events = {"module": "dagster._core.storage.event_log", "class": "ConsolidatedSqliteEventLogStorage"}
+        folder = workspace.local_folder() / "dagster" / "events"
+        return config | {"event_log_storage": events | {"config": {"base_dir": str(folder)}}}
     database = postgres_url(workspace.config.storage.ledger_url)
     config["storage"] = {"postgres": {"postgres_url": _from_environment("DATABASE", database)}}
     if cluster := workspace.config.cluster:

@@ -1,5 +1,7 @@
 """The `writebench` command. Only the module of the command that is run gets imported."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -39,6 +41,9 @@ COMMANDS = {
 def main() -> None:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make millions of lasting objects, which the collector would scan again and again, and at exit.
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that replies in flight are kept
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -1,6 +1,7 @@
 """Parquet tables: one file for each asset partition, replaced whole."""
 
 import io
+import json
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -46,12 +47,23 @@ class Tables:
 
     def write(self, path: str, stage: str, rows: Sequence[Row]) -> None:
         import pyarrow as pa
+        import pyarrow.json
         import pyarrow.parquet as pq
 
         from writebench_dagster.store.schemas import SCHEMAS
 
-        buffer = io.BytesIO()
-        table = pa.Table.from_pylist(list(rows), SCHEMAS[stage])
+        buffer, schema = io.BytesIO(), SCHEMAS[stage]
+        # By way of JSON, since building from Python objects imports pandas, which takes longer than the rest.
+        lines = "\n".join(json.dumps(row) for row in rows).encode()
+        table = (
+            schema.empty_table()
+            if not rows
+            else pyarrow.json.read_json(
+                pa.BufferReader(lines),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
+                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
+            )
+        )
         pq.write_table(table, buffer, compression="zstd", write_page_checksum=True, write_statistics=False)
         self.files.write(path, buffer.getvalue())
 
