@@ -7,6 +7,7 @@ from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.evidence import Evidence
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.boards import Board
+from writebench_dagster.text.style import STYLE_LIMITS
 
 
 class Entrant(NamedTuple):
@@ -74,6 +75,11 @@ class Snapshot:
             f"What follows is from the new panel and rubric ({new}), and may be incomplete. "
             "The board is still the previous panel's."
         )
+
+    @property
+    def style_limits(self) -> str | None:
+        is_used = any(judge["provider"] == "builtin" for judge in self.board["panel"])
+        return STYLE_LIMITS if is_used else None
 
     def criterion(self, name: str) -> str:
         """Its name, worded so that more is always better."""
