@@ -23,14 +23,22 @@ def launch(page, button, choices=None):
     if confirm.is_visible():  # the sensor has not materialized the prompts yet
         confirm.click()
     dialog = page.get_by_role("dialog").last
-    for number in range(2):
-        if choices:
-            dialog.get_by_text("Select a partition or create one").first.click()
-            page.get_by_text(choices[number], exact=True).filter(visible=True).last.click()
-            title.click()
-        else:
-            dialog.get_by_role("button", name="All", exact=True).nth(number).click()
-    dialog.get_by_role("button", name="Launch").click()
+    go = dialog.get_by_role("button", name="Launch")
+
+    def choose_all():
+        """Again if need be, since the dialog resets when its partitions have loaded."""
+        for every in dialog.get_by_role("button", name="All", exact=True).all():
+            every.click()
+        page.wait_for_timeout(1000)
+        return go.is_enabled()
+
+    for choice in choices or ():
+        dialog.get_by_text("Select a partition or create one").first.click()
+        page.get_by_text(choice, exact=True).filter(visible=True).last.click()
+        title.click()
+    if not choices:
+        wait_until(choose_all)
+    go.click()
     title.wait_for(state="hidden")
 
 
