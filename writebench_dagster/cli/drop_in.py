@@ -73,9 +73,8 @@ def _print_result(asked: Invocation, result: Result) -> None:
     figures, runs_format = result.entry["results"]["benchmark_results"], asked.runs_format
     run, (low, high) = result.scored.run, runs_format.score_keys
     scored = sum(s.score is not None and runs_format.is_judged(s, run.judges) for s in run.stories)
-    say(
-        f"{asked.model}, judged by {', '.join(run.judges)}: {scored} of {result.scored.expected} stories scored"
-    )
+    panel = ", ".join(run.judges)
+    say(f"{asked.model}, judged by {panel}: {scored} of {result.scored.expected} stories scored")
     for key in (low, high):
         say(f"{key}: {'N/A' if figures[key] is None else figures[key]}")
     if result.rated:

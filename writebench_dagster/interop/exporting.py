@@ -113,11 +113,12 @@ def _ladder(evidence: Evidence, rows: dict[str, dict], counts: Counter[str]) -> 
     skipped = bench.pairing.skipped_prompts if bench.pairing else frozenset()
     lengths: dict[tuple[str, Place], int] = {}
     scores: dict[tuple[str, Place], float] = {}
-    # A pair belongs to the later model, so its opponent's lengths and scores are known by then.
-    for model in sorted(writers, key=lambda model: evidence.index[model.key]):
+    for model in writers:  # read twice, so that only one model's texts are in memory
         stories = [story for story in stories_of(bench, model, first) if story.replies]
         lengths |= {(model.name, story.place): len(story.replies[0]) for story in stories}
         scores |= {(model.name, story.place): story.score for story in stories if story.score is not None}
+    for model in writers:
+        stories = [story for story in stories_of(bench, model, first) if story.replies]
         comparisons = comparisons_of(evidence, model, names) if bench.pairing else []
         counts["verdicts"] += len(comparisons)
         # A bare score has no other place, even on a prompt that is never paired.

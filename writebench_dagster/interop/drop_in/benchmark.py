@@ -42,6 +42,9 @@ class Result:
 def run_benchmark(asked: Invocation, terminal: Terminal) -> Result:
     providers_for(asked)  # every fault in the variables and the files is found before any call
     runs = _survey(asked)
+    for path in filter(None, (asked.runs_file, asked.elo_file)):
+        if not path.exists() and (zipped := path.with_suffix(".zip")).exists():
+            terminal.warn(f"{zipped} is not used until it is unzipped, so {path} starts empty.")
     key, run_id = _find_run(asked, runs)
     ledger = _ledger_path(asked, key)
     with locked(ledger, lambda: terminal.inform(f"Waiting for another command that is on the run {key}.")):

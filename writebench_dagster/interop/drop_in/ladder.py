@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from writebench_dagster.engine.bench import Bench
@@ -19,7 +18,7 @@ from writebench_dagster.engine.stages import run_stage
 from writebench_dagster.interop import attribution, elo_file, roster
 from writebench_dagster.interop.drop_in.invocation import Invocation, Terminal
 from writebench_dagster.interop.drop_in.scoring import Scored
-from writebench_dagster.interop.drop_in.scratch import Scratch, entry_for
+from writebench_dagster.interop.drop_in.scratch import Scratch, entry_for, scratch_folder
 from writebench_dagster.interop.entries import JsonFile
 from writebench_dagster.interop.history import Comparison, Place
 from writebench_dagster.interop.offline import SelectiveCaller, settle
@@ -45,8 +44,8 @@ def rate_run(asked: Invocation, scored: Scored, runs: Survey, ledger: Path, term
     path = asked.elo_file
     assert path
     waiting = f"Waiting for another command to finish with {path}."
-    with locked(path, lambda: terminal.inform(waiting)), TemporaryDirectory(prefix="writebench-") as folder:
-        ladder = _Ladder(asked, scored, Path(folder), ledger, terminal)
+    with locked(path, lambda: terminal.inform(waiting)), scratch_folder(ledger) as folder:
+        ladder = _Ladder(asked, scored, folder, ledger, terminal)
         if not ladder.stories:
             return Rated(None, True, None)
         ladder.draft(path, runs)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
@@ -12,7 +11,7 @@ from writebench_dagster.engine.sources import judge_label, register_import, text
 from writebench_dagster.engine.stages import run_stage
 from writebench_dagster.errors import InputError
 from writebench_dagster.interop.drop_in.invocation import Invocation, Terminal
-from writebench_dagster.interop.drop_in.scratch import Scratch, entry_for
+from writebench_dagster.interop.drop_in.scratch import Scratch, entry_for, scratch_folder
 from writebench_dagster.interop.history import Run, Story
 from writebench_dagster.interop.offline import SelectiveCaller
 from writebench_dagster.interop.stored import stories_of
@@ -36,14 +35,14 @@ def score_run(asked: Invocation, earlier: Run, ledger: Path, terminal: Terminal)
     models = [entry_for(asked.model, "test", frozen=asked.skip_generation)]
     # An interrupted redo finds the stored run as it was, and so goes on from its own replies.
     revision = f"redo {fingerprint(repr(earlier))}" if asked.redo_judging else None
-    with TemporaryDirectory(prefix="writebench-") as folder:
-        with Scratch(asked, Path(folder), ledger, options, models, revision) as workspace:
+    with scratch_folder(ledger) as folder:
+        with Scratch(asked, folder, ledger, options, models, revision) as workspace:
             bench = workspace.bench()
             bench.check()
             _check_prompts(asked, bench, earlier)
             Store(bench).add_stories(bench.models[0], (_standing(asked, story) for story in earlier.stories))
             register_import(bench, ())
-        with Scratch(asked, Path(folder), ledger, options, models, revision) as workspace:
+        with Scratch(asked, folder, ledger, options, models, revision) as workspace:
             return _score(asked, workspace.bench(), earlier, terminal)
 
 

@@ -1,6 +1,8 @@
 """A workspace that lasts for one step of one command. Only its ledger outlives it."""
 
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +12,7 @@ from writebench_dagster.config.load import settings_from, variables_in
 from writebench_dagster.config.word_lists import bundled_slop_lists
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.errors import StorageError
 from writebench_dagster.interop.drop_in.invocation import Invocation
 from writebench_dagster.interop.endpoints import required_endpoint
 from writebench_dagster.interop.roster import board_name
@@ -27,6 +30,21 @@ def providers_for(asked: Invocation) -> dict[str, dict[str, Any]]:
         name: required_endpoint(variables, role if needs[name] else ROLES["judge"], asked.threads)
         for name, role in ROLES.items()
     }
+
+
+@contextmanager
+def scratch_folder(ledger: Path) -> Iterator[Path]:
+    """Use it under the run's lock. What a killed command left in it is cleared."""
+    folder = ledger.with_suffix(".scratch")
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise StorageError(f"{folder} cannot be made: {error.strerror}.") from None
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def entry_for(id_: str, provider: str, **settings: Any) -> dict[str, Any]:
