@@ -139,7 +139,7 @@ def _unfinished_upstream(job: Job) -> set[Place]:
 
 def _reached_in_store(job: Job, stage: str) -> dict[Place, Coverage]:
     evidence = Evidence(job.bench)
-    reached = {}
+    reached: dict[Place, Coverage] = {}
     for model in job.models:
         unfinished, coverage = unfinished_partitions(evidence, model)[stage], evidence.coverage(model, stage)
         reached |= {(model.name, i): coverage[i] for i in job.iterations if i not in unfinished}

@@ -18,7 +18,7 @@ def ratings_asset(names: Names) -> dg.AssetsDefinition:
         key=key,
         deps=[names.key("matchups")],
         group_name=names.group,
-        description="One row is a model's Elo and score with their intervals, solved from all that is stored. Free.",
+        description="One row is a model's Elo and score with intervals, from all that is stored. Free.",
         kinds={"parquet"},
         check_specs=[
             dg.AssetCheckSpec(name, asset=key, description=about) for name, (about, _) in CHECKS.items()

@@ -89,7 +89,8 @@ def totals(tally: Tally) -> dict[str, Any]:
 
 
 def describe_totals(tally: Tally) -> str:
-    text = f"{tally.calls:,} calls, {tally.reused:,} reused, {tally.failed:,} failed. Cost: {dollars(tally.cost_usd)}."
+    text = f"{tally.calls:,} calls, {tally.reused:,} reused, {tally.failed:,} failed."
+    text += f" Cost: {dollars(tally.cost_usd)}."
     if tally.unconfirmed_usd:
         text += f" Replies that never came may add up to {dollars(tally.unconfirmed_usd)}."
     return text

@@ -135,10 +135,14 @@ def _check_entries(
 def _check_recipe(entry: ModelConfig, where: str) -> None:
     if entry.provider != "recipe":
         if entry.recipe:
-            raise InputError(f'{where}.recipe goes with provider = "recipe"; change the provider or remove it.')
+            raise InputError(
+                f'{where}.recipe goes with provider = "recipe"; change the provider or remove it.'
+            )
         return
     if not (entry.recipe and entry.recipe.drafter and entry.recipe.editor):
-        raise InputError(f'{where} needs recipe = {{ drafter = "NAME", editor = "NAME" }}, naming other entries.')
+        raise InputError(
+            f'{where} needs recipe = {{ drafter = "NAME", editor = "NAME" }}, naming other entries.'
+        )
     for key in ("effort", "temperature", "min_p", "max_tokens", "system", "extra_body", "price"):
         if key in entry.model_fields_set:
             raise InputError(f"{where}.{key} has no effect on a recipe; set it on the drafter or the editor.")

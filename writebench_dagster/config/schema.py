@@ -18,17 +18,17 @@ class Price(Table):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
-    cached_input: float | None = Field(None, ge=0)
-    cache_write: float | None = Field(None, ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class ProviderConfig(Table):
     base_url: str
     api_key_env: str | None = None
-    concurrency: int = Field(16, ge=1, le=5000)
-    timeout: float = Field(600, gt=0)
-    max_retries: int = Field(5, ge=0, le=100)
-    retry_delay: float = Field(0.5, ge=0)
+    concurrency: int = Field(default=16, ge=1, le=5000)
+    timeout: float = Field(default=600, gt=0)
+    max_retries: int = Field(default=5, ge=0, le=100)
+    retry_delay: float = Field(default=0.5, ge=0)
     dialect: Literal["openai", "openrouter", "anthropic", "gemini", "ollama", "generic"] | None = None
 
     @field_validator("base_url")
@@ -55,8 +55,8 @@ class RecipeConfig(Table):
     drafter: str | None = None
     editor: str | None = None
     judges: list[str] | None = None  # default: the suite's panel
-    drafts: int = Field(10, ge=1, le=30)
-    rounds: int = Field(1, ge=0, le=3)
+    drafts: int = Field(default=10, ge=1, le=30)
+    rounds: int = Field(default=1, ge=0, le=3)
 
 
 class ModelConfig(Table):
@@ -67,9 +67,9 @@ class ModelConfig(Table):
     name: str = ""
     lab: str | None = None
     effort: str | None = None
-    temperature: float | None = Field(None, ge=0, le=2)
-    min_p: float | None = Field(None, ge=0, le=1)
-    max_tokens: int | None = Field(None, ge=1)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    min_p: float | None = Field(default=None, ge=0, le=1)
+    max_tokens: int | None = Field(default=None, ge=1)
     system: str | None = None
     extra_body: dict[str, Any] = Field(default_factory=dict)
     price: Price | None = None
@@ -101,8 +101,8 @@ class ModelConfig(Table):
 class SuiteOptions(Table):
     """The keys that every suite takes; each suite adds its own."""
 
-    iterations: int = Field(1, ge=1, le=100)
-    limit: int | None = Field(None, ge=1)
+    iterations: int = Field(default=1, ge=1, le=100)
+    limit: int | None = Field(default=None, ge=1)
     judges: list[str] | None = None
     models: list[str] | None = None
     anchors: dict[str, float] | None = None
@@ -113,7 +113,7 @@ class Automation(Table):
     """Both spend money unattended, so both are off by default."""
 
     nightly: bool = False
-    time: str = Field("02:00", pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")
+    time: str = Field(default="02:00", pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")
     timezone: str = "UTC"
     new_models: bool = False
 
@@ -128,7 +128,7 @@ class Automation(Table):
 
 
 class Storage(Table):
-    ledger_url: str | None = Field(None, repr=False)
+    ledger_url: str | None = Field(default=None, repr=False)
     tables_url: str | None = None
     tables_options: dict[str, Any] = Field(default_factory=dict, repr=False)
 
@@ -136,12 +136,14 @@ class Storage(Table):
 class Cluster(Table):
     """Its presence sends Dagster's runs to `writebench worker`."""
 
-    broker_url: str | None = Field(None, pattern=r"^rediss?://", repr=False)  # default: the ledger's Postgres
+    broker_url: str | None = Field(
+        default=None, pattern=r"^rediss?://", repr=False
+    )  # default: the ledger's Postgres
 
 
 class Config(Table):
-    budget_usd: float | None = Field(None, ge=0)
-    total_budget_usd: float | None = Field(None, ge=0)
+    budget_usd: float | None = Field(default=None, ge=0)
+    total_budget_usd: float | None = Field(default=None, ge=0)
     providers: dict[str, ProviderConfig] = Field(default_factory=dict)
     models: list[ModelConfig] = Field(default_factory=list)
     judges: list[ModelConfig] = Field(default_factory=list)

@@ -182,7 +182,9 @@ class Bench:
     def _takes(self, entry: ModelConfig) -> bool:
         for name in entry.suites or ():
             if name not in SUITES:
-                raise InputError(f"{CONFIG_NAME}: {entry.name} names the suite {name!r}. {nearest(name, SUITES)}")
+                raise InputError(
+                    f"{CONFIG_NAME}: {entry.name} names the suite {name!r}. {nearest(name, SUITES)}"
+                )
         is_listed = entry.suites is None or self.name in entry.suites
         return is_listed and not (entry.recipe and self.suite.recipe is None)
 
@@ -202,8 +204,9 @@ def _distinct(models: list[Model], section: str) -> list[Model]:
     for model in models:
         if (twin := seen.setdefault(model.key, model)) is not model:
             raise InputError(
-                f"{CONFIG_NAME}: the {section} {twin.name!r} and {model.name!r} have the same id and settings, "
-                "so they cannot be told apart. If they are different checkpoints or hosts, give each a `revision`."
+                f"{CONFIG_NAME}: the {section} {twin.name!r} and {model.name!r} have the same id and "
+                "settings, so they cannot be told apart. If they are different checkpoints or hosts, "
+                "give each a `revision`."
             )
     return models
 

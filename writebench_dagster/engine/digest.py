@@ -78,7 +78,7 @@ def load_digests(bench: Bench, removed: Iterable[str] = ()) -> dict[str, Digest]
         )
         coverage = {stage: [Coverage(**c) for c in each] for stage, each in scores["coverage"].items()}
         merged = {"stamp": scores["stamp"] + pairs["stamp"], "asked": pairs["asked"] | scores["asked"]}
-        return Digest(**scores | pairs | merged | {"coverage": coverage}, scores_stamp=scores["stamp"])
+        return Digest(**{**scores, **pairs, **merged, "coverage": coverage}, scores_stamp=scores["stamp"])
 
     wanted: dict[str, Model | None] = dict.fromkeys(removed) | {model.key: model for model in bench.models}
     return {key: digest(key, model) for key, model in wanted.items()}

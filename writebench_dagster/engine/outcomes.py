@@ -1,7 +1,7 @@
 """What became of a call, and the running totals of many."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from writebench_dagster.providers.types import Usage
@@ -57,7 +57,8 @@ class Tally:
     @classmethod
     def of(cls, tallies: Iterable["Tally"]) -> "Tally":
         parts = list(tallies)
-        return cls(**{f.name: sum((getattr(part, f.name) for part in parts), f.default) for f in fields(cls)})
+        zeros = vars(cls())
+        return cls(**{name: sum((getattr(part, name) for part in parts), zeros[name]) for name in zeros})
 
 
 def total_cost(costs: Iterable[float | None]) -> float | None:

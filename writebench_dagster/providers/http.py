@@ -83,7 +83,7 @@ class HttpProvider:
         client = self._idle.pop() if self._idle else self._client()
         try:
             async with asyncio.timeout(self.endpoint.timeout):
-                response: Any = await client.post(  # type: ignore[call-overload]
+                response: Any = await client.post(
                     "/chat/completions", body=body, cast_to=httpx2.Response, stream=True, stream_cls=None
                 )
                 return response.status_code, await _read(response), response.headers

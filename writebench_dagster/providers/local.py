@@ -59,7 +59,7 @@ class LocalProvider:
             self._loaded = None
             weights = fetch_weights(model.config.id, self.root)
             try:
-                which = mistralrs.Which.Plain(model_id=str(weights), dtype=mistralrs.ModelDType.F32)
+                which: Any = mistralrs.Which.Plain(model_id=str(weights), dtype=mistralrs.ModelDType.F32)
                 self._loaded = (
                     model.config.id,
                     mistralrs.Runner(which, in_situ_quant="Q8_0", token_source="none"),
@@ -76,7 +76,7 @@ class LocalProvider:
             **model.config.extra_body,
         }
         try:
-            done = self._loaded[1].send_chat_completion_request(mistralrs.ChatCompletionRequest(**body))
+            done: Any = self._loaded[1].send_chat_completion_request(mistralrs.ChatCompletionRequest(**body))
         except Exception as error:
             raise Failure("rejected", str(error)) from None
         raw = storable(done.choices[0].message.content or "")

@@ -14,8 +14,8 @@ from writebench_dagster.records import Answer
 _THOUGHT = "(?:think|thinking|reasoning|thought)"
 _OPENS, _CLOSES = re.compile(f"<{_THOUGHT}>", re.I), re.compile(f"</{_THOUGHT}>", re.I)
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|credit_balance_exhausted|(?<!rate)(?<!context)_limit_exceeded|credit balance is too low"
-    r"|insufficient (credits|balance|funds)"
+    r"insufficient_quota|credit_balance_exhausted|(?<!rate)(?<!context)_limit_exceeded"
+    r"|credit balance is too low|insufficient (credits|balance|funds)"
 )
 _WRONG_KEY = re.compile(r"invalid_api_key|api[ _]key (is )?(not valid|invalid)|(incorrect|invalid) api key")
 _UNKNOWN_MODEL = re.compile(
