@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import llama
-from tests.support.needs import lacking, program
+from tests.support.needs import EVERYTHING, lacking, program
 from tests.support.provider import Provider
 from tests.support.workspace import REPOSITORY, Space
 
@@ -13,6 +13,16 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+def pytest_collection_modifyitems(items):
+    # The longest go first, so that the others fill in around them.
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+    for item in items:
+        if item.get_closest_marker("slow") and not EVERYTHING:
+            item.add_marker(
+                pytest.mark.skip(reason="slow; set WRITEBENCH_TEST_EVERYTHING=1, as .ci/run does")
+            )
 
 
 @pytest.fixture

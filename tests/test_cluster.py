@@ -10,7 +10,7 @@ from tests.support.cluster import PASSWORD, postgres, seaweed
 from tests.support.dagster_ui import PATIENCE, end_group, running_ui
 from tests.support.workspace import Space, wait_until
 
-pytestmark = pytest.mark.servers
+pytestmark = pytest.mark.slow
 SIZE = {"limit": 12, "iterations": 1, "pairwise_calls": 6}
 CONCURRENCY = 3
 

@@ -8,7 +8,7 @@ from tests.support.dagster_ui import PATIENCE, instance_of, materialized, runnin
 from tests.support.provider import error
 from tests.support.workspace import wait_until
 
-pytestmark = pytest.mark.servers
+pytestmark = pytest.mark.slow
 SIZE = {"limit": 4, "iterations": 2, "pairwise_calls": 6}
 
 

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
-from tests.support.dagster_ui import instance_of
+from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import completion
 from tests.support.workspace import REPOSITORY
+from writebench_dagster.assets.names import RANGE_END, RANGE_START
 from writebench_dagster.definitions import build_definitions
 
 FIVE = {
@@ -95,6 +96,17 @@ def test_a_night_shares_one_budget_and_the_next_night_goes_on(space, provider):
     assert list(space.board()) == ["w-70", "w-50", "w-30"]
 
 
+def test_a_range_wins_over_the_dimension_tags_that_a_job_backfill_adds(space):
+    space.configure(["w-30", "w-70", "w-50"]).run()
+    space.configure(["w-30", "w-70", "w-50"], ["judge-new"])
+    tags = {RANGE_START: "1|w-70", RANGE_END: "1|w-50"}
+    tags |= {"dagster/partition/model": "w-30", "dagster/partition/iteration": "1"}
+    with instance_of(space) as instance:
+        result = execute(build_definitions(space.root), instance, "creative_panel_backfill", tags)
+        assert sorted(materialized(instance, "matchups", result.run_id)) == ["1|w-50", "1|w-70"]
+    assert set(space.table("judgments").query("judge == 'judge-new'").model) == {"w-70", "w-50"}
+
+
 def test_checks_warn_of_gaps_unreadable_replies_cut_off_drafts_and_islands(space, provider):
     def respond(call):
         if call.kind == "draft" and call.model == "w-30":
@@ -117,7 +129,7 @@ def test_checks_warn_of_gaps_unreadable_replies_cut_off_drafts_and_islands(space
     assert found["up_to_date"] == ["drafts 1|w-new"]
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 def test_a_clone_loads_through_workspace_yaml(tmp_path):
     command = [sys.executable, "-m", "dagster", "job", "list", "-w", REPOSITORY / "workspace.yaml"]
     assert "creative_panel_backfill" in subprocess.check_output(command, cwd=tmp_path, text=True)

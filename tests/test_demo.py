@@ -10,6 +10,7 @@ import pytest
 from tests.support.needs import program
 from tests.support.workspace import REPOSITORY, Space, free_port
 
+pytestmark = pytest.mark.slow
 SAMPLES = {"sample-careful", "sample-plain", "sample-florid"}
 
 
@@ -25,9 +26,6 @@ def test_a_tiny_model_writes_beside_the_samples(space, smollm_weights):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_elsewhere_and_without_the_hub_it_ranks_the_samples(tmp_path, source):
-    if not os.environ.get("WRITEBENCH_TEST_EVERYTHING"):
-        pytest.skip("builds the package, which needs a package index; .ci/run does it")
-
     def pip(*arguments):
         subprocess.run([sys.executable, "-m", "pip", "-q", *map(str, arguments), "--no-deps"], check=True)
 

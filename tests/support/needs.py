@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+EVERYTHING = bool(os.environ.get("WRITEBENCH_TEST_EVERYTHING"))
+
 
 def lacking(what):
-    (pytest.fail if os.environ.get("WRITEBENCH_TEST_EVERYTHING") else pytest.skip)(f"needs {what}")
+    (pytest.fail if EVERYTHING else pytest.skip)(f"needs {what}")
 
 
 def program(*names):

@@ -11,7 +11,7 @@ import dagster as dg
 
 from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
 from writebench_dagster.assets.metadata import partition_metadata
-from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, Names, partition_key
+from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, RANGE_START, Names, partition_key
 from writebench_dagster.engine.bench import STAGES, Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.evidence import Evidence
@@ -56,6 +56,7 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
         required_resource_keys={names.store, names.models},
     )
     def calls(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
+        _believe_the_range(context.run)
         with names.open(context) as workspace:
             caller = getattr(context.resources, names.models).caller(workspace, context.run)
             job = _selected_job(context, names, caller.workspace.bench(names.suite))
@@ -65,6 +66,13 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
                 yield from _materialize(context, names, job, caller)
 
     return calls
+
+
+def _believe_the_range(run: dg.DagsterRun) -> None:
+    """A job's backfill also tags each range with one partition's dimensions, which Dagster 1.13 prefers."""
+    if RANGE_START in run.tags and isinstance(run.tags, dict):
+        for dimension in ("model", "iteration"):
+            run.tags.pop(f"dagster/partition/{dimension}", None)
 
 
 def _selected_job(context: dg.AssetExecutionContext, names: Names, bench: Bench) -> Job:

@@ -8,6 +8,7 @@ import dagster as dg
 from writebench_dagster.engine.workspace import Workspace
 
 CAUSE_TAG = "writebench/cause"
+RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 NAMED_TAG = "writebench/named"
 
 

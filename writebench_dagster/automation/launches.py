@@ -6,12 +6,10 @@ from itertools import groupby
 
 import dagster as dg
 
-from writebench_dagster.assets.names import NAMED_TAG, Names, partition_key
+from writebench_dagster.assets.names import NAMED_TAG, RANGE_END, RANGE_START, Names, partition_key
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.planner import Need, Plan
-
-RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 
 
 def sync_partitions(instance: dg.DagsterInstance, names: Names, bench: Bench) -> list[str]:
