@@ -74,6 +74,9 @@ def running_ui(space):
         wait_until(lambda: server.poll() is not None or ui.assets(), PATIENCE, "the UI")
         assert server.poll() is None
         yield ui
+        server.terminate()
+        assert server.wait(PATIENCE) == 0
+        wait_until(lambda: not ui.assets(), what="the webserver to stop")
     finally:
         server.terminate()
         with suppress(subprocess.TimeoutExpired):
