@@ -39,6 +39,8 @@ CASES = [
     ("", "", "[automation]\nnightly = true", ["budget_usd"]),
     ("budget_usd = 1", "", '[automation]\ntimezone = "Mars/Olympus"', ["automation.timezone"]),
     ("budget_usd = nan", "", "", ["budget_usd"]),
+    ("", "", '[[judges]]\nid = "old"\nprovider = "sim"\nfrozen = true', ["judges[2].frozen"]),
+    ("", "", '[[judges]]\nid = "judge"\nprovider = "sim"\nrevision = "2"', ["judge@2", "only one"]),
     ("", "", "[cluster]", ["storage.ledger_url"]),
     ("budget_usd = ", "", "", ["writebench.toml", "line 1"]),
 ]

@@ -88,8 +88,17 @@ def test_the_total_budget_holds_across_processes_and_counts_lost_replies(space, 
 
 def test_a_loopback_proxy_that_reports_costs_is_held_to_the_budget(space, provider):
     provider.respond = lambda call: completion(simulated(call), usage={"cost": 0.1})
-    space.configure(limit=32).run("--budget", 1, status=3)
-    assert 5 <= provider.count() <= 10
+    space.configure(limit=32, top={"total_budget_usd": 1})
+    for _ in range(2):
+        space.run(status=3)
+        assert 5 <= provider.count() <= 10
+
+
+def test_an_error_that_is_billed_is_paid_for_three_times_at_most(space, provider):
+    provider.respond = lambda call: completion("Half a sto", "error")
+    space.configure([priced("w-50")], limit=1)
+    assert space.run(status=3)["cost_usd"] == pytest.approx(3 * CALL_USD)
+    assert (space.run(status=3)["calls"], provider.count()) == (0, 3)
 
 
 @pytest.mark.parametrize(("answer", "calls"), [("n", 0), ("y", 8)])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.support.provider import error
+from tests.support.provider import QUALITY, error
 
 MODELS = ["w-30", "w-70", "w-50"]
 THREE = ["judge-a", "judge-b", "judge-c"]
@@ -55,3 +55,10 @@ def test_the_old_board_stays_until_the_new_panel_is_whole(space, provider):
         ("judge-a", False): DRAFTS,
         ("judge-a (low)", True): DRAFTS,
     }
+
+
+def test_a_model_that_the_new_judge_cannot_score_does_not_hold_the_board_back(space, provider):
+    space.configure(MODELS, ["judge-a"], limit=2, pairwise_calls=0).run()
+    provider.respond = lambda call: "Unreadable." if float(QUALITY.search(call.text)[1]) < 0.4 else None
+    shown = space.configure(MODELS, ["judge-b"], limit=2, pairwise_calls=0).cli("run", status=3).stdout
+    assert "judged by judge-b" in shown and "Missing from the board: w-30" in shown

@@ -55,6 +55,7 @@ def test_a_cap_that_the_endpoint_cannot_give_is_lowered(space, provider):
         (400, {"message": "x/y is not a valid model ID"}, "model"),
         (400, {"message": "Too long", "code": "context_length_exceeded"}, "overflow"),
         (403, {"message": "Your input was flagged"}, "rejected"),
+        (403, {"message": "Your account has been flagged for review"}, "model"),
         (503, {"message": "The model is loading"}, "passing"),
     ],
 )

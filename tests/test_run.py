@@ -120,7 +120,10 @@ def test_revisions_behind_one_id_are_drafted_only_when_named(space, provider):
     assert provider.count() == 0
     space.run("--model", "tuned@step-2")
     assert provider.count("draft") == 4
-    assert list(space.board()) == ["tuned@step-2", "tuned@step-1"]
+    board = space.board()
+    assert list(board) == ["tuned@step-2", "tuned@step-1"]
+    next((space.root / ".writebench/tables/creative/drafts").rglob("*.parquet")).unlink()
+    assert (space.run()["calls"], space.board()) == (0, board)
 
 
 def test_a_refused_setting_is_dropped_recorded_and_shown(space, provider):
@@ -207,3 +210,23 @@ def test_a_workspace_keeps_its_suite_data_until_told_to_move(space, provider):
     assert "earlier editor" in kept.read_text()
     assert "About 0 calls" in space.cli("run", "--upgrade-data").stderr
     assert "earlier editor" not in kept.read_text()
+
+
+def test_a_model_that_ran_out_of_opposing_drafts_goes_on_when_there_are_more(space, provider):
+    size = {"pairwise_calls": 12}
+    space.configure(limit=1, **size).run()
+    space.configure(limit=6, **size).run("--model", "w-70")
+    assert provider.count("pair") == 2
+    space.run()
+    assert provider.count("pair") == 12
+    assert "at most half of its prompts" in space.configure(limit=12, **size).cli("run").stdout
+
+
+def test_a_thawed_model_gets_the_rest_of_its_pairs(space, provider):
+    provider.respond = lambda call: error(402, "No credit") if call.kind == "pair" else None
+    space.configure().run(status=3)
+    provider.respond = lambda call: None
+    space.configure(["w-30", {"id": "w-70", "frozen": True}]).run()
+    assert space.board()["w-70"]["pairs_judged"] < 6
+    space.configure().run()
+    assert space.board()["w-70"]["pairs_judged"] == 6

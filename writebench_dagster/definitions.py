@@ -14,7 +14,7 @@ from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.errors import InputError
 from writebench_dagster.resources.models import CommandModels, ModelsResource
-from writebench_dagster.resources.store import StoreResource
+from writebench_dagster.resources.store import CommandStore, StoreResource
 
 
 def build_definitions(config_path: str | Path, prefix: str | None = None) -> dg.Definitions:
@@ -42,13 +42,13 @@ def defs() -> dg.Definitions:
 
 
 def command_definitions(caller: Caller) -> dg.Definitions:
-    """The definitions under `writebench run`, whose runs all use its caller."""
-    return _wire(
-        StoreResource(config_path=str(caller.workspace.root / CONFIG_NAME)), None, CommandModels(caller)
-    )
+    """The definitions under `writebench run`, whose runs all use its workspace and its caller."""
+    return _wire(CommandStore(caller.workspace), None, CommandModels(caller))
 
 
-def _wire(store: StoreResource, prefix: str | None, models: CommandModels | None = None) -> dg.Definitions:
+def _wire(
+    store: StoreResource | CommandStore, prefix: str | None, models: CommandModels | None = None
+) -> dg.Definitions:
     parts = []
     with store.open() as workspace:
         automation = workspace.config.automation

@@ -80,13 +80,14 @@ def _selected_job(context: dg.AssetExecutionContext, names: Names, bench: Bench)
     chosen = {model for _, _, model in places}
     iterations = {int(iteration) for iteration, _, _ in places}
     tagged = context.run.tags.get(NAMED_TAG)
+    # Picking one model in the UI is naming it, but a backfill may split a choice of all into single models.
+    is_named = len(chosen) == 1 and "dagster/backfill" not in context.run.tags
     return Job(
         bench,
         tuple(model for model in bench.models if model.name in chosen),
         tuple(iteration for iteration in bench.iterations if iteration in iterations),
         tuple(stage for stage in STAGES if names.key(stage) in context.selected_asset_keys),
-        # Picking a single model in the UI is naming it.
-        frozenset(json.loads(tagged) if tagged else chosen if len(chosen) == 1 else ()),
+        frozenset(json.loads(tagged) if tagged else chosen if is_named else ()),
     )
 
 

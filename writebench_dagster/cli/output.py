@@ -46,19 +46,17 @@ def print_json(value: Any) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> None:
     """`left` numbers the columns of text. No cell is ever cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len  # rich's own table takes longer to draw than the rest of `leaderboard`
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for number, heading in enumerate(headings):
-        table.add_column(
-            Text(printable(heading)), justify="left" if number in left else "right", no_wrap=True
+    lines = [[" ".join(printable(cell).splitlines()) for cell in line] for line in (headings, *rows)]
+    widths = [max(cell_len(line[n]) for line in lines if n < len(line)) for n in range(len(headings))]
+    for number, line in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=False)]
+        print(
+            "  ".join(cell + gaps[n] if n in left else gaps[n] + cell for n, cell in enumerate(line)).rstrip()
         )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=1000).print(table)
+        if number == 0:
+            print("─" * (sum(widths) + 2 * len(widths) - 2))
 
 
 def figure(value: Any, digits: int = 1) -> str:

@@ -119,6 +119,8 @@ def _check_entries(
         if entry.suites is not None and section == "judges":
             raise InputError(f"{where}.suites is for models; a suite's own `judges` key chooses its panel.")
         _check_recipe(entry, where)
+        if entry.frozen and section == "judges":
+            raise InputError(f"{where}.frozen is for writers. To retire a judge, take it off the panel.")
         if fault := name_fault(entry.name):
             raise InputError(
                 f"{where} is named {entry.name!r}, and a Dagster partition cannot hold {fault}. "

@@ -35,7 +35,7 @@ class Bench:
         self.suite: Suite[Any] = kind(self.options, workspace.suite_data(name), workspace.root)
         self.iterations = list(range(1, self.options.iterations + 1))
         self.boards = Boards(workspace.files, name)
-        self.decoded: dict[tuple[str, str], tuple[str, Any]] = {}  # documents already parsed
+        self.decoded: dict[tuple[str, str], tuple[Any, Any]] = {}  # what is worked out, and from what
 
     def check(self) -> None:
         """Raise every error of configuration now, before any call."""
@@ -98,7 +98,13 @@ class Bench:
                 f"{CONFIG_NAME}: suites.{self.name} needs a judge. Add a [[judges]] entry; "
                 'id = "style" with provider = "builtin" is free.'
             )
-        return _distinct([self.judge(entry) for entry in entries], "judges")
+        panel = _distinct([self.judge(entry) for entry in entries], "judges")
+        if clashing := _sharing_an_endpoint(panel):
+            raise InputError(
+                f"{CONFIG_NAME}: the judges {', '.join(judge.name for judge in clashing)} are revisions "
+                "behind one id and endpoint, which can serve only one. Keep one of them on the panel."
+            )
+        return panel
 
     def writer(self, entry: ModelConfig) -> Model:
         return Model(entry, self.workspace.config.providers.get(entry.provider), self.suite.writer_sampling)
@@ -122,12 +128,7 @@ class Bench:
 
     @cached_property
     def _held(self) -> set[str]:
-        served: dict[tuple[str, str], list[Model]] = {}
-        for model in self.models:
-            if model.endpoint and not model.config.frozen:
-                served.setdefault((model.config.id, model.endpoint.base_url), []).append(model)
-        clashing = (same for same in served.values() if len({m.config.revision for m in same}) > 1)
-        return {model.key for same in clashing for model in same}
+        return {model.key for model in _sharing_an_endpoint(self.models)}
 
     @cached_property
     def pair_judges(self) -> list[Model]:
@@ -197,6 +198,14 @@ class Bench:
                     f"[[{key}]]. {nearest(name, by_name)}"
                 )
         return [entry for entry in entries if names is None or entry.name in names]
+
+
+def _sharing_an_endpoint(models: Sequence[Model]) -> list[Model]:
+    served: dict[tuple[str, str], list[Model]] = {}
+    for model in models:
+        if model.endpoint and not model.config.frozen:
+            served.setdefault((model.config.id, model.endpoint.base_url), []).append(model)
+    return [m for same in served.values() if len({m.config.revision for m in same}) > 1 for m in same]
 
 
 def _distinct(models: list[Model], section: str) -> list[Model]:

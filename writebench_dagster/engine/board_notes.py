@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from writebench_dagster.engine.anchors import find_anchors
 from writebench_dagster.engine.evidence import Evidence
 from writebench_dagster.providers.types import Model
@@ -67,6 +69,9 @@ def _coverage_notes(evidence: Evidence, rows: Sequence[dict[str, Any]]) -> list[
             for r in rows
             if r["pairs_judged"] < r["pairs_expected"]
         ],
+        "Compared on at most half of its prompts (raise pairwise_calls for the rest)": _narrowly_compared(
+            evidence
+        ),
         "Refused prompts": [f"{r['model']} ({r['refused']})" for r in rows if r["refused"]],
         "Cut off by max_tokens or the context, and judged as they are": [
             f"{r['model']} ({r['cut_off']})" for r in rows if r["cut_off"]
@@ -74,6 +79,22 @@ def _coverage_notes(evidence: Evidence, rows: Sequence[dict[str, Any]]) -> list[
         **{f"Flagged as {flag.replace('_', ' ')}": names for flag, names in flags.items()},
     }
     return [f"{what}: {listed(names)}." for what, names in findings.items() if names]
+
+
+def _narrowly_compared(evidence: Evidence) -> list[str]:
+    """Models with enough verdicts for all their prompts, spent before most of those prompts were added."""
+    if not evidence.bench.pairing:
+        return []
+    pieces, skipped = evidence.pieces, evidence.bench.pairing.skipped_prompts
+    compared = np.concatenate([evidence.verdicts.first, evidence.verdicts.second])
+    met = np.zeros((len(evidence.keys), len(evidence.bench.prompts)), dtype=int)
+    np.add.at(met, (pieces.model[compared], pieces.prompt[compared]), 1)
+    found = []
+    for model, counts in zip(evidence.models, met, strict=True):
+        own = len({piece[1] for piece in evidence.digests[model.key].pieces} - skipped) if model else 0
+        if model and 0 < 2 * np.count_nonzero(counts) <= own <= counts.sum():
+            found.append(f"{model.name} ({np.count_nonzero(counts)} of {own})")
+    return found
 
 
 def _link_notes(rows: Sequence[dict[str, Any]]) -> list[str]:

@@ -197,6 +197,8 @@ def _read_entries(
             overflowed=reply["overflowed"],
         )
         try:
+            if reply["fault"]:
+                raise Unreadable(reply["fault"])
             if answer.cut_off and not answer.text:
                 cap = request.model.max_tokens
                 raise Unreadable(f"its reasoning used up the cap of {cap} tokens; raise its max_tokens")

@@ -1,9 +1,9 @@
 """All that is stored about a suite, as the arrays that the solver and the scheduler take."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from writebench_dagster.engine.rows import Coverage
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.evidence import Pieces, Verdicts
 from writebench_dagster.records import fingerprint
+
+T = TypeVar("T")
 
 
 class Verdict(NamedTuple):
@@ -49,12 +51,25 @@ class Evidence:
         self.models: list[Model | None] = [by_key.get(key) for key in self.keys]
         self.shown = np.array([model is not None for model in self.models], dtype=bool)
         self.deal_mark = fingerprint(sorted(judge.key for judge in bench.pair_judges))[:12]
-        # Each piece's prompt id and side.
-        self.places = [
-            (prompt_id, Side(key, iteration, draft_id))
-            for key in self.keys
-            for iteration, prompt_id, draft_id, *_ in self.digests[key].pieces
-        ]
+        self._drafted = fingerprint([(key, self.digests[key].scores_stamp) for key in self.keys])
+
+    def _remembered(self, what: str, key: str, work_out: Callable[[], T]) -> T:
+        """Reuse an earlier snapshot's answer about a model's pairs, or with no key about all drafts.
+
+        A run takes a snapshot for each round, and between two of them only its own models change.
+        """
+        state: tuple[Any, ...] = (self._drafted, self.deal_mark)
+        if book := self.books.get(key):  # a book only ever grows
+            state += (self.digests[key].stamp, len(book.pairs), len(book.deals.get(self.deal_mark, ())))
+        if self.bench.decoded.get((what, key), (None,))[0] != state:
+            self.bench.decoded[what, key] = state, work_out()
+        return self.bench.decoded[what, key][1]
+
+    @cached_property
+    def places(self) -> list[tuple[str, Side]]:
+        """Each piece's prompt id and side."""
+        pieces = ((key, piece) for key in self.keys for piece in self.digests[key].pieces)
+        return self._remembered("places", "", lambda: [(p[1], Side(key, p[0], p[2])) for key, p in pieces])
 
     @property
     def method(self) -> Literal["adaptive", "eqbench", "scores"]:
@@ -78,7 +93,7 @@ class Evidence:
 
     @cached_property
     def pieces(self) -> Pieces:
-        return self.pieces_scored_by(self.judge_scores)
+        return self._remembered("pieces", "", lambda: self.pieces_scored_by(self.judge_scores))
 
     def pieces_scored_by(self, judge_scores: NDArray[np.float64]) -> Pieces:
         """The pieces, with the panel's score worked out from these judges' scores."""
@@ -99,50 +114,55 @@ class Evidence:
 
     @cached_property
     def piece_index(self) -> dict[tuple[str, Side], int]:
-        return {place: number for number, place in enumerate(self.places)}
+        return self._remembered("index", "", lambda: {place: n for n, place in enumerate(self.places)})
 
     def book(self, key: str) -> PairBook:
         return self.books.setdefault(key, PairBook())
 
     def live_pairs(self, key: str) -> list[LivePair]:
-        index, live = self.piece_index, []
-        for number, pair in enumerate(self.book(key).pairs if key in self.books else ()):
-            first, second = index.get((pair.prompt_id, pair.first)), index.get((pair.prompt_id, pair.second))
-            if first is not None and second is not None:
-                live.append(LivePair(number, pair, first, second))
-        return live
+        return [live for live, _, _ in self.dealt(key)]
 
     def stored_verdicts(self, key: str) -> dict[tuple[int, str], Verdict]:
         """By pair number and judge key, whether or not that judge is on the panel."""
         return {(number, judge): Verdict(*rest) for number, judge, *rest in self.digests[key].verdicts}
 
-    def dealt(self, key: str) -> Iterator[tuple[LivePair, str | None, Verdict | None]]:
+    def dealt(self, key: str) -> list[tuple[LivePair, str | None, Verdict | None]]:
         """Each live pair of an owner, with the judge that this panel deals it to and that judge's verdict."""
-        deal = self.books[key].deals.get(self.deal_mark, {}) if key in self.books else {}
-        stored = self.stored_verdicts(key)
-        for live in self.live_pairs(key):
-            judge = deal.get(str(live.number))
-            yield live, judge, stored.get((live.number, judge or ""))
+        return self._remembered("dealt", key, lambda: list(self._deal_of(key))) if key in self.books else []
+
+    def _deal_of(self, key: str) -> Iterator[tuple[LivePair, str | None, Verdict | None]]:
+        book, index, stored = self.books[key], self.piece_index, self.stored_verdicts(key)
+        deal = book.deals.get(self.deal_mark, {})
+        for number, pair in enumerate(book.pairs):
+            first, second = index.get((pair.prompt_id, pair.first)), index.get((pair.prompt_id, pair.second))
+            if first is not None and second is not None:
+                judge = deal.get(str(number))
+                yield LivePair(number, pair, first, second), judge, stored.get((number, judge or ""))
 
     @cached_property
     def verdicts(self) -> Verdicts:
         """`judge` indexes `bench.pair_judges`."""
+        owned = [self._remembered("verdicts", key, partial(self._verdict_rows, key)) for key in self.keys]
+        table = np.concatenate([np.zeros((0, 4)), *owned])
+        first, second, judge = table[:, :3].T.astype(int)
+        return Verdicts(first, second, judge, table[:, 3])
+
+    def _verdict_rows(self, key: str) -> NDArray[np.float64]:
         judges = {judge.key: number for number, judge in enumerate(self.bench.pair_judges)}
-        rows: list[Any] = [
+        rows = [
             (live.first, live.second, judges[judge], verdict.first_share)
-            for key in self.keys
             for live, judge, verdict in self.dealt(key)
             if judge and verdict and verdict.status == "ok"
         ]
-        table = np.array(rows, dtype=float).reshape(len(rows), 4)
-        return Verdicts(
-            table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2].astype(int), table[:, 3]
-        )
+        return np.array(rows, dtype=float).reshape(len(rows), 4)
 
     def coverage(self, model: Model, stage: str) -> dict[int, Coverage]:
         """By iteration. Matchups count recorded pairs only, not those still to be chosen."""
         if stage != "matchups":
             return dict(zip(self.bench.iterations, self.digests[model.key].coverage[stage], strict=True))
+        return self._remembered("coverage", model.key, lambda: self._matchup_coverage(model))
+
+    def _matchup_coverage(self, model: Model) -> dict[int, Coverage]:
         caps = {judge.key: judge.max_tokens for judge in self.bench.pair_judges}
         counts: dict[int, Counter[str]] = {iteration: Counter() for iteration in self.bench.iterations}
         for live, judge, verdict in self.dealt(model.key):

@@ -32,6 +32,7 @@ class PairBook:
     pairs: list[Pair] = field(default_factory=list)
     deals: dict[str, dict[str, str]] = field(default_factory=dict)  # by panel, then pair number: judge key
     closed: dict[str, str] = field(default_factory=dict)  # by iteration: what its pairs were chosen for
+    ran_out_at: int | None = None  # if it had calls to spare: how many drafts the earlier models had then
 
 
 def load_books(bench: Bench) -> dict[str, PairBook]:
@@ -40,7 +41,7 @@ def load_books(bench: Bench) -> dict[str, PairBook]:
         if bench.decoded.get((shelf, key), ("",))[0] != text:
             stored = json.loads(text)
             pairs = [Pair(prompt, Side(*a), Side(*b), *rest) for prompt, a, b, *rest in stored["pairs"]]
-            bench.decoded[shelf, key] = text, PairBook(pairs, stored["deals"], stored["closed"])
+            bench.decoded[shelf, key] = text, PairBook(**stored | {"pairs": pairs})
         books[key] = bench.decoded[shelf, key][1]
     return books
 

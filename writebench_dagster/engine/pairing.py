@@ -8,7 +8,7 @@ import numpy as np
 
 from writebench_dagster.engine.evidence import Evidence, LivePair
 from writebench_dagster.engine.job import Job
-from writebench_dagster.engine.pair_book import Pair, save_arrivals, save_books
+from writebench_dagster.engine.pair_book import Pair, PairBook, save_arrivals, save_books
 from writebench_dagster.engine.sources import find_verdict
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.evidence import Pairs
@@ -22,7 +22,6 @@ def ready_iterations(evidence: Evidence, model: Model) -> dict[int, str]:
     pieces = defaultdict(list)
     for iteration, _, draft_id, *scores in evidence.digests[model.key].pieces:
         pieces[iteration].append((draft_id, any(score is not None for score in scores)))
-    has_opponent = _has_opponent(evidence, model)
     ready, is_waiting = {}, False
     for iteration, drafts in evidence.coverage(model, "drafts").items():
         own = pieces[iteration]
@@ -30,7 +29,7 @@ def ready_iterations(evidence: Evidence, model: Model) -> dict[int, str]:
         is_scored = model.config.frozen or 2 * sum(scored for _, scored in own) >= len(own)
         if own and is_drafted and is_scored:
             ids = [draft_id for draft_id, _ in own]
-            ready[iteration] = fingerprint(pairing.protocol, pairing.calls, ids, has_opponent)[:12]
+            ready[iteration] = fingerprint(pairing.protocol, pairing.calls, ids, model.config.frozen)[:12]
         elif own or not is_drafted:
             is_waiting = True
     return {} if is_waiting and pairing.protocol == "eqbench" else ready
@@ -38,13 +37,15 @@ def ready_iterations(evidence: Evidence, model: Model) -> dict[int, str]:
 
 def open_iterations(evidence: Evidence, model: Model) -> dict[int, str]:
     """The ready iterations whose pairs have not all been chosen."""
-    closed = evidence.books[model.key].closed if model.key in evidence.books else {}
-    return {i: mark for i, mark in ready_iterations(evidence, model).items() if closed.get(str(i)) != mark}
+    book = evidence.books.get(model.key, PairBook())
+    has_more_to_meet = book.ran_out_at is not None and _opposing_drafts(evidence, model) > book.ran_out_at
+    ready = ready_iterations(evidence, model)
+    return {i: mark for i, mark in ready.items() if has_more_to_meet or book.closed.get(str(i)) != mark}
 
 
-def _has_opponent(evidence: Evidence, model: Model) -> bool:
-    earlier = min(evidence.index[model.key], len(evidence.arrived))
-    return any(evidence.models[n] and evidence.digests[evidence.keys[n]].pieces for n in range(earlier))
+def _opposing_drafts(evidence: Evidence, model: Model) -> int:
+    earlier = range(min(evidence.index[model.key], len(evidence.arrived)))
+    return sum(len(evidence.digests[evidence.keys[n]].pieces) for n in earlier if evidence.models[n])
 
 
 def admit_arrivals(job: Job, evidence: Evidence) -> None:
@@ -63,7 +64,7 @@ def admit_arrivals(job: Job, evidence: Evidence) -> None:
 
 def _has_lost_its_pairs(evidence: Evidence, model: Model) -> bool:
     """Whether the first model, which owns no pairs, has had most of its compared drafts replaced."""
-    if _has_opponent(evidence, model):
+    if _opposing_drafts(evidence, model):
         return False
     pairs = (pair for book in evidence.books.values() for pair in book.pairs)
     sides = [(p.prompt_id, side) for p in pairs if (side := p.side_of(model.key)).model_key == model.key]
@@ -121,7 +122,11 @@ def choose_pairs(job: Job, evidence: Evidence, owners: Sequence[Model]) -> None:
     for model in owners:
         if model.key not in continuing:
             marks = {str(i): mark for i, mark in open_iterations(evidence, model).items() if i in selected}
-            evidence.book(model.key).closed.update(marks)
+            book, number = evidence.book(model.key), evidence.index[model.key]
+            book.closed.update(marks)
+            due = wanted.get(number, 0) if pairing.protocol == "adaptive" else int(number in wanted)
+            is_short = len(evidence.dealt(model.key)) < due
+            book.ran_out_at = _opposing_drafts(evidence, model) if is_short else None
     save_books(job.bench, {model.key: evidence.book(model.key) for model in owners})
 
 

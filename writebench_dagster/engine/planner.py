@@ -73,7 +73,19 @@ def plan(bench: Bench, names: Collection[str] = (), retry_failed: bool = False) 
             unfinished = unfinished_partitions(evidence, model, model.name in named, retry_failed)
             if stage := next((stage for stage in STAGES if unfinished[stage]), None):
                 needs.append(Need(model, frozenset().union(*unfinished.values()), stage))
-    return Plan(bench, evidence, needs, named)
+    return Plan(bench, evidence, needs if named else needs + _awaiting_opponents(evidence, needs), named)
+
+
+def _awaiting_opponents(evidence: Evidence, needs: Sequence[Need]) -> list[Need]:
+    """Models with calls to spare, whose earlier opponents are about to get more drafts."""
+    drafting = [evidence.index[need.model.key] for need in needs if need.stage == "drafts"]
+    planned, bench = {need.model.key for need in needs}, evidence.bench
+    return [
+        Need(model, frozenset(bench.iterations), "matchups")
+        for model in bench.models
+        if model.key not in planned and evidence.index[model.key] > min(drafting, default=len(evidence.keys))
+        if model.key in evidence.books and evidence.books[model.key].ran_out_at is not None
+    ]
 
 
 def unfinished_partitions(
@@ -94,7 +106,12 @@ def unfinished_partitions(
         if is_named:
             unfinished["drafts"] |= {iteration for iteration in drafts if drafts[iteration].absent}
         else:
-            unfinished["drafts"] = {iteration for iteration in drafts if not drafts[iteration].is_tidy}
+            unfinished["drafts"] = {
+                iteration
+                for iteration, coverage in drafts.items()
+                # Judgments of drafts that are gone mean a lost file, which the ledger can fill for free.
+                if not coverage.is_tidy or (coverage.pending and iteration in unfinished["judgments"])
+            }
     if bench.pairing:
         unfinished["matchups"] |= set(open_iterations(evidence, model))
     return unfinished

@@ -68,13 +68,17 @@ def _backfill_label(evidence: Evidence, last: Board, board: Board) -> str | None
     stages = ("judgments", "matchups")
     coverage = [c for model in staying for stage in stages for c in evidence.coverage(model, stage).values()]
     waiting = sum(each.pending + each.failed for each in coverage)
-    if not waiting and all(model.name in board["models"] for model in staying):
+    # A panel that could score hardly anyone is no replacement, even with nothing left to ask.
+    if not waiting and 2 * sum(model.name in board["models"] for model in staying) >= len(staying):
         return None
+    way_on = (
+        "`writebench run` goes on with it" if waiting else "the rest were unreadable, so try other judges"
+    )
     old, new = (", ".join(judge["name"] for judge in each["panel"]) for each in (last, board))
     expected = sum(each.expected for each in coverage)
     return (
         f"This is the board of the previous panel and rubric ({old}). The backfill to {new} has "
-        f"{sum(each.done for each in coverage)} of its {expected} answers; `writebench run` goes on with it."
+        f"{sum(each.done for each in coverage)} of its {expected} answers; {way_on}."
     )
 
 

@@ -8,10 +8,12 @@ from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from writebench_dagster.engine.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.errors import StorageError
 from writebench_dagster.providers.gate import Gate
 from writebench_dagster.providers.prices import is_assumed_free, price_of, worst_case
 from writebench_dagster.providers.quirks import quirks_of
@@ -63,8 +65,12 @@ class Sender:
         self._scouts: dict[tuple[str, str], asyncio.Event] = {}
         self._successes: Counter[str] = Counter()
         self._exhausted: Counter[str] = Counter()
-        self._dearest: dict[str, float] = {}  # the most that a reply cost beyond its worst case
         self._lifted: dict[tuple[str, str], Halt] = {}
+
+    @cached_property
+    def _dearest(self) -> dict[str, float]:
+        """By model key, the most that a reply has cost beyond its worst case; 0 if none has."""
+        return {key: json.loads(usd) for key, usd in self.workspace.documents.texts("dearest").items()}
 
     @property
     def in_flight(self) -> int:
@@ -137,8 +143,13 @@ class Sender:
         model = request.model
         if quirks_of(model).priced_as and sum(m.shared for m in request.messages[:2]) >= LONG_SHARED_START:
             patience = 120.0  # it fills the provider's cache
-        elif self.budget.is_set and model.endpoint and is_assumed_free(model):
-            patience = 2.0  # it shows whether this is a proxy that reports costs
+        elif (
+            self.budget.is_set
+            and model.endpoint
+            and is_assumed_free(model)
+            and model.key not in self._dearest
+        ):
+            patience = 10.0  # it shows whether this is a proxy that reports costs
         else:
             return await self._attempt(request, purpose, seen, tally)
         if scout := self._scouts.get((model.key, purpose.stage)):
@@ -175,7 +186,7 @@ class Sender:
         started, row = time.monotonic(), None
         try:
             reply = await provider.send(request)
-            row = self._row(request, reply, claim, "answered", started)
+            row = self._row(request, reply, claim, started)
             self._successes[model.key] += 1
             gate.accepted()
             return Outcome("ok", calls=1)
@@ -185,9 +196,10 @@ class Sender:
                 gate.close_for(min(failure.retry_after or 0, LONGEST_RETRY_AFTER))
             elif failure.kind in ("account", "model"):
                 self._halt_for(model, failure, self.workspace.settings.scrub(str(failure)))
-            if failure.billed:
-                row = self._row(request, failure.billed, claim, "failed", started)
-            elif failure.kind == "lost":
+            if failure.billed:  # an unusable reply like any other, so that three are the most paid for
+                row = self._row(request, failure.billed, claim, started, fault=str(failure))
+                return Outcome("ok", calls=1)
+            if failure.kind == "lost":
                 row = {"state": "lost", "charged_usd": claim.reserved_usd}
             raise
         except BaseException:
@@ -245,7 +257,7 @@ class Sender:
         return f"The budget of ${limit:g} is reached. All that was paid for is kept. {way_on}"
 
     def _row(
-        self, request: Request, reply: Reply, claim: Claim, state: str, started: float
+        self, request: Request, reply: Reply, claim: Claim, started: float, fault: str | None = None
     ) -> dict[str, Any]:
         model, usage, scrub = request.model, reply.usage, self.workspace.settings.scrub
         cost = reply.cost_usd
@@ -253,13 +265,21 @@ class Sender:
             cost = price_of(model, usage)
         elif cost is None and worst_case(request) == 0:
             cost = 0.0
-        if cost is not None and cost > claim.reserved_usd:
-            self._dearest[model.key] = cost
+        beyond = cost if cost is not None and cost > claim.reserved_usd else 0.0
+        if beyond > self._dearest.get(model.key, -1):
+            self._dearest[model.key] = beyond
+            with suppress(StorageError):  # the reply matters more, and its own write reports the fault
+                self.workspace.documents.put("dearest", {model.key: beyond})
         sent = json.loads(scrub(json.dumps({k: v for k, v in reply.body.items() if k != "messages"})))
         about = {"usage": usage and asdict(usage), "sent": sent, "dropped": reply.dropped}
-        said = {**vars(reply.answer), **about, "overflowed": reply.overflowed}
+        said = {
+            **vars(reply.answer),
+            **about,
+            "overflowed": reply.overflowed,
+            "fault": fault and scrub(fault),
+        }
         return {
-            "state": state,
+            "state": "answered",
             "cost_usd": cost,
             "charged_usd": claim.reserved_usd if cost is None else cost,
             "latency": time.monotonic() - started,

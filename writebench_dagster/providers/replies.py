@@ -25,7 +25,9 @@ _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|prompt is too long|exceeds the maximum number of tokens"
     r"|too many (input )?tokens|input is too long"
 )
-_MODERATED = re.compile(r"moderation|flagged|content[ _](policy|filter|management)")
+_MODERATED = re.compile(
+    r"moderation|(input|prompt) was flagged|flagged_input|content[ _](policy|filter|management)"
+)
 
 
 def storable(text: str) -> str:

@@ -1,5 +1,6 @@
 """The workspace, as a resource."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import dagster as dg
@@ -21,3 +22,13 @@ class StoreResource(dg.ConfigurableResource):
         if self.samples_without_config and not path.exists():
             return Workspace(settings_from(sample_config(), path.parent))
         return Workspace.at(path)
+
+
+class CommandStore:
+    """Stands in for the resource under `writebench run`, whose steps share what it has read already."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def open(self) -> AbstractContextManager[Workspace]:
+        return nullcontext(self._workspace)

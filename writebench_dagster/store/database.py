@@ -18,7 +18,7 @@ calls = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("key", sa.String, nullable=False, index=True),
     sa.Column("claim", sa.String, nullable=False),
-    sa.Column("state", sa.String, nullable=False),  # answered, lost, or failed though billed
+    sa.Column("state", sa.String, nullable=False),  # answered or lost
     sa.Column("retired", sa.Boolean, nullable=False, default=False),
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("scope", sa.String, nullable=False),
