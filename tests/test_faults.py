@@ -193,6 +193,7 @@ def test_a_full_disk_stops_the_calls_and_loses_only_those_in_flight(space, provi
     assert provider.count("draft", "w-70") <= 12 + 2
 
 
+@pytest.mark.slow
 def test_mixed_faults_and_kills_end_like_a_clean_run(tmp_path, space, provider):
     concurrency, kills = 4, 4
     size = {"limit": 8, "iterations": 2, "pairwise_calls": 16}

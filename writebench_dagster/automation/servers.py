@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -32,8 +31,6 @@ def serve_ui(workspace: Workspace, port: int, tell: Callable[[str], None]) -> in
     environment = {**os.environ, "DAGSTER_HOME": str(home), "WRITEBENCH_CONFIG": str(config)}
     environment.setdefault("PYTHONWARNINGS", "ignore")  # Dagster's advice to its own developers
     options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
-    # A shell starts background jobs with SIGINT ignored. Dagster would inherit that, and ignore SIGTERM too.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Not from the workspace: Dagster would load its .env once, and a corrected key would go unseen.
     server = subprocess.Popen([sys.executable, "-m", "dagster", "dev", *options], cwd=home, env=environment)
     loaded, is_up = config.read_bytes(), False

@@ -44,7 +44,9 @@ def main() -> None:
     # Imports make millions of lasting objects, which the collector would scan again and again, and at exit.
     gc.set_threshold(100_000, 20, 20)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that replies in flight are kept
+    # Either signal stops a command in good order, even one that a shell started with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     logging.getLogger("writebench").addHandler(logging.StreamHandler())
