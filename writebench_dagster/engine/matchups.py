@@ -1,4 +1,4 @@
-"""The matchups stage: choose pairs and judge them, in rounds that cover all of a job's models at once."""
+"""The matchups stage: choose pairs and judge them, in rounds that cover many models at once."""
 
 import json
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.store.tables import Row
 
 VERDICT_TOKENS = 600
+FEWEST_TO_HALVE = 8  # models
 
 
 async def judge_matchups(job: Job, caller: Caller) -> dict[tuple[str, int], Coverage]:
@@ -28,10 +29,20 @@ async def judge_matchups(job: Job, caller: Caller) -> dict[tuple[str, int], Cove
         return {(model.name, iteration): Coverage() for model, iteration in job.partitions}
     if bench.pairing.protocol == "eqbench":  # its schedule spans all iterations
         job = replace(job, iterations=tuple(bench.iterations))
-    referee, lock = Referee(job, caller), bench.workspace.lease.lock
-    with lock(bench.name):
+    with bench.workspace.lease.lock(bench.name):
         admit_arrivals(job, Evidence(bench))
         record_imported_pairs(job)
+    # Two halves take turns, so that one's calls fill the slots while the other ends a round. The later half's
+    # choices then depend on timing, so a small job stays whole and repeatable.
+    is_large = len(job.models) >= FEWEST_TO_HALVE and bench.pairing.protocol == "adaptive"
+    middle = len(job.models) // 2 if is_large else len(job.models)
+    halves = [replace(job, models=half) for half in (job.models[:middle], job.models[middle:]) if half]
+    reached = await caller.together(_play_rounds(half, caller) for half in halves)
+    return {place: coverage for each in reached for place, coverage in each.items()}
+
+
+async def _play_rounds(job: Job, caller: Caller) -> dict[tuple[str, int], Coverage]:
+    bench, referee, lock = job.bench, Referee(job, caller), job.bench.workspace.lease.lock
     while True:
         with lock(bench.name):
             evidence = Evidence(bench)

@@ -188,7 +188,7 @@ class Sender:
             reply = await provider.send(request)
             row = self._row(request, reply, claim, started)
             self._successes[model.key] += 1
-            gate.accepted()
+            gate.accepted(row["latency"])
             return Outcome("ok", calls=1)
         except Failure as failure:
             if failure.kind == "busy":

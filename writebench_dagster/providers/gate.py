@@ -12,6 +12,7 @@ from contextlib import suppress
 
 FIRST_LIMIT = 8
 CLIMB_FACTOR, CLIMB_SECONDS = 1.2, 0.04
+LONGEST_PAUSE = 0.01  # between two requests
 STRAY_REFUSALS = 0.25  # below this recent share, a 429 at a proven limit is taken as noise
 LEAST_PATIENCE, MOST_PATIENCE = 24, 400  # replies between a refused raise and the next
 
@@ -24,6 +25,8 @@ class Gate:
         self.queue = asyncio.Lock()  # its holder is next through the gate
         self._left = asyncio.Event()
         self._closed_until = 0.0
+        self._next_start = 0.0
+        self._quickest: float | None = None
         self._next_climb: float | None = 0.0
         self._proven = 0
         self._on_trial = True
@@ -37,6 +40,8 @@ class Gate:
         self.queue, self._left = asyncio.Lock(), asyncio.Event()
 
     async def wait_for_room(self, is_stopped: Callable[[], bool]) -> None:
+        if (pause := self._next_start - time.monotonic()) > 0.001:
+            await asyncio.sleep(pause)
         while not is_stopped():
             now = time.monotonic()
             if now >= self._closed_until:
@@ -55,6 +60,9 @@ class Gate:
 
     def enter(self) -> None:
         self.in_flight += 1
+        # Requests that start together end together, and their slots then idle while we read the replies.
+        pause = min((self._quickest or 0) / self.limit / 2, LONGEST_PAUSE)
+        self._next_start = max(self._next_start, time.monotonic() - pause) + pause
 
     def leave(self) -> None:
         self.in_flight -= 1
@@ -63,7 +71,8 @@ class Gate:
     def close_for(self, seconds: float) -> None:
         self._closed_until = max(self._closed_until, time.monotonic() + seconds)
 
-    def accepted(self) -> None:
+    def accepted(self, latency: float) -> None:
+        self._quickest = min(self._quickest or latency, latency)
         self._refused_share *= 0.9
         self._replies += 1
         if self._replies >= max(self.limit, self._patience):
