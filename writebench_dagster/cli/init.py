@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from writebench_dagster.cli.output import BudgetOption, DryRunOption, YesOption, say
+from writebench_dagster.cli.output import BudgetOption, DryRunOption, RetryOption, YesOption, say
 from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.errors import InputError
@@ -33,9 +33,7 @@ def init(
     ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Pay again for calls that were given up.")
-    ] = False,
+    retry_failed: RetryOption = False,
     yes: YesOption = False,
 ) -> None:
     """Write a commented writebench.toml that works with one key and costs little."""

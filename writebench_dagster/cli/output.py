@@ -28,6 +28,7 @@ BudgetOption = Annotated[
 DryRunOption = Annotated[
     bool, typer.Option("--dry-run", help="Estimate the calls and their cost, and make none.")
 ]
+RetryOption = Annotated[bool, typer.Option("--retry-failed", help="Pay again for calls that were given up.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Spend without asking.")]
 
 

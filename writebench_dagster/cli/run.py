@@ -13,6 +13,7 @@ from writebench_dagster.cli.output import (
     DryRunOption,
     Format,
     FormatOption,
+    RetryOption,
     YesOption,
     note,
     print_json,
@@ -38,9 +39,7 @@ def run(
     ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Pay again for calls that were given up.")
-    ] = False,
+    retry_failed: RetryOption = False,
     upgrade_data: Annotated[
         bool, typer.Option("--upgrade-data", help="Move to this version's prompts and rubrics. Priced first.")
     ] = False,
@@ -52,10 +51,8 @@ def run(
 
     def rehearsed(needs_keys: bool) -> tuple[Caller, list[Plan]]:
         with Workspace.at(rehearsal=True, upgrade_data=upgrade_data) as workspace:
-            caller, plans = (
-                spending.command_caller(workspace, budget, retry_failed),
-                plan_suites(workspace, *selection),
-            )
+            caller = spending.command_caller(workspace, budget, retry_failed)
+            plans = plan_suites(workspace, *selection)
             for each in plans:
                 rehearse(each, caller)
         check_callable(caller, caller.called.values(), needs_keys)
@@ -65,19 +62,16 @@ def run(
         _print_estimate(*rehearsed(needs_keys=False), form)
         return
     with Workspace.at(upgrade_data=upgrade_data) as workspace:
-        caller, plans = (
-            spending.command_caller(workspace, budget, retry_failed),
-            plan_suites(workspace, *selection),
-        )
+        caller = spending.command_caller(workspace, budget, retry_failed)
+        plans = plan_suites(workspace, *selection)
         if any(each.needs for each in plans):
             if spending.would_ask(yes):
                 spending.confirm(rehearsed(needs_keys=True)[0])
             elif upgrade_data:
                 note(spending.describe_estimate(rehearsed(needs_keys=True)[0]))
             elif not _all_callable(caller, plans):
-                rehearsed(
-                    needs_keys=True
-                )  # raises, unless the ledger has all that those models would be asked
+                # Raises, unless the ledger has all that those models would be asked.
+                rehearsed(needs_keys=True)
         total, given_up_before = carry_out(plans, caller)
         if form is Format.json:
             print_json(spending.totals(total))

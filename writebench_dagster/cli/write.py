@@ -14,6 +14,7 @@ from writebench_dagster.cli.output import (
     DryRunOption,
     Format,
     FormatOption,
+    RetryOption,
     YesOption,
     note,
     print_json,
@@ -70,9 +71,7 @@ def write(
     ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Pay again for calls that were given up.")
-    ] = False,
+    retry_failed: RetryOption = False,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
