@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from wordfreq import top_n_list
 
-from writebench_dagster.config.bundled import bundled_files
+from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.suites.rubric_files import parse_criteria
 
 PROMPTS, ITERATIONS = 32, 3

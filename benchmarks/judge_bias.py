@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from writebench_dagster.audit.inputs import DraftFacts, Evidence, Score
+from writebench_dagster.audit.inputs import AuditInput, DraftFacts, Score
 from writebench_dagster.audit.judges import audit_judges
 
 
@@ -54,7 +54,7 @@ WORLDS = {
 }
 
 
-def simulate(world: World, seed: int) -> Evidence:
+def simulate(world: World, seed: int) -> AuditInput:
     random = np.random.default_rng(seed)
     shape = (world.models, world.tasks, world.drafts)
     labs = np.array([f"lab {model % world.labs}" for model in range(world.models)])
@@ -69,7 +69,7 @@ def simulate(world: World, seed: int) -> Evidence:
         kept = np.argwhere(random.random(shape) >= world.missing).tolist()
         scores += [Score(f"{t}.{d}", f"m{m}", name, "overall", given[m, t, d]) for m, t, d in kept]
     model_labs = {f"m{model}": str(lab) for model, lab in enumerate(labs)}
-    return Evidence(scores, model_labs, {name: judge.lab for name, judge in PANEL.items()})
+    return AuditInput(scores, model_labs, {name: judge.lab for name, judge in PANEL.items()})
 
 
 @dataclass(frozen=True)

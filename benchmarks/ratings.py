@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.simulator import Board, World, anchored_board
 from writebench_dagster.rating.bradley_terry import plain_fit
 from writebench_dagster.rating.duel import duel, extra_batch, remedy
-from writebench_dagster.rating.evidence import Method, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import Method, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.matchups import matchups_by
 from writebench_dagster.rating.solve import Ratings, rate
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Batch, Bools, Floats, Ints, Pairs, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import Batch, Bools, Floats, Ints, Pairs, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.schedule import next_batches
 
 CRITERION_WEIGHTS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2])

@@ -20,7 +20,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from writebench_dagster.config.word_lists import bundled_slop_lists, bundled_style_model, bundled_vocabulary
+from writebench_dagster.readers.word_lists import bundled_slop_lists, bundled_style_model, bundled_vocabulary
 from writebench_dagster.text.diversity import creativity_metrics
 from writebench_dagster.text.repetition import repetition
 from writebench_dagster.text.slop import find_slop, slop_score

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from wordfreq import word_frequency
 
-from writebench_dagster.config.readers import read_lines, read_text
-from writebench_dagster.config.word_lists import EQBENCH_SLOP_FILES
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.files import read_lines, read_text
+from writebench_dagster.readers.word_lists import EQBENCH_SLOP_FILES
 from writebench_dagster.text.words import STOP_WORDS, ngrams, sentences, tokens
 
 SIZES = (1000, 400, 200)

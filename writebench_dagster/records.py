@@ -90,7 +90,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Marks:
+class Judgment:
     """A judge's answer to one question."""
 
     scores: Mapping[str, float]  # by criterion, as given: flaws are not inverted

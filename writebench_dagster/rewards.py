@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from writebench_dagster.config.bundled import bundled_files
-from writebench_dagster.config.word_lists import bundled_vocabulary
 from writebench_dagster.errors import InputError, Unreadable
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.readers.word_lists import bundled_vocabulary
 from writebench_dagster.records import Answer, Assessment, Prompt
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.creativity import Creativity
 from writebench_dagster.suites.elements import Elements
-from writebench_dagster.suites.protocol import Suite
 from writebench_dagster.text import diversity
 
 __all__ = [

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.judge_bias import PANEL, World, measure, simulate
-from writebench_dagster.audit.inputs import DraftFacts, Evidence, JudgeCalls, Score, ShownPair
+from writebench_dagster.audit.inputs import AuditInput, DraftFacts, JudgeCalls, Score, ShownPair
 from writebench_dagster.audit.judges import audit_judges
 from writebench_dagster.audit.labs import lab_of
 from writebench_dagster.audit.pairs import pair_favours, position_bias
@@ -23,7 +23,7 @@ def panel(judges, qualities, labs=None):
         for name, judge in judges.items()
         if (given := judge(quality + draft, lab)) is not None
     ]
-    return Evidence(scores, {f"m{n}": lab for n, lab in enumerate(labs)}, {name: name for name in judges})
+    return AuditInput(scores, {f"m{n}": lab for n, lab in enumerate(labs)}, {name: name for name in judges})
 
 
 def by_judge(rows):
@@ -133,7 +133,7 @@ def test_thin_data_gets_plain_words():
     def honest(quality, lab):
         return quality
 
-    assert said(audit_judges(Evidence([])), "nothing to audit")
+    assert said(audit_judges(AuditInput([])), "nothing to audit")
     assert said(audit_judges(panel({"a": honest}, [1, 9])), "only one judge")
     assert said(audit_judges(panel({"a": honest, "b": lambda *_: 7}, [1, 9])), "b gave every draft the same")
     apart = {"a": lambda q, _: q if q < 9 else None, "b": lambda q, _: q if q >= 9 else None}
@@ -157,7 +157,7 @@ SCORES = st.builds(
 @given(st.lists(SCORES, max_size=50, unique_by=lambda s: (s.draft, s.model, s.judge, s.metric)))
 def test_any_scores_give_json_with_findings_and_ordered_intervals(scores):
     labs = dict(zip("abcdef", "aabcxx", strict=True))
-    audit = audit_judges(Evidence(scores, labs, {judge: judge for judge in "abc"}))
+    audit = audit_judges(AuditInput(scores, labs, {judge: judge for judge in "abc"}))
     assert audit["findings"] and "nan" not in json.dumps(audit, allow_nan=False)
     assert all(row["low"] <= row["bias"] <= row["high"] for row in audit["labs"] if row["low"] is not None)
 

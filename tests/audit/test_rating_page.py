@@ -7,8 +7,8 @@ import pytest
 
 from tests.audit.conftest import MARKUP
 from writebench_dagster.audit.sampling import Candidate
-from writebench_dagster.config.ratings import read_human_ratings
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.ratings import read_human_ratings
 from writebench_dagster.records import Piece, Prompt
 from writebench_dagster.report.rating_page.desk import Desk, chosen_metrics
 from writebench_dagster.report.rating_page.server import RatingServer

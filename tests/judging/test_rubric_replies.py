@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.judging.rubric import Rubric
+from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Answer
 from writebench_dagster.suites.rubric_files import parse_criteria
 

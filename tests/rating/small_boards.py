@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from benchmarks.simulator import Board, World, anchored_board
-from writebench_dagster.rating.evidence import Method, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import Method, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.solve import Ratings, rate
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from small_boards import played, rated, series
 
 from benchmarks.simulator import Board, World
+from tests.rating.small_boards import played, rated, series
 from writebench_dagster.rating.duel import duel, extra_batch, purchases_made, remedy
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from small_boards import grid
 
-from writebench_dagster.rating.intervals import student_t
+from tests.rating.small_boards import grid
 from writebench_dagster.rating.scores import fill_missing_judges, model_scores
+from writebench_dagster.stats import student_t
 
 nan = np.nan
 

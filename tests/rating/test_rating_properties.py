@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_boards import played, rated, simulated
 
 from benchmarks import ratings as benchmark
 from benchmarks.simulator import World
-from writebench_dagster.rating.evidence import Pieces, Verdicts
+from tests.rating.small_boards import played, rated, simulated
+from writebench_dagster.rating.inputs import Pieces, Verdicts
 
 seeded = pytest.mark.parametrize("seed", range(3))
 every_method = pytest.mark.parametrize("method", ["adaptive", "eqbench", "scores"])

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_boards import grid, rated
 
 from benchmarks.simulator import Board, World, anchored_board
-from writebench_dagster.rating.evidence import Batch, Pairs, Verdicts
+from tests.rating.small_boards import grid, rated
+from writebench_dagster.rating.inputs import Batch, Pairs, Verdicts
 from writebench_dagster.rating.schedule import expected_calls, next_batches
 
 both = pytest.mark.parametrize("protocol", ["adaptive", "eqbench"])

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from glicko2 import Player
-from small_boards import grid, played, rated, series, simulated
 
+from tests.rating.small_boards import grid, played, rated, series, simulated
 from writebench_dagster.rating import anchors, solve
 from writebench_dagster.rating.bradley_terry import bounded
-from writebench_dagster.rating.evidence import Pieces, Verdicts
 from writebench_dagster.rating.glicko import glicko_fixed_point
 from writebench_dagster.rating.head_to_head import head_to_head
+from writebench_dagster.rating.inputs import Pieces, Verdicts
 from writebench_dagster.rating.matchups import from_calls
 
 nan = np.nan

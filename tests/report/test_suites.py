@@ -3,8 +3,8 @@
 import json
 import re
 
+from tests.suites.voice import simulated as voice
 from tests.support.provider import error
-from tests.voice import simulated as voice
 
 
 def respond(call):

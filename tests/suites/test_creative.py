@@ -5,9 +5,9 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import InputError
-from writebench_dagster.records import SEED_MARK, Answer, Assessment, JudgedPiece, Marks, Piece
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.records import SEED_MARK, Answer, Assessment, JudgedPiece, Judgment, Piece
 from writebench_dagster.suites.creative import Creative, CreativeOptions
 
 OWN_RUBRIC = "Funny: I laughed aloud.\nPadding (flaw): It could be cut.\nShort\n"
@@ -81,7 +81,7 @@ def test_a_criterion_that_does_not_apply_is_left_out_of_the_mean(creative):
     assert judged(suite, reply).score == pytest.approx((13 * 12 + 8 * 8) / 21 * 5)
 
 
-@pytest.mark.parametrize("marks", [{}, {"rubric": Marks({"Coherent": 20})}])
+@pytest.mark.parametrize("marks", [{}, {"rubric": Judgment({"Coherent": 20})}])
 def test_too_few_marks_give_no_score(creative, marks):
     suite = creative()
     assert suite.assess(Piece(suite.prompts[0], 1, "Once."), marks) is None

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from writebench_dagster.config.bundled import bundled_files
-from writebench_dagster.config.word_lists import bundled_vocabulary
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.readers.word_lists import bundled_vocabulary
 from writebench_dagster.records import JudgedPiece, Piece, Prompt
 from writebench_dagster.suites.creativity import Creativity, CreativityOptions
 from writebench_dagster.text.diversity import creativity_metrics

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Answer, JudgedPiece
 from writebench_dagster.suites.elements import ELEMENTS, UNTAGGED, Elements, ElementsOptions, extract_story
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.errors import InputError
-from writebench_dagster.records import Answer, JudgedPiece, Marks
-from writebench_dagster.suites.longform import Longform, LongformOptions, formulas
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.records import Answer, JudgedPiece, Judgment
+from writebench_dagster.suites.longform import formulas
 from writebench_dagster.suites.longform.chapters import split_at_headings, split_by_length
 from writebench_dagster.suites.longform.penalty import penalty_factor, short_paragraph_share
+from writebench_dagster.suites.longform.suite import Longform, LongformOptions
 
 SUITE = Longform(LongformOptions(), bundled_files("longform"), Path())
 PROMPT = SUITE.prompts[0]
@@ -25,10 +26,10 @@ def story(last_chapter=LONG):
 
 
 def marks_worth(score):
-    """Marks whose weighted mean is `score` on 0-100: every criterion, once upright, is at that level."""
+    """Judgment whose weighted mean is `score` on 0-100: every criterion, once upright, is at that level."""
     level = score / 5
     scores = {name: 20 - level if name.startswith(FLAWS) else level for name in SUITE.criteria}
-    return Marks(scores | {"Forced Poetry or Metaphor": 20 - 20 * (score / 100) ** (1 / 1.7)})
+    return Judgment(scores | {"Forced Poetry or Metaphor": 20 - 20 * (score / 100) ** (1 / 1.7)})
 
 
 def assessed(piece, chapters, final):
@@ -73,7 +74,7 @@ def test_scores_forged_in_the_plan_do_not_count():
 
 def test_the_metaphor_weight_by_hand():
     # Eight qualities at 10, five flaws at 20 - 10, and 20 x 0.5^1.7 = 6.15572.
-    assessment = SUITE.assess(story(), {"chapter 1": Marks(dict.fromkeys(SUITE.criteria, 10))})
+    assessment = SUITE.assess(story(), {"chapter 1": Judgment(dict.fromkeys(SUITE.criteria, 10))})
     assert assessment.score == pytest.approx((13 * 10 + 5 * 6.15572) / 18 * 5, abs=1e-4)
     assert assessment.criteria["Forced Poetry or Metaphor"] == 10
 
@@ -200,7 +201,7 @@ def test_a_story_without_headings_is_split_by_length_and_flagged():
 
 def test_a_story_without_a_plan_is_not_marked_against_one():
     piece = SUITE.from_text(PROMPT, 1, f"Chapter 1\n{LONG}\nChapter 2\n{LONG}")
-    marks = Marks({**marks_worth(80).scores, "Followed Chapter Plan": 0})
+    marks = Judgment({**marks_worth(80).scores, "Followed Chapter Plan": 0})
     assessment = SUITE.assess(piece, dict.fromkeys(("chapter 1", "chapter 2", "final"), marks))
     assert assessment.score == pytest.approx(80)
     assert assessment.flags == ()
@@ -234,7 +235,7 @@ def test_eqbench_data_gives_the_turns_and_the_weights(eqbench):
     turns = [turn.content for turn in suite.script(suite.prompts[0], 1).turns]
     assert turns[:2] + turns[4:7] == ["Plan a heist", "Step 2 of 8", "Step 5 of 8", "Begin", "Go on to 2"]
     assert turns[11:] == ["Go on to 7", "End with 8"]
-    assessment = suite.assess(story(), {"final": Marks({"Coherent": 4, "Purple Prose": 4})})
+    assessment = suite.assess(story(), {"final": Judgment({"Coherent": 4, "Purple Prose": 4})})
     assert assessment.score == pytest.approx((4 + 3 * 16) / 4 * 5)
 
 

@@ -10,7 +10,7 @@ from statistics import fmean
 import pytest
 from scipy.stats import spearmanr
 
-from writebench_dagster.config.word_lists import bundled_slop_lists, bundled_style_model, eqbench_slop_lists
+from writebench_dagster.readers.word_lists import bundled_slop_lists, bundled_style_model, eqbench_slop_lists
 from writebench_dagster.text.repetition import repetition
 from writebench_dagster.text.slop import slop_score
 from writebench_dagster.text.style import style_score

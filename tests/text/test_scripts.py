@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from writebench_dagster.config.word_lists import eqbench_slop_lists
+from writebench_dagster.readers.word_lists import eqbench_slop_lists
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from writebench_dagster.config.word_lists import EQBENCH_SLOP_FILES, bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.word_lists import EQBENCH_SLOP_FILES, bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.text.repetition import repeated_phrases, repetition
 from writebench_dagster.text.slop import Hit, SlopLists, count_contrasts, find_slop, slop_score
 

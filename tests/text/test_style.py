@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from writebench_dagster.config.word_lists import bundled_style_model
+from writebench_dagster.readers.word_lists import bundled_style_model
 from writebench_dagster.text.prose import read_prose
 from writebench_dagster.text.style import StyleModel, Term, WordOrder, style_score
 from writebench_dagster.text.style_features import style_features

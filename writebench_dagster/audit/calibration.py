@@ -9,7 +9,6 @@ import numpy as np
 
 from writebench_dagster.audit.calibration_findings import calibration_findings
 from writebench_dagster.audit.correlation import levels, midranks, ordinal_alpha, spearman, spearman_change
-from writebench_dagster.audit.estimate import Estimate, Floats, number, t_interval, wilson
 from writebench_dagster.audit.grid import filled, overall_grid
 from writebench_dagster.audit.inputs import (
     OVERALL,
@@ -22,6 +21,7 @@ from writebench_dagster.audit.inputs import (
 )
 from writebench_dagster.audit.wording import listed
 from writebench_dagster.errors import InputError
+from writebench_dagster.stats import Floats, Interval, number, t_interval, wilson
 
 Row = dict[str, Any]
 Opinions = dict[str, dict[str, float]]  # by judge, then by draft
@@ -160,7 +160,7 @@ class _Metric:
     def agreement(self) -> Iterator[Row]:
         for judge, scores in self.judges.items():
             drafts, (human, given) = self._paired(scores)
-            offset, count = Estimate(), len(drafts)
+            offset, count = Interval(), len(drafts)
             if count and not self._scales_differ(scores):
                 variance = (given - human).var(ddof=1) / count if count > 1 else np.nan
                 offset = t_interval(float((given - human).mean()), float(variance), count - 1)
@@ -249,6 +249,6 @@ def _pairwise(choices: Sequence[HumanChoice], judges: Opinions) -> list[Row]:
             for (a, b), votes in decided.items()
             if a in scores and b in scores
         ]
-        share = wilson(float(np.mean(matches)), len(matches)) if matches else Estimate()
+        share = wilson(float(np.mean(matches)), len(matches)) if matches else Interval()
         rows.append({"judge": judge, "n": len(matches)} | share.fields("agreement"))
     return rows

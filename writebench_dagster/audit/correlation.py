@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from writebench_dagster.audit.estimate import Z_95, Estimate, Floats, Indices, Mask, jackknife
+from writebench_dagster.stats import Z_95, Floats, Indices, Interval, Mask, jackknife
 
 _ALMOST_ONE = 0.999  # Fisher's z is infinite at 1
 _BOOTSTRAPS = 1000
@@ -17,8 +17,9 @@ def levels(values: Floats) -> Indices:
 
 
 def midranks(places: Indices) -> Floats:
-    counts = np.bincount(places)
-    return (counts.cumsum() - (counts - 1) / 2)[places]
+    from scipy.stats import rankdata
+
+    return rankdata(places)
 
 
 def _rank_correlation(first: Indices, second: Indices) -> float:
@@ -33,22 +34,22 @@ def _fisher(correlation: float) -> float:
     return math.atanh(float(np.clip(correlation, -_ALMOST_ONE, _ALMOST_ONE)))
 
 
-def spearman(first: Floats, second: Floats) -> Estimate:
+def spearman(first: Floats, second: Floats) -> Interval:
     """With Bonett and Wright's (2000) interval. Undefined under three pairs, or for constant scores."""
     value = _rank_correlation(levels(first), levels(second))
     if math.isnan(value):
-        return Estimate()
+        return Interval()
     count = len(first)
     if count < 5:
-        return Estimate(value)
+        return Interval(value)
     margin = Z_95 * math.sqrt((1 + value**2 / 2) / (count - 3))
     # A perfect order in a small sample would give an interval of no width: allow for one swap.
     nearly = 1 - 12 / (count * (count**2 - 1))
     centre = _fisher(min(max(value, -nearly), nearly))
-    return Estimate(value, min(value, math.tanh(centre - margin)), max(value, math.tanh(centre + margin)))
+    return Interval(value, min(value, math.tanh(centre - margin)), max(value, math.tanh(centre + margin)))
 
 
-def clustered_spearman(first: Floats, second: Floats, units: Indices) -> Estimate:
+def clustered_spearman(first: Floats, second: Floats, units: Indices) -> Interval:
     """With a jackknife over units, for drafts that are not independent."""
     x, y = levels(first), levels(second)
 
@@ -57,11 +58,11 @@ def clustered_spearman(first: Floats, second: Floats, units: Indices) -> Estimat
 
     estimate, value = jackknife(statistic, units).map(math.tanh), _rank_correlation(x, y)
     if estimate.low is None or estimate.high is None:
-        return Estimate(None if math.isnan(value) else value)
-    return Estimate(value, min(estimate.low, value), max(estimate.high, value))
+        return Interval(None if math.isnan(value) else value)
+    return Interval(value, min(estimate.low, value), max(estimate.high, value))
 
 
-def spearman_change(target: Floats, before: Floats, after: Floats, seed: int = 0) -> Estimate:
+def spearman_change(target: Floats, before: Floats, after: Floats, seed: int = 0) -> Interval:
     """How much better `after` tracks `target` than `before` did, with a paired bootstrap interval."""
     goal, old, new = levels(target), levels(before), levels(after)
 
@@ -69,13 +70,13 @@ def spearman_change(target: Floats, before: Floats, after: Floats, seed: int = 0
         return _rank_correlation(goal[rows], new[rows]) - _rank_correlation(goal[rows], old[rows])
 
     if math.isnan(value := change(np.arange(len(goal)))):
-        return Estimate()
+        return Interval()
     if len(goal) < 10:
-        return Estimate(value)
+        return Interval(value)
     random = np.random.default_rng(seed)
     replicates = [change(random.integers(len(goal), size=len(goal))) for _ in range(_BOOTSTRAPS)]
     low, high = np.nanpercentile(replicates, [2.5, 97.5])
-    return Estimate(value, low, high)
+    return Interval(value, low, high)
 
 
 def ordinal_alpha(units: Iterable[Sequence[float]]) -> float | None:

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from writebench_dagster.audit.estimate import Estimate, Floats, Mask, t_interval
+from writebench_dagster.stats import Floats, Interval, Mask, t_interval
 
 # Scales are pulled gently towards equal: when the models are all alike, nothing else fixes them.
 _SCALE_PRIOR_SD = 0.3
@@ -39,27 +39,27 @@ class FavourFit:
     scales: Floats
     biases: Floats  # (judges,)
 
-    def own_favour(self, judge: int) -> Estimate:
+    def own_favour(self, judge: int) -> Interval:
         """Empty where the data cannot tell this judge's favour from the other judges' or from quality."""
         others = [other for other in range(len(self.scales)) if other != judge]
         if not _is_new(self.seen, _indicators(self.own, others), _indicators(self.own, [judge])):
-            return Estimate()
+            return Interval()
         term = 2 * len(self.scales) + self.favoured.index(judge)
         return self._in_points(judge, self.biases[judge], self._solution, term)
 
-    def lab_favour(self, judge: int, members: Mask) -> Estimate:
+    def lab_favour(self, judge: int, members: Mask) -> Interval:
         """Favour to another lab's models. That lab's own judge has its own term, so it is no witness."""
         extra = _indicators(np.broadcast_to(members[:, None], self.seen.shape), [judge])
         if not _is_new(self.seen, self._own_columns, extra):
-            return Estimate()
+            return Interval()
         solution = self._solve(np.concatenate([self._design, self._projector @ extra], axis=2))
         return self._in_points(judge, solution.step[-1], solution, -1)
 
-    def relative_scale(self, judge: int) -> Estimate:
+    def relative_scale(self, judge: int) -> Interval:
         """The points by which this judge parts two models that the others part by one."""
         count = len(self.scales)
         if count < 2 or self._solution.freedom < 1 or len(self.means) < 3:
-            return Estimate()
+            return Interval()
         weights = np.where(np.arange(count) == judge, 0, self.spreads) / (count - 1)
         reference = weights @ self.scales
         gradient = -weights / reference
@@ -69,7 +69,7 @@ class FavourFit:
         estimate = t_interval(math.log(ratio), float(variance), self._solution.freedom)
         return estimate.map(lambda log: math.exp(min(log, 30)))
 
-    def _in_points(self, judge: int, value: float, solution: _Solution, term: int) -> Estimate:
+    def _in_points(self, judge: int, value: float, solution: _Solution, term: int) -> Interval:
         estimate = t_interval(value, solution.covariance[term, term], solution.freedom)
         return estimate.map(lambda units: units * self.spreads[judge])
 

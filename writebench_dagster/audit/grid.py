@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from writebench_dagster.audit.estimate import Floats, Indices, group_means, present_mean
 from writebench_dagster.audit.inputs import OVERALL, Score
+from writebench_dagster.stats import Floats, Indices, group_means, present_mean
 
 Combine = Callable[[Floats], Floats]  # from (drafts, judges) to the panel's score for each draft
 KeyT = TypeVar("KeyT", bound=Hashable)

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from writebench_dagster.audit.estimate import (
-    Estimate,
+from writebench_dagster.audit.grid import Grid, filled
+from writebench_dagster.stats import (
     Floats,
     Indices,
+    Interval,
     Mask,
     group_means,
     jackknife,
     present_mean,
 )
-from writebench_dagster.audit.grid import Grid, filled
 
 _FEWEST_DRAFTS = 12
 _CENTRING_ROUNDS = 5
@@ -25,13 +25,13 @@ def excess(scores: Floats, judge: int) -> Floats:
     return scores[:, judge] - present_mean(filled(others), 1) if others.size else scores[:, judge] * np.nan
 
 
-def mean_excess(differences: Floats, units: Indices) -> Estimate:
+def mean_excess(differences: Floats, units: Indices) -> Interval:
     known = ~np.isnan(differences)
     values = differences[known]
     return jackknife(lambda kept: float(values[kept].mean()), units[known])
 
 
-def tastes(surplus: Floats, traits: Floats, grid: Grid, prompts: Indices) -> list[Estimate]:
+def tastes(surplus: Floats, traits: Floats, grid: Grid, prompts: Indices) -> list[Interval]:
     """The slope of a judge's surplus on each trait of (drafts, traits), with the other traits held fixed.
 
     Drafts are compared within a model and a prompt, so a liking for one model or topic is not counted.
@@ -39,7 +39,7 @@ def tastes(surplus: Floats, traits: Floats, grid: Grid, prompts: Indices) -> lis
     present = [trait for trait in range(traits.shape[1]) if not np.isnan(traits[:, trait]).all()]
     table = np.column_stack([surplus, traits[:, present]])
     known = ~np.isnan(table).any(axis=1)
-    estimates = [Estimate()] * traits.shape[1]
+    estimates = [Interval()] * traits.shape[1]
     if not present or known.sum() < _FEWEST_DRAFTS:
         return estimates
     table = table[known]
@@ -60,7 +60,7 @@ def tastes(surplus: Floats, traits: Floats, grid: Grid, prompts: Indices) -> lis
     return estimates
 
 
-def separation(scores: Floats, writer: Indices, units: Indices) -> Estimate:
+def separation(scores: Floats, writer: Indices, units: Indices) -> Interval:
     """The share of a judge's variance that lies between models (Kelley's epsilon squared)."""
     known = ~np.isnan(scores)
     values, models = scores[known], writer[known]

@@ -42,7 +42,7 @@ class JudgeCalls:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AuditInput:
     scores: list[Score]
     model_labs: Mapping[str, str | None] = field(default_factory=dict)
     judge_labs: Mapping[str, str | None] = field(default_factory=dict)

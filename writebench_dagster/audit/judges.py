@@ -10,20 +10,20 @@ import numpy as np
 
 from writebench_dagster.audit import habits
 from writebench_dagster.audit.correlation import clustered_spearman
-from writebench_dagster.audit.estimate import Estimate, Floats, Indices, Mask, number, wilson
 from writebench_dagster.audit.favour import FavourFit, fit_favour
 from writebench_dagster.audit.findings import findings
 from writebench_dagster.audit.grid import Combine, Grid, coded, overall_grid, plain_mean
-from writebench_dagster.audit.inputs import DraftFacts, Evidence
+from writebench_dagster.audit.inputs import AuditInput, DraftFacts
 from writebench_dagster.audit.left_out import board_change, panel_scores
 from writebench_dagster.audit.pairs import pair_favours, position_bias
+from writebench_dagster.stats import Floats, Indices, Interval, Mask, number, wilson
 
 Row = dict[str, Any]
 
 _TABLES = ("judges", "own_lab", "own_lab_pairs", "labs", "agreement", "left_out", "favour")
 
 
-def audit_judges(evidence: Evidence, combine: Combine = plain_mean, left_out: Sequence[Row] = ()) -> Row:
+def audit_judges(evidence: AuditInput, combine: Combine = plain_mean, left_out: Sequence[Row] = ()) -> Row:
     """`left_out` holds rows for boards that do not come from the scores, such as judged pairs."""
     audit: Row = {"drafts": 0, "models": 0}
     audit |= {name: [] for name in _TABLES}
@@ -43,7 +43,7 @@ def audit_judges(evidence: Evidence, combine: Combine = plain_mean, left_out: Se
     return audit | {"findings": [*evidence.notes, *findings(audit)]}
 
 
-def _pair_favour_rows(evidence: Evidence) -> list[Row]:
+def _pair_favour_rows(evidence: AuditInput) -> list[Row]:
     favours = pair_favours(evidence.pairs, evidence.model_labs, evidence.judge_labs)
     return [
         {"judge": j, "lab": evidence.judge_labs[j], **favour.fields("bias")} for j, favour in favours.items()
@@ -53,7 +53,7 @@ def _pair_favour_rows(evidence: Evidence) -> list[Row]:
 @dataclass(frozen=True)
 class _Panel:
     grid: Grid
-    evidence: Evidence
+    evidence: AuditInput
     combine: Combine
 
     @cached_property
@@ -84,9 +84,9 @@ class _Panel:
         return judge in self.varied and len(self.varied) > 1
 
     @cached_property
-    def own_favours(self) -> list[Estimate]:
+    def own_favours(self) -> list[Interval]:
         return [
-            self.fit.own_favour(self.varied.index(judge)) if self.in_fit(judge) else Estimate()
+            self.fit.own_favour(self.varied.index(judge)) if self.in_fit(judge) else Interval()
             for judge in range(len(self.grid.judges))
         ]
 
@@ -126,12 +126,12 @@ class _Panel:
     def judge_row(self, judge: int) -> Row:
         grid, name = self.grid, self.grid.judges[judge]
         scores = grid.scores[:, judge]
-        scale = self.fit.relative_scale(self.varied.index(judge)) if self.in_fit(judge) else Estimate()
+        scale = self.fit.relative_scale(self.varied.index(judge)) if self.in_fit(judge) else Interval()
         length, slop = habits.tastes(self.surplus(judge), self.traits, grid, self.prompts)
         tasks = self.prompts if self.prompts.max() >= 4 else np.arange(len(scores))
         pairs = [pair for pair in self.evidence.pairs if pair.judge == name]
         calls = self.evidence.calls.get(name)
-        unreadable = wilson(calls.unreadable / max(calls.replies, 1), calls.replies) if calls else Estimate()
+        unreadable = wilson(calls.unreadable / max(calls.replies, 1), calls.replies) if calls else Interval()
         return {
             "judge": name,
             "lab": self.labs[judge],
@@ -151,7 +151,7 @@ class _Panel:
             "cost_usd": number(calls.cost_usd) if calls else None,
         }
 
-    def _favour_row(self, judge: int, lab: str, favour: Estimate) -> Row:
+    def _favour_row(self, judge: int, lab: str, favour: Interval) -> Row:
         models = int((self.members[lab] & ~np.isnan(self.grid.model_means[:, judge])).sum())
         return {"judge": self.grid.judges[judge], "lab": lab, **favour.fields("bias"), "models": models}
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from writebench_dagster.audit.correlation import spearman
-from writebench_dagster.audit.estimate import Floats, number
 from writebench_dagster.audit.grid import Combine, Grid, filled
+from writebench_dagster.stats import Floats, number
 
 
 def panel_scores(grid: Grid, scores: Floats, combine: Combine) -> dict[str, float]:

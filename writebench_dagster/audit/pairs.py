@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from writebench_dagster.audit.estimate import Estimate, Floats, t_interval
 from writebench_dagster.audit.grid import coded
 from writebench_dagster.audit.inputs import ShownPair
+from writebench_dagster.stats import Floats, Interval, t_interval
 
 _ROUNDS = 10
 
@@ -41,7 +41,7 @@ class _Meetings:
             gap = self.by_strength(self.lead - np.column_stack(terms) @ weights)
         return gap
 
-    def effect(self, term: Floats, controls: Sequence[Floats] = ()) -> Estimate:
+    def effect(self, term: Floats, controls: Sequence[Floats] = ()) -> Interval:
         """With White's (1980) standard error. Empty when the term cannot be told from the rest."""
         table = np.column_stack([c - self.by_strength(c) for c in (term, self.lead, *controls)])
         spare = len(table) - self._strengths - 1
@@ -51,20 +51,20 @@ class _Meetings:
             table, spare = table[:, :2] - others @ weights, spare - int(rank)
         x, y = table.T
         if (weight := x @ x) < 1e-6:
-            return Estimate()
+            return Interval()
         value = float(x @ y / weight)
         variance = ((x * (y - value * x)) ** 2).sum() / weight**2 * len(x) / max(spare, 1)
         return t_interval(value, variance, spare)
 
 
-def position_bias(pairs: Sequence[ShownPair]) -> Estimate:
+def position_bias(pairs: Sequence[ShownPair]) -> Interval:
     """The share of a win that one judge gives a text for being first."""
-    return _Meetings(pairs).effect(np.ones(len(pairs))) if pairs else Estimate()
+    return _Meetings(pairs).effect(np.ones(len(pairs))) if pairs else Interval()
 
 
 def pair_favours(
     pairs: Sequence[ShownPair], model_labs: Mapping[str, str | None], judge_labs: Mapping[str, str | None]
-) -> dict[str, Estimate]:
+) -> dict[str, Interval]:
     """By judge, the share of a win that a draft gets for being from its lab. It takes two judges."""
     judges, judge_of = coded(pair.judge for pair in pairs)
     if len(judges) < 2:

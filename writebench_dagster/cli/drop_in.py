@@ -12,9 +12,9 @@ from writebench_dagster.cli.output import INCOMPLETE, note, say
 from writebench_dagster.config.load import variables_in
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Tally
+from writebench_dagster.eqbench.drop_in.benchmark import Result, run_benchmark
+from writebench_dagster.eqbench.drop_in.invocation import Invocation, Terminal
 from writebench_dagster.errors import InputError
-from writebench_dagster.interop.drop_in.benchmark import Result, run_benchmark
-from writebench_dagster.interop.drop_in.invocation import Invocation, Terminal
 
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 TestModel = Annotated[str, typer.Option("--test-model", help="The writer's id, as TEST_API_URL knows it.")]

@@ -13,10 +13,10 @@ from writebench_dagster.config.load import (
     settings_from,
     variables_in,
 )
-from writebench_dagster.config.readers import parse_json, read_toml
 from writebench_dagster.config.schema import Config, ProviderConfig
 from writebench_dagster.config.validation import validate
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.files import parse_json, read_toml
 from writebench_dagster.suites.environments import environment_suite, original_defaults
 from writebench_dagster.suites.registry import suite_class
 

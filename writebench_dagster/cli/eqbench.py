@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.cli import drop_in
-from writebench_dagster.interop.creative_runs import CREATIVE
-from writebench_dagster.interop.drop_in.data_files import creative_options
-from writebench_dagster.interop.drop_in.invocation import Invocation
-from writebench_dagster.interop.elo_file import ELO_FILE
+from writebench_dagster.eqbench.creative_runs import CREATIVE
+from writebench_dagster.eqbench.drop_in.data_files import creative_options
+from writebench_dagster.eqbench.drop_in.invocation import Invocation
+from writebench_dagster.eqbench.elo_file import ELO_FILE
 
 DataFile = Annotated[
     Path | None, typer.Option(help="Default: the usual file in data/, or else WriteBench's own.")

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.cli import drop_in
-from writebench_dagster.interop.drop_in.data_files import DATA, longform_options
-from writebench_dagster.interop.drop_in.invocation import Invocation
-from writebench_dagster.interop.longform_runs import CHAPTER_PARTS, LONGFORM
+from writebench_dagster.eqbench.drop_in.data_files import DATA, longform_options
+from writebench_dagster.eqbench.drop_in.invocation import Invocation
+from writebench_dagster.eqbench.longform_runs import CHAPTER_PARTS, LONGFORM
 from writebench_dagster.suites.longform.suite import FINAL
 
 

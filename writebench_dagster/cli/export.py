@@ -7,7 +7,7 @@ import typer
 
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
 from writebench_dagster.engine.workspace import Workspace
-from writebench_dagster.interop.exporting import export_workspace
+from writebench_dagster.eqbench.exporting import export_workspace
 
 
 def export(

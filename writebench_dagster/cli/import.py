@@ -7,7 +7,7 @@ import typer
 
 from writebench_dagster.cli.board_table import print_board
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
-from writebench_dagster.interop.importing import Imported, import_files
+from writebench_dagster.eqbench.importing import Imported, import_files
 
 KINDS = ("stories", "judgments", "verdicts")
 

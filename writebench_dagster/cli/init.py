@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.cli.output import BudgetOption, DryRunOption, RetryOption, YesOption, say
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.bundled import bundled_files
 
 
 def init(

@@ -7,15 +7,15 @@ import typer
 
 from writebench_dagster.cli import spending
 from writebench_dagster.cli.output import INCOMPLETE, note, say
-from writebench_dagster.config import voice_setup as setup
 from writebench_dagster.config.load import CONFIG_NAME, settings_from
-from writebench_dagster.config.voice_folder import read_documents
 from writebench_dagster.engine.estimate import check_callable
 from writebench_dagster.engine.outcomes import Purpose
 from writebench_dagster.engine.recipe_crew import editor_for
 from writebench_dagster.engine.starter import Starter
 from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
+from writebench_dagster.suites.voice import setup
+from writebench_dagster.suites.voice.folder import read_documents
 from writebench_dagster.suites.voice.starter import split_pieces
 
 CONFIG = Path(CONFIG_NAME)

@@ -19,9 +19,9 @@ from writebench_dagster.cli.output import (
     print_table,
     say,
 )
-from writebench_dagster.config.word_lists import bundled_slop_lists
 from writebench_dagster.engine.score import free_metrics, read_texts
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.word_lists import bundled_slop_lists
 from writebench_dagster.text.display import as_csv
 from writebench_dagster.text.style import STYLE_LIMITS
 

@@ -20,10 +20,8 @@ from writebench_dagster.cli.output import (
     print_json,
     say,
 )
-from writebench_dagster.config.documents import read_document
 from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.config.schema import RecipeConfig
-from writebench_dagster.config.voice_tasks import MOST_WORDS, Task, parse_task, tidy
 from writebench_dagster.engine.estimate import check_callable
 from writebench_dagster.engine.handover import HANDOVER, PIECE, describe, hand_over, keep
 from writebench_dagster.engine.outcomes import Purpose
@@ -31,6 +29,8 @@ from writebench_dagster.engine.recipe import RecipeRun
 from writebench_dagster.engine.recipe_crew import crew_for
 from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.documents import read_document
+from writebench_dagster.suites.voice.tasks import MOST_WORDS, Task, parse_task, tidy
 from writebench_dagster.text.style import STYLE_LIMITS
 
 PIECES = Path("pieces")

@@ -1,1 +1,1 @@
-"""writebench.toml, and the readers of files that users bring."""
+"""The schema of writebench.toml, and its loading."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from writebench_dagster.config.readers import read_env, read_toml
 from writebench_dagster.config.schema import Config, ModelConfig
 from writebench_dagster.config.validation import nearest, validate
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.files import read_env, read_toml
 
 CONFIG_NAME = "writebench.toml"
 BUILT_IN_PROVIDERS: dict[str, dict[str, Any]] = {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from writebench_dagster.config.bundled import DATA
+from writebench_dagster.readers.bundled import DATA
 
 SAMPLES = DATA / "demo"
 

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 
-class Table(BaseModel):
+class ConfigTable(BaseModel):
     """A config table: unknown keys are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Price(Table):
+class Price(ConfigTable):
     """Dollars per million tokens."""
 
     input: float = Field(ge=0)
@@ -22,7 +22,7 @@ class Price(Table):
     cache_write: float | None = Field(default=None, ge=0)
 
 
-class ProviderConfig(Table):
+class ProviderConfig(ConfigTable):
     base_url: str
     api_key_env: str | None = None
     concurrency: int = Field(default=16, ge=1, le=5000)
@@ -49,7 +49,7 @@ class ProviderConfig(Table):
         return name
 
 
-class RecipeConfig(Table):
+class RecipeConfig(ConfigTable):
     """Many drafts by one entry, merged and rewritten by another."""
 
     drafter: str | None = None
@@ -59,7 +59,7 @@ class RecipeConfig(Table):
     rounds: int = Field(default=1, ge=0, le=3)
 
 
-class ModelConfig(Table):
+class ModelConfig(ConfigTable):
     """A writer or a judge. The loader fills in `name`."""
 
     id: str = Field(min_length=1)
@@ -98,7 +98,7 @@ class ModelConfig(Table):
         return body
 
 
-class SuiteOptions(Table):
+class SuiteOptions(ConfigTable):
     """The keys that every suite takes; each suite adds its own."""
 
     iterations: int = Field(default=1, ge=1, le=100)
@@ -109,7 +109,7 @@ class SuiteOptions(Table):
     prompts: str | None = None
 
 
-class Automation(Table):
+class Automation(ConfigTable):
     """Both spend money unattended, so both are off by default."""
 
     nightly: bool = False
@@ -127,13 +127,13 @@ class Automation(Table):
         return zone
 
 
-class Storage(Table):
+class Storage(ConfigTable):
     ledger_url: str | None = Field(default=None, repr=False)
     tables_url: str | None = None
     tables_options: dict[str, Any] = Field(default_factory=dict, repr=False)
 
 
-class Cluster(Table):
+class Cluster(ConfigTable):
     """Its presence sends Dagster's runs to `writebench worker`."""
 
     broker_url: str | None = Field(
@@ -141,7 +141,7 @@ class Cluster(Table):
     )  # default: the ledger's Postgres
 
 
-class Config(Table):
+class Config(ConfigTable):
     budget_usd: float | None = Field(default=None, ge=0)
     total_budget_usd: float | None = Field(default=None, ge=0)
     providers: dict[str, ProviderConfig] = Field(default_factory=dict)

@@ -21,7 +21,7 @@ from writebench_dagster.engine.evidence import Evidence
 from writebench_dagster.engine.outcomes import total_cost
 from writebench_dagster.errors import StorageError
 from writebench_dagster.providers.types import Model
-from writebench_dagster.rating.evidence import Pieces, Verdicts
+from writebench_dagster.rating.inputs import Pieces, Verdicts
 from writebench_dagster.records import fingerprint
 from writebench_dagster.store.boards import Board
 from writebench_dagster.text.slop import slop_score
@@ -109,7 +109,7 @@ def _shown_pairs(evidence: Evidence) -> list[inputs.ShownPair]:
     ]
 
 
-def _gathered(evidence: Evidence) -> inputs.Evidence:
+def _gathered(evidence: Evidence) -> inputs.AuditInput:
     bench = evidence.bench
     scores, facts = [], {}
     calls: dict[str, list[Calls]] = defaultdict(list)
@@ -129,7 +129,7 @@ def _gathered(evidence: Evidence) -> inputs.Evidence:
     totals_by_name = {judge.name: inputs.JudgeCalls(*_summed(calls[judge.key])) for judge in bench.panel}
     model_labs, judge_labs = _labs(evidence)
     pairs = _shown_pairs(evidence)
-    return inputs.Evidence(scores, model_labs, judge_labs, facts, pairs, totals_by_name, _gaps(evidence))
+    return inputs.AuditInput(scores, model_labs, judge_labs, facts, pairs, totals_by_name, _gaps(evidence))
 
 
 def _gaps(evidence: Evidence) -> tuple[str, ...]:

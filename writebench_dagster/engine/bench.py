@@ -15,7 +15,7 @@ from writebench_dagster.providers.types import Model
 from writebench_dagster.records import Prompt, Script, fingerprint
 from writebench_dagster.store.boards import Boards
 from writebench_dagster.store.tables import Row, partition_path
-from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.registry import SUITES, suite_class
 
 if TYPE_CHECKING:

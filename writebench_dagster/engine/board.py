@@ -13,7 +13,7 @@ from writebench_dagster.engine.board_notes import board_notes, why_missing
 from writebench_dagster.engine.evidence import Evidence
 from writebench_dagster.engine.outcomes import total_cost
 from writebench_dagster.providers.types import Model
-from writebench_dagster.rating.evidence import Pieces
+from writebench_dagster.rating.inputs import Pieces
 from writebench_dagster.store.boards import Board
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from writebench_dagster.config.documents import read_document
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.job import Job
@@ -19,6 +18,7 @@ from writebench_dagster.engine.rows import (
 )
 from writebench_dagster.engine.writers import Written, folder_texts, from_file, write
 from writebench_dagster.providers.types import Model
+from writebench_dagster.readers.documents import read_document
 from writebench_dagster.records import Piece, Prompt, fingerprint
 from writebench_dagster.store.tables import Row
 

@@ -13,7 +13,7 @@ from writebench_dagster.engine.digest import load_digests
 from writebench_dagster.engine.pair_book import Pair, PairBook, Side, load_arrivals, load_books
 from writebench_dagster.engine.rows import Coverage
 from writebench_dagster.providers.types import Model
-from writebench_dagster.rating.evidence import Pieces, Verdicts
+from writebench_dagster.rating.inputs import Pieces, Verdicts
 from writebench_dagster.records import fingerprint
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.providers.prices import likely_cost, worst_case
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.rating.duel import extra_batch
-from writebench_dagster.rating.evidence import Pairs
+from writebench_dagster.rating.inputs import Pairs
 from writebench_dagster.records import Message
 
 CHOSEN_BY = "compare"

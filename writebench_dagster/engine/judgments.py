@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from writebench_dagster.config.bundled import bundled_files
-from writebench_dagster.config.word_lists import bundled_style_model
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.drafts import DraftPartition
@@ -24,7 +22,9 @@ from writebench_dagster.engine.rows import (
 from writebench_dagster.engine.sources import SCORE_ONLY, find_judgment
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.types import Model, Request
-from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, Piece, Question, fingerprint
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.readers.word_lists import bundled_style_model
+from writebench_dagster.records import Answer, Assessment, JudgedPiece, Judgment, Piece, Question, fingerprint
 from writebench_dagster.store.tables import Row
 from writebench_dagster.text.style import style_score
 
@@ -75,8 +75,8 @@ class JudgmentPartition:
             judged.append(JudgedPiece(piece, {name: a for name, a in opinions.items() if a}, row["cost_usd"]))
         return judged
 
-    def _marks(self) -> dict[tuple[str, str], dict[str, Marks]]:
-        marks: dict[tuple[str, str], dict[str, Marks]] = {}
+    def _marks(self) -> dict[tuple[str, str], dict[str, Judgment]]:
+        marks: dict[tuple[str, str], dict[str, Judgment]] = {}
         for asking, row in zip(self.askings.values(), self.rows, strict=True):
             if row and row["status"] == "ok":
                 marks.setdefault((asking.piece.prompt.id, asking.judge.key), {})[asking.part] = marks_of(row)
@@ -89,11 +89,11 @@ def judged_pieces(bench: Bench, model: Model) -> list[JudgedPiece]:
     return [piece for partition in partitions for piece in partition.judged]
 
 
-def marks_of(row: Row) -> Marks:
-    return Marks(json.loads(row["scores"]), json.loads(row["notes"]), tuple(row["flags"]))
+def marks_of(row: Row) -> Judgment:
+    return Judgment(json.loads(row["scores"]), json.loads(row["notes"]), tuple(row["flags"]))
 
 
-def assess(bench: Bench, piece: Piece, judge: Model, marks: dict[str, Marks]) -> Assessment | None:
+def assess(bench: Bench, piece: Piece, judge: Model, marks: dict[str, Judgment]) -> Assessment | None:
     if not marks:
         return None
     if judge.config.provider == "builtin":
@@ -115,7 +115,7 @@ def askings(bench: Bench, piece: Piece, judge: Model) -> Iterator[tuple[str, Ask
 
 async def judge_piece(
     bench: Bench, caller: Caller, piece: Piece, judge: Model, purpose: Purpose
-) -> tuple[Assessment | None, dict[str, Marks]]:
+) -> tuple[Assessment | None, dict[str, Judgment]]:
     """Have one judge assess any piece, through the ledger and outside the tables."""
     asked = [asking for _, asking in askings(bench, piece, judge)]
     rows = await caller.together(_answer(bench, caller, asking, purpose) for asking in asked)
@@ -158,7 +158,7 @@ def _with_scores(rows: Sequence[Row | None], judged: Sequence[JudgedPiece]) -> l
 async def _answer(bench: Bench, caller: Caller, asking: Asking, purpose: Purpose) -> Row | None:
     piece, judge = asking.piece, asking.judge
 
-    async def ask() -> tuple[Outcome[Marks], str]:
+    async def ask() -> tuple[Outcome[Judgment], str]:
         if judge.config.provider == "builtin":
             score = style_score(piece.text, bundled_style_model())
             if score is None:
@@ -166,7 +166,7 @@ async def _answer(bench: Bench, caller: Caller, asking: Asking, purpose: Purpose
                     purpose, judge.name, error := "the text is too short for the style judge"
                 )
                 return Outcome("given_up", error=error), "builtin"
-            return Outcome("ok", Marks({STYLE: score})), "builtin"
+            return Outcome("ok", Judgment({STYLE: score})), "builtin"
         question = next(q for q in bench.suite.questions(piece, judge.config.typed) if q.part == asking.part)
         imported = _imported(bench, asking, question)
         if imported and (imported.status == "ok" or not caller.retry_failed):
@@ -199,12 +199,12 @@ async def _answer(bench: Bench, caller: Caller, asking: Asking, purpose: Purpose
     }
 
 
-def _imported(bench: Bench, asking: Asking, question: Question) -> Outcome[Marks] | None:
+def _imported(bench: Bench, asking: Asking, question: Question) -> Outcome[Judgment] | None:
     source = find_judgment(bench, asking.judge, asking.piece, asking.part)
     if source is None:
         return None
     if source["overall"] is not None:
-        return Outcome("ok", Marks({SCORE_ONLY: source["overall"]}, flags=(SCORE_ONLY,)))
+        return Outcome("ok", Judgment({SCORE_ONLY: source["overall"]}, flags=(SCORE_ONLY,)))
     listed = "\n".join(f"{name}: {score:g}" for name, score in source["scores"].items())
     error = None
     for text in (source["reply"], listed):

@@ -11,7 +11,7 @@ from writebench_dagster.engine.job import Job
 from writebench_dagster.engine.pair_book import Pair, PairBook, save_arrivals, save_books
 from writebench_dagster.engine.sources import find_verdict
 from writebench_dagster.providers.types import Model
-from writebench_dagster.rating.evidence import Pairs
+from writebench_dagster.rating.inputs import Pairs
 from writebench_dagster.records import fingerprint
 
 

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from writebench_dagster.config.word_lists import bundled_style_model
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
@@ -15,8 +14,9 @@ from writebench_dagster.engine.recipe_crew import Crew
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.rating.scores import fill_missing_judges
-from writebench_dagster.records import Answer, Assessment, Marks, Message, Piece, Prompt, Question
-from writebench_dagster.suites.recipe import Claim, Review
+from writebench_dagster.readers.word_lists import bundled_style_model
+from writebench_dagster.records import Answer, Assessment, Judgment, Message, Piece, Prompt, Question
+from writebench_dagster.suites.recipe import Review, UnsupportedClaim
 from writebench_dagster.text.style import style_score
 
 T = TypeVar("T")
@@ -92,7 +92,7 @@ class RecipeRun:
         ]
         return sorted(reviews, key=lambda pair: -pair[1].score)
 
-    async def unsupported_claims(self, piece: Piece) -> list[Claim] | None:
+    async def unsupported_claims(self, piece: Piece) -> list[UnsupportedClaim] | None:
         """None if the check could not be made."""
         checker = Model(self.crew.editor.config, self.crew.editor.endpoint, self.suite.judge_sampling)
         request = Request(checker, (self.recipe.check_claims(piece),))
@@ -132,7 +132,7 @@ class RecipeRun:
             score = style_score(piece.text, bundled_style_model())
             return None if score is None else Assessment(score), {}
 
-        async def answer(question: Question) -> Marks | None:
+        async def answer(question: Question) -> Judgment | None:
             # Its own label, so that the board does not reuse the very verdict that chose the piece.
             request = Request(judge, question.messages, "recipe", question.logprobs)
             tokens = 1 if question.logprobs else self.suite.judge_tokens

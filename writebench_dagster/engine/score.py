@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from writebench_dagster.config.documents import DOCUMENT_SUFFIXES, read_document
-from writebench_dagster.config.readers import list_files
-from writebench_dagster.config.word_lists import bundled_style_model, bundled_vocabulary
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
+from writebench_dagster.readers.files import list_files
+from writebench_dagster.readers.word_lists import bundled_style_model, bundled_vocabulary
 from writebench_dagster.text.diversity import creativity_metrics, reward_weights, weighted_reward
 from writebench_dagster.text.slop import SlopLists, find_slop, slop_score
 from writebench_dagster.text.style import style_score

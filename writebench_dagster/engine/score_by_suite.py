@@ -18,10 +18,10 @@ from writebench_dagster.engine.score import free_metrics
 from writebench_dagster.errors import InputError
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.scores import fill_missing_judges
-from writebench_dagster.records import Assessment, Marks, Piece, Prompt
+from writebench_dagster.records import Assessment, Judgment, Piece, Prompt
 from writebench_dagster.suites.registry import SUITES, suite_class
 
-Verdict = tuple[Assessment | None, dict[str, Marks]]
+Verdict = tuple[Assessment | None, dict[str, Judgment]]
 
 
 @dataclass(frozen=True)

@@ -19,17 +19,17 @@ SCORE_ONLY = "imported without criteria"  # a flag, and the name of the one scor
 
 
 @lru_cache(maxsize=256)  # prompts come again and again
-def text_mark(text: str) -> str:
+def text_fingerprint(text: str) -> str:
     """The same for a text however it is wrapped or padded."""
     return hashlib.sha256(" ".join(text.split()).encode("utf-8", "replace")).hexdigest()[:20]
 
 
-def story_mark(prompt_mark: str, reply_marks: Iterable[str]) -> str:
+def story_fingerprint(prompt_mark: str, reply_marks: Iterable[str]) -> str:
     return fingerprint(prompt_mark, list(reply_marks))[:20]
 
 
-def story_mark_of(prompt_text: str, replies: Sequence[str]) -> str:
-    return story_mark(text_mark(prompt_text), map(text_mark, replies))
+def story_fingerprint_of(prompt_text: str, replies: Sequence[str]) -> str:
+    return story_fingerprint(text_fingerprint(prompt_text), map(text_fingerprint, replies))
 
 
 def judge_label(judge: Model) -> str:
@@ -55,13 +55,13 @@ def verdict_key(judge: str, first_story: str, second_story: str) -> str:
 def find_draft(bench: Bench, model: Model, prompt_text: str, iteration: int) -> Record | None:
     if not bench.imports["stamp"]:
         return None
-    return _find(bench, draft_key(model.key, text_mark(prompt_text), iteration))
+    return _find(bench, draft_key(model.key, text_fingerprint(prompt_text), iteration))
 
 
 def find_judgment(bench: Bench, judge: Model, piece: Piece, part: str) -> Record | None:
     if not _takes_judges_answers(bench):
         return None
-    story = story_mark_of(piece.prompt.text, piece.parts or (piece.text,))
+    story = story_fingerprint_of(piece.prompt.text, piece.parts or (piece.text,))
     return _find(bench, judgment_key(judge_label(judge), story, part))
 
 
@@ -79,7 +79,9 @@ def story_of(bench: Bench, side: Side) -> str:
     if cached not in bench.decoded:
         for row in bench.rows("drafts", side.model_key, side.iteration):
             if row["current"] and row["draft_id"] and row["prompt_id"] in bench.prompts:
-                mark = story_mark_of(bench.prompts[row["prompt_id"]].text, row["parts"] or (row["text"],))
+                mark = story_fingerprint_of(
+                    bench.prompts[row["prompt_id"]].text, row["parts"] or (row["text"],)
+                )
                 bench.decoded["stories", row["draft_id"]] = mark, None
     return bench.decoded.get(cached, ("",))[0]
 

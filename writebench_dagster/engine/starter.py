@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from writebench_dagster.config.voice_folder import GUIDES
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import Answer, Message
 from writebench_dagster.suites.voice import starter
+from writebench_dagster.suites.voice.folder import GUIDES
 from writebench_dagster.suites.voice.starter import Split
 
 T = TypeVar("T")

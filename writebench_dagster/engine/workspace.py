@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from writebench_dagster.config.bundled import bundled_files
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.errors import StorageError
+from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import fingerprint
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.documents import Documents

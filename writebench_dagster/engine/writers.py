@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from writebench_dagster.config.documents import read_document
 from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.caller import Caller
 from writebench_dagster.engine.outcomes import Outcome, Purpose
@@ -13,6 +12,7 @@ from writebench_dagster.engine.sources import find_draft
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.folder import find_texts
 from writebench_dagster.providers.types import Model, Request
+from writebench_dagster.readers.documents import read_document
 from writebench_dagster.records import Answer, Message, Piece, Prompt
 
 OVERFLOW = "context_overflow"

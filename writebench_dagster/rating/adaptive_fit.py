@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from writebench_dagster.rating import bradley_terry as bt
-from writebench_dagster.rating.evidence import Floats
+from writebench_dagster.rating.inputs import Floats
 from writebench_dagster.rating.matchups import Matchups
 from writebench_dagster.rating.prior import rubric_precision
 
@@ -23,10 +23,13 @@ class AdaptiveFit:
 
 
 def adaptive_fit(n_models: int, matchups: Matchups, level: Floats) -> AdaptiveFit:
-    """Fit one connected group: first to learn how noisy the judges and the rubric are, then with that."""
+    """Fit one connected group: first to learn how noisy the judges and the rubric are, then with that.
+
+    The first covariate is the rubric's surprise: how far each draft scored above what is usual for it.
+    """
     present = np.bincount(matchups.judge) > 0
     matchups = replace(matchups, judge=(present.cumsum() - 1)[matchups.judge])
-    layout = bt.Layout(n_models, int(present.sum()))
+    layout = bt.Layout(n_models, int(present.sum()), matchups.covariates.shape[1])
     penalty = _habit_penalty(layout, matchups)
     start = np.zeros(layout.size)
     start[:n_models] = bt.plain_fit(n_models, matchups).strengths

@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 
 from writebench_dagster.rating.bradley_terry import logistic
-from writebench_dagster.rating.dealer import Dealer
-from writebench_dagster.rating.evidence import Batch, Floats, Pairs, Pieces
-from writebench_dagster.rating.pair_book import Pair, PairBook
+from writebench_dagster.rating.inputs import Batch, Floats, Pairs, Pieces
+from writebench_dagster.rating.pair_chooser import PairChooser
+from writebench_dagster.rating.pair_pool import Pair, PairPool
 
 ROUNDS = 3
 OPPONENTS_PER_ROUND = 4
@@ -22,7 +22,7 @@ def calls_due(quota: int, made: int) -> int:
 
 
 def adaptive_batches(
-    book: PairBook, pieces: Pieces, recorded: Pairs, strengths: Floats, quotas: Mapping[int, int]
+    pool: PairPool, pieces: Pieces, recorded: Pairs, strengths: Floats, quotas: Mapping[int, int]
 ) -> list[Batch]:
     expected = logistic(strengths[:, None] - strengths)
     worth = np.maximum(expected * (1 - expected), 1e-6)  # the information in one call
@@ -33,7 +33,7 @@ def adaptive_batches(
 
     batches = []
     for owner in sorted(quotas):
-        pairs = _round(book, owner, calls_due(quotas[owner], book.scheduled(owner)), worth[owner], covariance)
+        pairs = _round(pool, owner, calls_due(quotas[owner], pool.scheduled(owner)), worth[owner], covariance)
         if pairs:
             batches.append(
                 Batch(owner, int(recorded.round[recorded.owner == owner].max(initial=-1)) + 1, pairs)
@@ -41,12 +41,12 @@ def adaptive_batches(
     return batches
 
 
-def _round(book: PairBook, owner: int, due: int, worth: Floats, covariance: Floats) -> list[Pair]:
+def _round(pool: PairPool, owner: int, due: int, worth: Floats, covariance: Floats) -> list[Pair]:
     """Greedily shrink the variance of the owner's distance from the mean of the earlier models.
 
     `covariance` is updated in place, so that later owners build on what earlier ones are about to learn.
     """
-    opponents, dealer = book.opponents(owner), Dealer(book, owner)
+    opponents, chooser = pool.opponents(owner), PairChooser(pool, owner)
     contrast = np.zeros(len(worth))
     contrast[opponents] = -1 / max(len(opponents), 1)
     contrast[owner] = 1
@@ -58,12 +58,12 @@ def _round(book: PairBook, owner: int, due: int, worth: Floats, covariance: Floa
         gap_variance = covariance[owner, owner] + np.diag(covariance) - 2 * covariance[owner]
         gain = (moved[owner] - moved) ** 2 / (gap_variance + 1 / (size * worth))
         opponent = opponents[int(gain[opponents].argmax())]
-        dealt = list(islice(dealer.deal(opponent), size))
-        if len(dealt) < size:
+        chosen = list(islice(chooser.choose(opponent), size))
+        if len(chosen) < size:
             opponents.remove(opponent)
-        if dealt:
+        if chosen:
             column = covariance[owner] - covariance[opponent]
-            noise = 1 / (len(dealt) * worth[opponent])
+            noise = 1 / (len(chosen) * worth[opponent])
             covariance -= np.outer(column, column / (gap_variance[opponent] + noise))
-            pairs += dealt
+            pairs += chosen
     return pairs

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Floats
-from writebench_dagster.rating.intervals import Estimates, around
+from writebench_dagster.rating.inputs import Floats
+from writebench_dagster.rating.intervals import Intervals, around
 
 REVERSED = "The anchors are not rated in the order of their values, so elo_norm is shifted and not stretched."
 TOO_CLOSE = "The anchors cannot be told apart, so the scale of elo_norm is unsure and it has no interval."
@@ -13,7 +13,7 @@ TOO_CLOSE = "The anchors cannot be told apart, so the scale of elo_norm is unsur
 
 def anchored(
     elo: Floats, covariance: Floats, critical: Floats, anchors: Mapping[int, float]
-) -> tuple[Estimates, list[str]]:
+) -> tuple[Intervals, list[str]]:
     """Map one group's ratings by the least-squares line through its anchors. One anchor only shifts.
 
     The intervals carry the anchors' own error, by the delta method.

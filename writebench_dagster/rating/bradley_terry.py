@@ -2,7 +2,7 @@
 
 The quasi-likelihood is that of Papke and Wooldridge's fractional logit. In the full model,
 
-    logit(share) = scale[judge] * (strength[first] - strength[second] + slope * edge) + position[judge]
+    logit(share) = scale[judge] * (strength[first] - strength[second] + covariates @ slopes) + position[judge]
 
 and the plain model has the strengths alone. Strengths are in logits, with mean 0.
 """
@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Floats, Ints
+from writebench_dagster.rating.inputs import Floats, Ints
 from writebench_dagster.rating.matchups import Matchups
 
 ELO_PER_LOGIT = 400 / np.log(10)
@@ -25,22 +25,23 @@ _Term = tuple[Ints | int, Floats | float]
 
 @dataclass(frozen=True)
 class Layout:
-    """The parameters, in order: strengths; then, with judges, the slope, positions, and scales less 1."""
+    """The parameters, in order: strengths; then, with judges, the slopes, positions, and scales less 1."""
 
     n_models: int
     n_judges: int = 0
+    n_covariates: int = 0
 
     @property
     def size(self) -> int:
-        return self.n_models + (1 + 2 * self.n_judges if self.n_judges else 0)
+        return self.n_models + self.n_covariates + 2 * self.n_judges
 
     @property
-    def slope(self) -> int:
-        return self.n_models
+    def slopes(self) -> slice:
+        return slice(self.n_models, self.n_models + self.n_covariates)
 
     @property
     def positions(self) -> slice:
-        return slice(self.slope + 1, self.slope + 1 + self.n_judges)
+        return slice(self.slopes.stop, self.slopes.stop + self.n_judges)
 
     @property
     def scales(self) -> slice:
@@ -163,7 +164,7 @@ def solve(precision: Floats, right: Floats) -> Floats:
 
 def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
     gap = parameters[matchups.first] - parameters[matchups.second]
-    return gap + parameters[layout.slope] * matchups.edge if layout.n_judges else gap
+    return gap + matchups.covariates @ parameters[layout.slopes] if layout.n_judges else gap
 
 
 def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[_Term]:
@@ -174,7 +175,7 @@ def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[_T
     terms: list[_Term] = [
         (matchups.first, scale),
         (matchups.second, -scale),
-        (layout.slope, scale * matchups.edge),
+        *((layout.slopes.start + n, scale * values) for n, values in enumerate(matchups.covariates.T)),
         (layout.positions.start + (matchups.judge if panel else 0), 1.0),
     ]
     if panel:

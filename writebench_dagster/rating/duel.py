@@ -7,10 +7,10 @@ from math import ceil, inf, isfinite, isnan, nan
 import numpy as np
 
 from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT
-from writebench_dagster.rating.dealer import Dealer
-from writebench_dagster.rating.evidence import Batch, Bools, Pairs, Pieces, Protocol
+from writebench_dagster.rating.inputs import Batch, Bools, Pairs, Pieces, Protocol
 from writebench_dagster.rating.intervals import MIN_PROMPTS, student_t
-from writebench_dagster.rating.pair_book import Pair, PairBook
+from writebench_dagster.rating.pair_chooser import PairChooser
+from writebench_dagster.rating.pair_pool import Pair, PairPool
 from writebench_dagster.rating.solve import Ratings
 
 _LIKELY = 0.84  # standard errors of room to spare, for a four in five chance if the gap is as it seems
@@ -98,14 +98,14 @@ def extra_batch(
 ) -> Batch:
     """Up to `calls` new pairs between two models. Any leading part of them is spread over the prompts."""
     owner, opponent = max(a, b), min(a, b)
-    book = PairBook(n_models, pieces, recorded, usable)
-    deck = Dealer(book, owner).deal(opponent)
+    pool = PairPool(n_models, pieces, recorded, usable)
+    offered = PairChooser(pool, owner).choose(opponent)
     pairs: list[Pair] = []
     orders = 2 if protocol == "eqbench" else 1
-    while len(pairs) + orders <= calls and (pair := next(deck, None)):
+    while len(pairs) + orders <= calls and (pair := next(offered, None)):
         pairs.append(pair)
-        if orders == 2 and (swapped := (pair[1], pair[0])) not in book.taken:
-            book.add(swapped)
+        if orders == 2 and (swapped := (pair[1], pair[0])) not in pool.taken:
+            pool.add(swapped)
             pairs.append(swapped)
     return Batch(owner, -purchases_made(pieces, recorded, a, b) - 1, pairs)
 

@@ -4,7 +4,7 @@ import numpy as np
 from glicko2 import Player
 
 from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT, logistic
-from writebench_dagster.rating.evidence import Floats
+from writebench_dagster.rating.inputs import Floats
 
 _OWN_RD = 350.0
 _DAMPING = 0.7  # two models that each take a full step towards the other overshoot

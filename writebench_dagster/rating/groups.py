@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Bools, Ints
+from writebench_dagster.rating.inputs import Bools, Ints
 
 
 def components(linked: Bools) -> Ints:
-    """Label each node of a symmetric adjacency matrix with the lowest node that it reaches."""
-    labels = np.full(len(linked), -1)
-    for start in range(len(linked)):
-        if labels[start] >= 0:
-            continue
-        frontier = np.array([start])
-        while len(frontier):
-            labels[frontier] = start
-            frontier = np.flatnonzero(linked[frontier].any(axis=0) & (labels < 0))
-    return labels
+    """Label each node of a symmetric adjacency matrix with its component, in order of their lowest nodes."""
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(linked, directed=False)[1]
 
 
 def groups(linked: Bools, counted: Bools) -> list[Ints]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Floats, Ints, Method, Pieces, Verdicts
+from writebench_dagster.rating.inputs import Floats, Ints, Method, Pieces, Verdicts
 from writebench_dagster.rating.matchups import matchups_by
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from writebench_dagster.rating import bradley_terry as bt
 from writebench_dagster.rating.adaptive_fit import AdaptiveFit
-from writebench_dagster.rating.evidence import Bools, Floats, Ints
 from writebench_dagster.rating.groups import components
+from writebench_dagster.rating.inputs import Bools, Floats, Ints
 
 _MAX_FOLDS = 128  # beyond this, prompts are left out several at a time
 
@@ -30,12 +30,12 @@ def plain_spread(fit: bt.Fit) -> Spread:
 
 
 def adaptive_spread(adaptive: AdaptiveFit, without: Floats) -> Spread:
-    """With the rubric means recomputed in each replicate (`Rubric.without`).
+    """With the rubric means recomputed in each replicate (`RubricSignal.without`).
 
     The control variate ties a strength to its model's rubric mean, so that mean's error is part of its own.
     """
     fit, dispersion = adaptive.fit, adaptive.dispersion
-    slope = fit.parameters[fit.layout.slope]
+    slope = fit.parameters[fit.layout.slopes.start]
     push = (adaptive.level_slope - slope) * adaptive.pull @ without
     covariance, prompts = _jackknife(fit, slope * without, push)
     response = fit.response()

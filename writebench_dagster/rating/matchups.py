@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Bools, Floats, Ints, Method, Pieces, Verdicts
+from writebench_dagster.rating.inputs import Bools, Floats, Ints, Method, Pieces, Verdicts
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Matchups:
     judge: Ints
     share: Floats  # the first model's
     weight: Floats
-    edge: Floats  # how much further above its model's usual rubric score the first draft is than the second
+    covariates: Floats  # (matchups, covariates): the first draft's value less the second's
 
     def select(self, rows: Bools | Ints | slice) -> "Matchups":
         return Matchups(*(getattr(self, column.name)[rows] for column in fields(self)))
@@ -52,7 +52,7 @@ class Matchups:
 
 
 def plain_matchups(first: Ints, second: Ints, prompt: Ints, share: Floats, weight: Floats) -> Matchups:
-    return Matchups(first, second, prompt, np.zeros_like(first), share, weight, np.zeros(len(first)))
+    return Matchups(first, second, prompt, np.zeros_like(first), share, weight, np.zeros((len(first), 0)))
 
 
 def matchups_by(method: Method, n_models: int, pieces: Pieces, verdicts: Verdicts) -> Matchups:
@@ -61,15 +61,16 @@ def matchups_by(method: Method, n_models: int, pieces: Pieces, verdicts: Verdict
     return from_both_orders(pieces, verdicts) if method == "eqbench" else from_calls(pieces, verdicts)
 
 
-def from_calls(pieces: Pieces, verdicts: Verdicts, surprise: Floats | None = None) -> Matchups:
-    """One matchup per call. `surprise` is each draft's rubric score less what is usual for it."""
+def from_calls(pieces: Pieces, verdicts: Verdicts, features: Floats | None = None) -> Matchups:
+    """Make one matchup per call. `features` is (drafts, covariates), or (drafts,) for a single one."""
     verdicts = _valid(pieces, verdicts)
     first, second = verdicts.first, verdicts.second
     model, prompt = pieces.model.astype(np.int64), pieces.prompt.astype(np.int64)
-    edge = np.zeros(len(first)) if surprise is None else surprise[first] - surprise[second]
+    features = np.zeros((len(model), 0)) if features is None else np.column_stack([features])
+    covariates = features[first] - features[second]
     weight = np.ones(len(first))
     return Matchups(
-        model[first], model[second], prompt[first], verdicts.judge, verdicts.outcome, weight, edge
+        model[first], model[second], prompt[first], verdicts.judge, verdicts.outcome, weight, covariates
     )
 
 

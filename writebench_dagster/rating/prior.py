@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Floats
+from writebench_dagster.rating.inputs import Floats
 
 _MIN_MODELS = 6  # a line through fewer leaves the scatter around it with no finite posterior mean
 

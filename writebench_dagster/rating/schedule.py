@@ -9,8 +9,8 @@ from writebench_dagster.rating.eqbench_pairs import (
     SPARSE_STRIDE,
     eqbench_batches,
 )
-from writebench_dagster.rating.evidence import Batch, Bools, Pairs, Pieces, Protocol, Verdicts
-from writebench_dagster.rating.pair_book import PairBook
+from writebench_dagster.rating.inputs import Batch, Bools, Pairs, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.pair_pool import PairPool
 from writebench_dagster.rating.standing import standing
 
 __all__ = ["Batch", "expected_calls", "next_batches"]
@@ -30,18 +30,18 @@ def next_batches(
     Models are numbered in order of arrival, and an owner meets only earlier ones. `wanted` gives each
     owner's total quota of calls, which "eqbench" ignores. Only `usable` pieces enter a new pair.
     """
-    book = PairBook(n_models, pieces, recorded, usable)
+    pool = PairPool(n_models, pieces, recorded, usable)
     quotas = {
         owner: quota
         for owner, quota in wanted.items()
-        if (protocol == "eqbench" or book.scheduled(owner) < quota) and book.opponents(owner)
+        if (protocol == "eqbench" or pool.scheduled(owner) < quota) and pool.opponents(owner)
     }
     if not quotas:
         return []
     strengths = standing(protocol, n_models, pieces, verdicts)
     if protocol == "eqbench":
-        return eqbench_batches(book, pieces, recorded, strengths, quotas)
-    return adaptive_batches(book, pieces, recorded, strengths, quotas)
+        return eqbench_batches(pool, pieces, recorded, strengths, quotas)
+    return adaptive_batches(pool, pieces, recorded, strengths, quotas)
 
 
 def expected_calls(protocol: Protocol, quota: int, opponents: int, prompts: int, iterations: int) -> int:

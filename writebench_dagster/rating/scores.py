@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from writebench_dagster.rating.evidence import Floats, Pieces
 from writebench_dagster.rating.groups import components
-from writebench_dagster.rating.intervals import Estimates, around, critical_values
+from writebench_dagster.rating.inputs import Floats, Pieces
+from writebench_dagster.rating.intervals import Intervals, around, critical_values
 
 
 def fill_missing_judges(scores: Floats) -> Floats:
@@ -21,13 +21,13 @@ def fill_missing_judges(scores: Floats) -> Floats:
     return np.where(unlinked, row_means(filled)[:, None], filled)
 
 
-def model_scores(n_models: int, pieces: Pieces) -> Estimates:
+def model_scores(n_models: int, pieces: Pieces) -> Intervals:
     """The mean over drafts, then prompts. What is missing is filled from how the others did on it."""
     cells = prompt_means(n_models, pieces)
     prompts = np.isfinite(cells).sum(axis=1)
     spread = np.nansum((cells - row_means(cells)[:, None]) ** 2, axis=1) / np.maximum(prompts - 1, 1)
     found = around(_filled_means(cells, pieces), spread / np.maximum(prompts, 1), critical_values(prompts))
-    return Estimates(found.value, _within_scale(found.low, cells), _within_scale(found.high, cells))
+    return Intervals(found.value, _within_scale(found.low, cells), _within_scale(found.high, cells))
 
 
 def _filled_means(cells: Floats, pieces: Pieces) -> Floats:

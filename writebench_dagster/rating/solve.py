@@ -8,13 +8,13 @@ import numpy as np
 from writebench_dagster.rating.adaptive_fit import adaptive_fit
 from writebench_dagster.rating.anchors import anchored
 from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT, bounded, plain_fit
-from writebench_dagster.rating.evidence import Bools, Floats, Ints, Method, Pieces, Verdicts
 from writebench_dagster.rating.glicko import glicko_fixed_point
 from writebench_dagster.rating.groups import groups
+from writebench_dagster.rating.inputs import Bools, Floats, Ints, Method, Pieces, Verdicts
 from writebench_dagster.rating.intervals import MIN_PROMPTS, around, critical_values
 from writebench_dagster.rating.jackknife import Spread, adaptive_spread, plain_spread
 from writebench_dagster.rating.matchups import Matchups, from_calls, matchups_by
-from writebench_dagster.rating.rubric import Rubric, read_rubric
+from writebench_dagster.rating.rubric_signal import RubricSignal, read_rubric
 
 TOO_FEW_PROMPTS = (
     f"Too few prompts for an interval on some ratings: it takes matchups on {MIN_PROMPTS} or more."
@@ -95,7 +95,7 @@ def rate(
 
 
 def _fit_group(
-    matchups: Matchups, members: Ints, method: Method, rubric: Rubric | None
+    matchups: Matchups, members: Ints, method: Method, rubric: RubricSignal | None
 ) -> tuple[Floats, Floats, Spread]:
     """Elo, Glicko, and the error of the former."""
     size = len(members)

@@ -6,10 +6,10 @@ import numpy as np
 
 from writebench_dagster.rating.adaptive_fit import adaptive_fit
 from writebench_dagster.rating.bradley_terry import bounded, plain_fit
-from writebench_dagster.rating.evidence import Floats, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.groups import groups
+from writebench_dagster.rating.inputs import Floats, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.matchups import from_both_orders, from_calls
-from writebench_dagster.rating.rubric import read_rubric
+from writebench_dagster.rating.rubric_signal import read_rubric
 
 
 def standing(protocol: Protocol, n_models: int, pieces: Pieces, verdicts: Verdicts) -> Floats:

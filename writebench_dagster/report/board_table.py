@@ -6,7 +6,7 @@ from typing import Any
 
 from writebench_dagster.audit.wording import listed
 from writebench_dagster.report.figures import figure, is_number
-from writebench_dagster.report.snapshot import Snapshot
+from writebench_dagster.report.view import SuiteView
 from writebench_dagster.text.display import dollars
 
 Row = dict[str, Any]
@@ -43,9 +43,9 @@ class Column:
     lowest_first: bool = False
 
 
-def board_columns(snapshot: Snapshot) -> list[Column]:
+def board_columns(view: SuiteView) -> list[Column]:
     """Those that have a value in any row."""
-    board, suite = snapshot.board, snapshot.bench.suite
+    board, suite = view.board, view.bench.suite
     rows = board["rows"]
     scored_by = "The panel's mean score" if board["panel"] else "The mean score, worked out in code"
     columns = [

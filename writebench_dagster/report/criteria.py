@@ -6,14 +6,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from writebench_dagster.report.figures import is_number
-from writebench_dagster.report.snapshot import Entrant, Snapshot
+from writebench_dagster.report.view import Entrant, SuiteView
 
 _SHADES = 3  # on either side of the mean
 _EQUAL = 1e-6
 _NAMED = 4  # strengths, and as many weaknesses
 
 
-class Mark(NamedTuple):
+class CriterionScore(NamedTuple):
     name: str
     value: float | None
     mean: float  # of the board's models
@@ -25,23 +25,23 @@ class Mark(NamedTuple):
 
 
 class CriteriaTable:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, view: SuiteView) -> None:
+        self.view = view
         values = defaultdict(list)
-        for entrant in snapshot.entrants:
+        for entrant in view.entrants:
             for name, value in entrant.about["criteria"].items():
                 values[name].append(value)
-        order = dict.fromkeys([*snapshot.bench.suite.criteria, *values])
+        order = dict.fromkeys([*view.bench.suite.criteria, *values])
         self.means = {name: fmean(values[name]) for name in order if name in values}
         leads = [value - self.means[name] for name in values for value in values[name]]
         # Each side has its own reach, or one very weak model would leave all the strong ones one shade.
         self._above, self._below = max(leads, default=0), -min(leads, default=0)
 
-    def marks(self, entrant: Entrant) -> list[Mark]:
+    def scores(self, entrant: Entrant) -> list[CriterionScore]:
         found = ((name, entrant.about["criteria"].get(name), mean) for name, mean in self.means.items())
         return [
-            Mark(
-                self.snapshot.criterion(name), value, mean, 0 if value is None else self._shade(value - mean)
+            CriterionScore(
+                self.view.criterion(name), value, mean, 0 if value is None else self._shade(value - mean)
             )
             for name, value, mean in found
         ]
@@ -50,9 +50,9 @@ class CriteriaTable:
         reach = self._above if lead > 0 else self._below
         return round((_SHADES + 0.49) * lead / reach) if reach > _EQUAL else 0
 
-    def extremes(self, entrant: Entrant) -> tuple[list[Mark], list[Mark]]:
+    def extremes(self, entrant: Entrant) -> tuple[list[CriterionScore], list[CriterionScore]]:
         """Where it does best against the other models, then worst."""
-        known = [mark for mark in self.marks(entrant) if mark.value is not None]
+        known = [mark for mark in self.scores(entrant) if mark.value is not None]
         known.sort(key=lambda mark: -(mark.lead or 0))
         count = min(_NAMED, len(known) // 2) if self._above > _EQUAL else 0
         return known[:count], known[::-1][:count]
@@ -60,8 +60,8 @@ class CriteriaTable:
     @cached_property
     def other_figures(self) -> list[str]:
         """The keys of the suite's own numbers that the board has no room for."""
-        snapshot = self.snapshot
-        own = {key for digest in snapshot.evidence.digests.values() for key in digest.columns}
-        shown = {*snapshot.board["headings"], "length", "slop", "repetition"}
-        keys = (key for row in snapshot.board["rows"] for key, value in row.items() if is_number(value))
+        view = self.view
+        own = {key for digest in view.evidence.digests.values() for key in digest.columns}
+        shown = {*view.board["headings"], "length", "slop", "repetition"}
+        keys = (key for row in view.board["rows"] for key, value in row.items() if is_number(value))
         return [key for key in dict.fromkeys(keys) if key in own - shown and not key.endswith("_usd")]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from writebench_dagster.engine.board import lab_name
 from writebench_dagster.report.meetings import Meeting
-from writebench_dagster.report.snapshot import Snapshot
+from writebench_dagster.report.view import SuiteView
 from writebench_dagster.text.display import as_csv
 
 
@@ -17,9 +17,9 @@ class Download(NamedTuple):
 
 
 def downloads_of(
-    snapshot: Snapshot, meetings: Mapping[str, list[Meeting]], audit: dict[str, Any] | None
+    view: SuiteView, meetings: Mapping[str, list[Meeting]], audit: dict[str, Any] | None
 ) -> list[Download]:
-    board, entrants = snapshot.board, snapshot.entrants
+    board, entrants = view.board, view.entrants
     files = [
         Download("board.csv", "The board: a row for each model.", as_csv(board["rows"], ("rank", "model"))),
         Download("board.json", "The board, with its notes, panel, settings and changes.", _json(board)),
@@ -42,9 +42,9 @@ def downloads_of(
         files.append(Download("head-to-head.csv", "The record between each two models.", as_csv(rows)))
     # A file travels without the page's label, so its name must say whose judgments it holds.
     prefix, whose = (
-        ("new-panel-", " From the new panel, not the board's.") if snapshot.panel_has_changed else ("", "")
+        ("new-panel-", " From the new panel, not the board's.") if view.panel_has_changed else ("", "")
     )
-    if scores := _scores(snapshot):
+    if scores := _scores(view):
         files.append(
             Download(f"{prefix}scores.csv", f"Each judge's score for each draft.{whose}", as_csv(scores))
         )
@@ -53,15 +53,15 @@ def downloads_of(
     return files
 
 
-def _scores(snapshot: Snapshot) -> list[dict[str, Any]]:
+def _scores(view: SuiteView) -> list[dict[str, Any]]:
     """In the form that `audit --scores` reads."""
-    judges = [(judge.name, lab_name(judge)) for judge in snapshot.bench.panel] or [("code", None)]
+    judges = [(judge.name, lab_name(judge)) for judge in view.bench.panel] or [("code", None)]
     return [
         {"draft": draft, "model": entrant.name, "judge": judge, "metric": "overall", "score": round(score, 4)}
         | {"lab": entrant.row["lab"], "judge_lab": lab, "prompt_id": prompt_id, "iteration": iteration}
-        for entrant in snapshot.entrants
+        for entrant in view.entrants
         if entrant.model
-        for iteration, prompt_id, draft, *scores in snapshot.evidence.digests[entrant.key].pieces
+        for iteration, prompt_id, draft, *scores in view.evidence.digests[entrant.key].pieces
         for (judge, lab), score in zip(judges, scores, strict=True)
         if score is not None
     ]

@@ -13,11 +13,11 @@ from writebench_dagster.engine.bench import Bench
 from writebench_dagster.engine.drafts import DraftPartition
 from writebench_dagster.engine.judgments import CODE, JudgmentPartition, marks_of
 from writebench_dagster.providers.types import Model
-from writebench_dagster.records import Assessment, JudgedPiece, Marks, Prompt, fingerprint
+from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Prompt, fingerprint
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.highlight import paragraphs
-from writebench_dagster.report.pages import design_stamp, render
-from writebench_dagster.report.snapshot import Entrant, Snapshot
+from writebench_dagster.report.pages import design_fingerprint, render
+from writebench_dagster.report.view import Entrant, SuiteView
 from writebench_dagster.store.tables import Row
 from writebench_dagster.text.repetition import repeated_phrases
 from writebench_dagster.text.slop import Hit, find_slop, slop_score
@@ -27,20 +27,20 @@ _PHRASES = 16
 _WHY_NO_DRAFT = {"refused": "refused", "absent": "no draft", None: "not written yet"}
 
 # What a model's own page needs of its texts, as JSON values: `drafts`, `phrases` and `slop`.
-Summary = dict[str, Any]
+DraftIndex = dict[str, Any]
 
 
-class Reply(NamedTuple):
+class JudgeReply(NamedTuple):
     part: str
-    marks: Marks | None
+    marks: Judgment | None
     text: str | None
     error: str | None
 
 
-class Opinion(NamedTuple):
+class JudgeSection(NamedTuple):
     judge: str
     assessment: Assessment | None
-    replies: list[Reply]
+    replies: list[JudgeReply]
     limits: str | None
 
 
@@ -48,7 +48,7 @@ class Opinion(NamedTuple):
 class Draft:
     judged: JudgedPiece
     row: Row
-    opinions: list[Opinion]
+    opinions: list[JudgeSection]
     score: float | None  # of the judges that scored it
 
 
@@ -63,22 +63,22 @@ def prompt_title(prompt: Prompt) -> str:
     return prompt.title or f"{prompt.id}: {textwrap.shorten(prompt.text, 56, placeholder='…')}"
 
 
-def write_drafts(folder: SiteFolder, snapshot: Snapshot, entrant: Entrant, model: Model) -> Summary:
+def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Model) -> DraftIndex:
     """Write the pages, unless those in the folder were made from the same results."""
-    documents, shelf = snapshot.bench.workspace.documents, f"report/{snapshot.name}"
-    results = snapshot.evidence.digests[model.key].scores_stamp
-    stamp = fingerprint(design_stamp(), snapshot.name, entrant.name, results, snapshot.new_panel_label)[:16]
+    documents, shelf = view.bench.workspace.documents, f"report/{view.name}"
+    results = view.evidence.digests[model.key].scores_stamp
+    stamp = fingerprint(design_fingerprint(), view.name, entrant.name, results, view.new_panel_label)[:16]
     summary = documents.get(shelf, model.key, {})
     if summary.get("stamp") != stamp or not folder.keep(stamp):
-        summary = _write_pages(folder, snapshot, entrant, model, stamp) | {"stamp": stamp}
+        summary = _write_pages(folder, view, entrant, model, stamp) | {"stamp": stamp}
         documents.put(shelf, {model.key: summary})
     return summary
 
 
 def _write_pages(
-    folder: SiteFolder, snapshot: Snapshot, entrant: Entrant, model: Model, stamp: str
-) -> Summary:
-    bench = snapshot.bench
+    folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Model, stamp: str
+) -> DraftIndex:
+    bench = view.bench
     drafts, statuses = _read_drafts(bench, model)
     places = [(prompt_id, i) for prompt_id in bench.prompts for i in bench.iterations]
     slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
@@ -93,11 +93,11 @@ def _write_pages(
         slop.update(hit.phrase for found in hits for hit in found if hit.kind != "contrast")
         texts[piece.prompt.id].append(piece.text)
         listing[place] = _listed(bench, draft)
-        path = f"{snapshot.name}/drafts/{model.key}/{slugs[number]}.html"
+        path = f"{view.name}/drafts/{model.key}/{slugs[number]}.html"
         page = render(
             "draft.html",
             path,
-            suite=snapshot,
+            suite=view,
             entrant=entrant,
             draft=draft,
             title=prompt_title(piece.prompt),
@@ -130,18 +130,18 @@ def _read_drafts(
         for asking, row in zip(judgments.askings.values(), judgments.rows, strict=True):
             if row:
                 marks = marks_of(row) if row["status"] == "ok" else None
-                reply = Reply(asking.part, marks, row["reply"], None if marks else row["error"])
+                reply = JudgeReply(asking.part, marks, row["reply"], None if marks else row["error"])
                 replies[asking.piece.prompt.id, asking.judge.name].append(reply)
         for judged, (piece, row) in zip(judgments.judged, judgments.drafts, strict=True):
             opinions = [
-                Opinion(
+                JudgeSection(
                     judge.name,
                     judged.assessments.get(judge.name),
                     replies[piece.prompt.id, judge.name],
                     STYLE_LIMITS if judge.config.provider == "builtin" else None,
                 )
                 for judge in bench.panel
-            ] or [Opinion(CODE, judged.assessments.get(CODE), [], None)]
+            ] or [JudgeSection(CODE, judged.assessments.get(CODE), [], None)]
             scores = [assessment.score for assessment in judged.assessments.values()]
             score = float(bench.suite.combine(np.array([scores]))[0]) if scores else None
             drafts[piece.prompt.id, iteration] = Draft(judged, row, opinions, score)

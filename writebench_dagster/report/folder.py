@@ -15,7 +15,7 @@ from writebench_dagster.errors import InputError
 MANIFEST = "writebench-files.jsonl"
 
 
-class Entry(NamedTuple):
+class ListedFile(NamedTuple):
     path: str
     digest: str
     # The stamp of the batch that it came with. It is recorded only once the whole site is written.
@@ -33,9 +33,9 @@ class SiteFolder:
         """Nothing is written if one of the paths in `first` is taken."""
         self.root = root
         self._digests: dict[str, set[str]] = defaultdict(set)
-        self._batches: dict[str, list[Entry]] = defaultdict(list)
+        self._batches: dict[str, list[ListedFile]] = defaultdict(list)
         self._redone: set[str] = set()
-        self._wanted: dict[str, Entry] = {}
+        self._wanted: dict[str, ListedFile] = {}
         with self._explained():
             self._read_manifest()
             for path in first:
@@ -69,15 +69,15 @@ class SiteFolder:
                 self._check_ours(path, present)
                 self.root.mkdir(parents=True, exist_ok=True)
                 with (self.root / MANIFEST).open("a", encoding="utf-8") as manifest:
-                    manifest.write(f"\n{json.dumps(Entry(path, digest))}")
+                    manifest.write(f"\n{json.dumps(ListedFile(path, digest))}")
                 self._replace(path, content)
-        self._wanted[path] = Entry(path, digest, batch)
+        self._wanted[path] = ListedFile(path, digest, batch)
 
     def _read_manifest(self) -> None:
         with suppress(FileNotFoundError):
             for line in (self.root / MANIFEST).read_bytes().splitlines():
                 with suppress(ValueError, TypeError):  # a line cut short by a kill
-                    entry = Entry(*map(str, json.loads(line)))
+                    entry = ListedFile(*map(str, json.loads(line)))
                     self._digests[entry.path].add(entry.digest)
                     self._batches[entry.batch].append(entry)
                     if not entry.batch:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from writebench_dagster.report.snapshot import Entrant
+from writebench_dagster.report.view import Entrant
 
 
-class Offer(NamedTuple):
+class PricedModel(NamedTuple):
     entrant: Entrant
     cost: float  # of writing one draft
     score: float
     is_frontier: bool
 
 
-def offers_of(entrants: Sequence[Entrant]) -> list[Offer]:
+def priced_models(entrants: Sequence[Entrant]) -> list[PricedModel]:
     """Cheapest first. A model whose cost is unknown is left out: it may not be free."""
     priced = [
         (entrant.row["writing_cost_usd"] / entrant.row["drafts"], entrant.row["score"], entrant)
@@ -22,6 +22,6 @@ def offers_of(entrants: Sequence[Entrant]) -> list[Offer]:
     ]
     offers, best = [], float("-inf")
     for cost, score, entrant in sorted(priced, key=lambda each: (each[0], -each[1])):
-        offers.append(Offer(entrant, cost, score, score > best))
+        offers.append(PricedModel(entrant, cost, score, score > best))
         best = max(best, score)
     return offers

@@ -12,13 +12,13 @@ _HEADING = re.compile(r"^(#{1,6} )[^\n]+", re.M)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?![\s*])[^*\n]{1,2000}(?<!\s)(\1)(?![\w*])")
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     text: str
     slop: str  # "", "slop" or "contrast"
     style: str  # CSS classes
 
 
-def paragraphs(text: str, hits: Sequence[Hit]) -> list[list[Run]]:
+def paragraphs(text: str, hits: Sequence[Hit]) -> list[list[Span]]:
     """`hits` is in order, as `find_slop` gives it."""
     found, at = [], 0
     for paragraph in _PARAGRAPH.finditer(text):
@@ -32,7 +32,7 @@ def paragraphs(text: str, hits: Sequence[Hit]) -> list[list[Run]]:
     return found
 
 
-def _runs(text: str, start: int, end: int, hits: Sequence[Hit]) -> list[Run]:
+def _runs(text: str, start: int, end: int, hits: Sequence[Hit]) -> list[Span]:
     slop = [
         (max(h.start, start), min(h.end, end), "contrast" if h.kind == "contrast" else "slop") for h in hits
     ]
@@ -47,7 +47,7 @@ def _runs(text: str, start: int, end: int, hits: Sequence[Hit]) -> list[Run]:
                 names[number] = f"{names[number]} {name}".lstrip()
         return names
 
-    return list(map(Run, (text[a:b] for a, b in pairwise(cuts)), spread(slop), spread(styles)))
+    return list(map(Span, (text[a:b] for a, b in pairwise(cuts)), spread(slop), spread(styles)))
 
 
 def _styles(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from writebench_dagster.rating.head_to_head import head_to_head
-from writebench_dagster.report.snapshot import Entrant, Snapshot
+from writebench_dagster.report.view import Entrant, SuiteView
 
 
 class Meeting(NamedTuple):
@@ -12,11 +12,11 @@ class Meeting(NamedTuple):
     matchups: int
 
 
-def meetings_of(snapshot: Snapshot) -> dict[str, list[Meeting]]:
+def meetings_of(view: SuiteView) -> dict[str, list[Meeting]]:
     """By model key, in the board's order. A new panel's verdicts are not set beside the old one's ranks."""
-    evidence = snapshot.evidence
-    present = [(e, evidence.index[e.key]) for e in snapshot.entrants if e.key in evidence.index]
-    if snapshot.panel_has_changed or len(present) < 2 or not evidence.places:
+    evidence = view.evidence
+    present = [(e, evidence.index[e.key]) for e in view.entrants if e.key in evidence.index]
+    if view.panel_has_changed or len(present) < 2 or not evidence.places:
         return {}
     shares, counts = head_to_head(len(evidence.keys), evidence.pieces, evidence.verdicts, evidence.method)
     records = {

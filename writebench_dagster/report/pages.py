@@ -28,7 +28,7 @@ def static_files() -> dict[str, str]:
 
 
 @cache
-def design_stamp() -> str:
+def design_fingerprint() -> str:
     """Changes with the code and the templates, so that an upgrade redoes the pages."""
     sources = sorted(
         file for pattern in ("*.py", "charts/*.py", "templates/*") for file in _HERE.glob(pattern)

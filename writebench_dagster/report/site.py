@@ -6,8 +6,8 @@ from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.pages import static_files
-from writebench_dagster.report.snapshot import Snapshot
 from writebench_dagster.report.suite_pages import write_suite
+from writebench_dagster.report.view import SuiteView
 
 DEFAULT_FOLDER = "report"
 INDEX = "index.html"
@@ -25,5 +25,5 @@ def build_report(workspace: Workspace, out: Path | None = None) -> Path:
             for path, content in static_files().items():
                 folder.write(path, content)
             for bench, board in boards:
-                write_suite(folder, Snapshot(bench, board), suites)
+                write_suite(folder, SuiteView(bench, board), suites)
     return root / INDEX

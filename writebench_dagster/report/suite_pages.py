@@ -9,26 +9,26 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.report.board_table import board_columns, verdict
 from writebench_dagster.report.criteria import CriteriaTable
 from writebench_dagster.report.downloads import downloads_of
-from writebench_dagster.report.draft_pages import Summary, draft_slug, prompt_title, write_drafts
+from writebench_dagster.report.draft_pages import DraftIndex, draft_slug, prompt_title, write_drafts
 from writebench_dagster.report.folder import SiteFolder
-from writebench_dagster.report.frontier import offers_of
+from writebench_dagster.report.frontier import priced_models
 from writebench_dagster.report.meetings import meetings_of
-from writebench_dagster.report.pages import design_stamp, render
-from writebench_dagster.report.snapshot import Snapshot
+from writebench_dagster.report.pages import design_fingerprint, render
+from writebench_dagster.report.view import SuiteView
 
 
-def write_suite(folder: SiteFolder, snapshot: Snapshot, suites: Sequence[str]) -> None:
+def write_suite(folder: SiteFolder, view: SuiteView, suites: Sequence[str]) -> None:
     """`suites` names all that the site has. The first one's board is also its first page."""
-    summaries = {e.key: write_drafts(folder, snapshot, e, e.model) for e in snapshot.entrants if e.model}
-    audit = audit_suite(snapshot.bench) if snapshot.bench.panel else None
-    stamp = fingerprint(design_stamp(), suites, snapshot.board, snapshot.evidence.stamp, audit)[:16]
+    summaries = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
+    audit = audit_suite(view.bench) if view.bench.panel else None
+    stamp = fingerprint(design_fingerprint(), suites, view.board, view.evidence.stamp, audit)[:16]
     if not folder.keep(stamp):
-        for path, text in _files(snapshot, suites, summaries, audit):
+        for path, text in _files(view, suites, summaries, audit):
             folder.write(path, text, stamp)
 
 
 def _files(
-    snapshot: Snapshot, suites: Sequence[str], summaries: Mapping[str, Summary], audit: dict[str, Any] | None
+    view: SuiteView, suites: Sequence[str], summaries: Mapping[str, DraftIndex], audit: dict[str, Any] | None
 ) -> Iterator[tuple[str, str]]:
     # Altair takes a second to import, which a site that is up to date need not wait for.
     from writebench_dagster.report.charts.audit import audit_charts
@@ -36,9 +36,9 @@ def _files(
     from writebench_dagster.report.charts.heat_map import heat_maps
     from writebench_dagster.report.charts.ranks import best_and_worst_chart
 
-    bench, entrants, rows = snapshot.bench, snapshot.entrants, snapshot.board["rows"]
-    columns, criteria, meetings = board_columns(snapshot), CriteriaTable(snapshot), meetings_of(snapshot)
-    offers, downloads = offers_of(entrants), downloads_of(snapshot, meetings, audit)
+    bench, entrants, rows = view.bench, view.entrants, view.board["rows"]
+    columns, criteria, meetings = board_columns(view), CriteriaTable(view), meetings_of(view)
+    offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
     titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in bench.prompts.items()}
     tabs = {
         "index.html": "Board",
@@ -49,10 +49,10 @@ def _files(
         "method.html": "Method and data",
     }
     tabs = {name: title for name, title in tabs.items() if title}
-    common = {"suite": snapshot, "board": snapshot.board, "suites": suites, "tabs": tabs, "titles": titles}
+    common = {"suite": view, "board": view.board, "suites": suites, "tabs": tabs, "titles": titles}
 
     def page(template: str, name: str, **values: Any) -> tuple[str, str]:
-        path = f"{snapshot.name}/{name}"
+        path = f"{view.name}/{name}"
         return path, render(template, path, tab=name, **common, **values)
 
     front = {
@@ -63,13 +63,13 @@ def _files(
         "ranks_chart": best_and_worst_chart(entrants),
     }
     yield page("board.html", "index.html", **front)
-    if snapshot.name == suites[0]:
+    if view.name == suites[0]:
         yield "index.html", render("board.html", "index.html", tab="index.html", **common, **front)
     costs = {kind: total_cost(row[f"{kind}_cost_usd"] for row in rows) for kind in ("writing", "judging")}
     others: dict[str, dict[str, Any]] = {
         "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
         "criteria.html": {"criteria": criteria},
-        "side-by-side.html": _side_by_side(snapshot, summaries, titles),
+        "side-by-side.html": _side_by_side(view, summaries, titles),
         "judges.html": {"audit": audit, "charts": audit and audit_charts(audit)},
         "method.html": {"downloads": downloads, "costs": costs},
     }
@@ -84,13 +84,13 @@ def _files(
             record=meetings.get(entrant.key, []),
             summary=summaries.get(entrant.key),
         )
-    yield from ((f"{snapshot.name}/data/{download.name}", download.text) for download in downloads)
+    yield from ((f"{view.name}/data/{download.name}", download.text) for download in downloads)
 
 
 def _side_by_side(
-    snapshot: Snapshot, summaries: Mapping[str, Summary], titles: Mapping[str, str]
+    view: SuiteView, summaries: Mapping[str, DraftIndex], titles: Mapping[str, str]
 ) -> dict[str, Any]:
-    iterations = snapshot.bench.iterations
+    iterations = view.bench.iterations
     return {
         "places": [
             (draft_slug(prompt_id, i), f"{title}, draft {i}" if len(iterations) > 1 else title)

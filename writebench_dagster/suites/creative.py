@@ -9,23 +9,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from writebench_dagster.config.prompts import prompts_from_json, read_prompts
-from writebench_dagster.config.readers import read_text
 from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.config.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.judging.pairwise import Pairing
 from writebench_dagster.judging.template import fill, request
+from writebench_dagster.readers.files import read_text
+from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
+from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.records import (
     Answer,
     Assessment,
     JudgedPiece,
-    Marks,
+    Judgment,
     Piece,
     Prompt,
     Question,
     Sampling,
 )
-from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.rubric_files import (
     Criteria,
     data_folder,
@@ -105,16 +105,16 @@ class Creative(Suite[CreativeOptions]):
         varying = {"writing_prompt": task, "test_model_response": piece.text}
         return [Question(PART, (request(self._template, self._criteria.fields, varying),))]
 
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
-        return Marks(self._criteria.rubric.read(answer, piece.text))
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
+        return Judgment(self._criteria.rubric.read(answer, piece.text))
 
-    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
         rubric = self._criteria.rubric
-        scores = rubric.recognized(marks[PART].scores) if PART in marks else {}
+        scores = rubric.recognized(judgments[PART].scores) if PART in judgments else {}
         if not rubric.enough(scores):
             return None
         upright = rubric.upright(scores)
-        return Assessment(100 * fmean(upright.values()) / rubric.top, upright, flags=marks[PART].flags)
+        return Assessment(100 * fmean(upright.values()) / rubric.top, upright, flags=judgments[PART].flags)
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         # EQ-Bench's own aggregate: unlike `score`, it makes no allowance for missing pieces.

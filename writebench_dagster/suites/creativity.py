@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from writebench_dagster.config.prompts import prompts_from_json
 from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.config.word_lists import vocabulary
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.template import fill
-from writebench_dagster.records import Assessment, JudgedPiece, Marks, Message, Piece, Prompt, Script
-from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.readers.prompts import prompts_from_json
+from writebench_dagster.readers.word_lists import vocabulary
+from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Message, Piece, Prompt, Script
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.text.diversity import (
     WEIGHTS,
     Vocabulary,
@@ -79,7 +79,7 @@ class Creativity(Suite[CreativityOptions]):
     def scoring(self) -> dict[str, float]:
         return reward_weights(self.options.reward_weights)
 
-    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment:
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment:
         values = self.draft_metrics(piece, {}, {})
         known = {name: value for name, value in values.items() if value is not None}
         return Assessment(known["reward"], values=known)

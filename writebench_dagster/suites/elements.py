@@ -19,13 +19,13 @@ from writebench_dagster.records import (
     Answer,
     Assessment,
     JudgedPiece,
-    Marks,
+    Judgment,
     Piece,
     Prompt,
     Question,
     fingerprint,
 )
-from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.suites.base import Suite
 
 PART = "rubric"
 UNTAGGED = "no story tags"
@@ -126,7 +126,7 @@ class Elements(Suite[ElementsOptions]):
 
     def default_prompts(self) -> list[Prompt]:
         count = min(self.options.num_samples, self.options.limit or self.options.num_samples)
-        drawn = zip(*(self._deal(element, count) for element in ELEMENTS), strict=True)
+        drawn = zip(*(self._draw(element, count) for element in ELEMENTS), strict=True)
         prompts = []
         for number, entries in enumerate(drawn, 1):
             chosen = dict(zip(ELEMENTS, entries, strict=True))
@@ -171,18 +171,18 @@ class Elements(Suite[ElementsOptions]):
         varying = {"elements": self._listed(details, brief), "story": piece.text}
         return [Question(PART, (request(self._judge_template, self._fixed, varying),))]
 
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         grades = self.sheet.read(answer, piece.text)
-        return Marks(grades, flags=() if len(grades) == len(self.criteria) else ("questions skipped",))
+        return Judgment(grades, flags=() if len(grades) == len(self.criteria) else ("questions skipped",))
 
-    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
-        if PART not in marks:
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
+        if PART not in judgments:
             return None
-        grades = marks[PART].scores
+        grades = judgments[PART].scores
         craft, fit = (float(power_mean(group)) for group in self.sheet.groups(grades))
         reward = float(power_mean([craft, fit], [CRAFT_WEIGHT, 1 - CRAFT_WEIGHT]))
         values = {"reward": reward, "craft": craft, "element_fit": fit}
-        return Assessment(10 * reward, grades, values, marks[PART].flags)
+        return Assessment(10 * reward, grades, values, judgments[PART].flags)
 
     def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return power_mean(scores)
@@ -228,15 +228,15 @@ class Elements(Suite[ElementsOptions]):
     def _fixed(self) -> dict[str, str]:
         return {"questions": self.files["questions.txt"].strip()}
 
-    def _deal(self, element: str, count: int) -> list[str]:
-        """As from a shuffled deck: no entry recurs until all are used, and a longer deal starts alike."""
-        deck = self.files[f"elements/{element}.txt"].splitlines()
-        dealt: list[str] = []
-        while len(dealt) < count:
+    def _draw(self, element: str, count: int) -> list[str]:
+        """Draw without replacement, again and again. A longer draw starts with the same entries."""
+        entries = self.files[f"elements/{element}.txt"].splitlines()
+        drawn: list[str] = []
+        while len(drawn) < count:
             # Ordered by hash, since the random module's shuffles may change between Python versions.
-            salt = (self.options.seed, element, len(dealt))
-            dealt += [entry for _, entry in sorted((fingerprint(*salt, entry), entry) for entry in deck)]
-        return dealt[:count]
+            salt = (self.options.seed, element, len(drawn))
+            drawn += [entry for _, entry in sorted((fingerprint(*salt, entry), entry) for entry in entries)]
+        return drawn[:count]
 
     def _listed(self, chosen: Mapping[str, Any], brief: str = "") -> str:
         unnamed = self.files["unnamed_element.txt"].strip()

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from writebench_dagster.config.voice_tasks import Task
 from writebench_dagster.records import Answer, Message, Piece, Prompt
+from writebench_dagster.suites.voice.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Claim:
+class UnsupportedClaim:
     """A statement that the research does not support."""
 
     quote: str
@@ -41,7 +41,7 @@ class Recipe(Protocol):
 
     def check_claims(self, piece: Piece) -> Message: ...
 
-    def read_claims(self, piece: Piece, answer: Answer) -> list[Claim]:
+    def read_claims(self, piece: Piece, answer: Answer) -> list[UnsupportedClaim]:
         """Raises `Unreadable`."""
 
     def target(self, prompt: Prompt) -> int:

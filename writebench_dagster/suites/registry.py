@@ -8,11 +8,11 @@ from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
 
 if TYPE_CHECKING:
-    from writebench_dagster.suites.protocol import Suite
+    from writebench_dagster.suites.base import Suite
 
 SUITES = {
     "creative": "creative:Creative",
-    "longform": "longform:Longform",
+    "longform": "longform.suite:Longform",
     "elements": "elements:Elements",
     "creativity": "creativity:Creativity",
     "voice": "voice.suite:Voice",

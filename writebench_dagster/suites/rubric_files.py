@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from writebench_dagster.config.readers import read_text
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.rubric import Rubric, letters
+from writebench_dagster.readers.files import read_text
 
 MAX_CRITERIA = 100
 MAX_NAME = 100  # characters

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 
 from writebench_dagster.report.charts.svg import ACCENT, INK, PAPER, SOFT, Drawing, draw, shortened, source
-from writebench_dagster.report.frontier import Offer
+from writebench_dagster.report.frontier import PricedModel
 from writebench_dagster.text.display import dollars
 
 _LETTER, _LINE = 6.4, 13  # a label's rough size, in pixels
@@ -17,7 +17,7 @@ Box = tuple[float, float, float, float]
 Range = tuple[float, float]
 
 
-def cost_chart(offers: Sequence[Offer]) -> Drawing | None:
+def cost_chart(offers: Sequence[PricedModel]) -> Drawing | None:
     """None unless two models have a known cost, and one of them is not free."""
     powers = [math.log10(offer.cost) for offer in offers if offer.cost > 0]
     if len(offers) < 2 or not powers:
@@ -63,7 +63,7 @@ def cost_chart(offers: Sequence[Offer]) -> Drawing | None:
     return draw(chart)
 
 
-def _point(offer: Offer, x: float, count: int) -> dict[str, Any]:
+def _point(offer: PricedModel, x: float, count: int) -> dict[str, Any]:
     row, name = offer.entrant.row, offer.entrant.name
     return {
         "x": x,

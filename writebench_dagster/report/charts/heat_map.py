@@ -8,7 +8,7 @@ import altair as alt
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.report.charts.svg import INK, PAPER, Drawing, draw, shortened, source
 from writebench_dagster.report.meetings import Meeting
-from writebench_dagster.report.snapshot import Entrant
+from writebench_dagster.report.view import Entrant
 
 _MOST = 25  # models in one map
 _OVERLAP = 5  # so that every model is seen against its neighbours

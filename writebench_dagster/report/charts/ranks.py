@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 
 from writebench_dagster.report.charts.svg import ACCENT, INK, SOFT, Drawing, draw, shortened, source
-from writebench_dagster.report.snapshot import Entrant
+from writebench_dagster.report.view import Entrant
 
 _MOST = 40  # models; the board has the rest
 

@@ -7,9 +7,9 @@ from typing import Any
 from writebench_dagster.audit.calibration import metric_key
 from writebench_dagster.audit.inputs import OVERALL
 from writebench_dagster.audit.sampling import Candidate, sides, spread_order, spread_pairs
-from writebench_dagster.config.ratings import read_human_ratings
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.ratings import read_human_ratings
 from writebench_dagster.records import Piece, fingerprint
 from writebench_dagster.report.rating_page.sheets import Sheet, rater_name
 

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from writebench_dagster.config.ratings import HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
-from writebench_dagster.config.tabular import read_table
 from writebench_dagster.errors import InputError, StorageError
+from writebench_dagster.readers.ratings import HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
+from writebench_dagster.readers.tabular import read_table
 from writebench_dagster.store.files import FolderFiles
 
 Cells = dict[str, str]

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from writebench_dagster.config.readers import read_json
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill
+from writebench_dagster.readers.files import read_json
 from writebench_dagster.suites.longform.chapters import CHAPTERS
 from writebench_dagster.suites.longform.formulas import DEFAULT_WEIGHTS
 from writebench_dagster.suites.rubric_files import Criteria, parse_criteria, read_criteria, read_template

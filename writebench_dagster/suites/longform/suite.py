@@ -7,16 +7,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from writebench_dagster.config.prompts import prompts_from_json, read_prompts
 from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.config.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill, request
+from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
+from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.records import (
     Answer,
     Assessment,
     JudgedPiece,
-    Marks,
+    Judgment,
     Message,
     Piece,
     Prompt,
@@ -24,9 +24,9 @@ from writebench_dagster.records import (
     Sampling,
     Script,
 )
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.longform import formulas, materials, penalty
 from writebench_dagster.suites.longform.chapters import CHAPTERS, split_at_headings, split_by_length
-from writebench_dagster.suites.protocol import Suite
 from writebench_dagster.suites.rubric_files import data_folder, mean_by_name
 from writebench_dagster.text.slop import SlopLists
 
@@ -131,15 +131,17 @@ class Longform(Suite[LongformOptions]):
             for form in [self._form(part)]
         ]
 
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         # The plan and profiles are the writer's words too, and could hold forged scores.
         shown = "\n".join((*_plan_and_profiles(piece), piece.text))
-        return Marks(self._form(question.part).criteria.rubric.read(answer, shown))
+        return Judgment(self._form(question.part).criteria.rubric.read(answer, shown))
 
-    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
         chapters = {f"chapter {number}": text for number, text in enumerate(self.passages(piece), 1)}
         upright = {
-            part: self._upright(piece, part, marks[part]) for part in (*chapters, FINAL) if part in marks
+            part: self._upright(piece, part, judgments[part])
+            for part in (*chapters, FINAL)
+            if part in judgments
         }
         weighted = {
             part: formulas.weighted_score(found, self._materials.weights) for part, found in upright.items()
@@ -206,9 +208,9 @@ class Longform(Suite[LongformOptions]):
     def _form(self, part: str) -> materials.Form:
         return self._materials.final if part == FINAL else self._materials.chapter
 
-    def _upright(self, piece: Piece, part: str, marks: Marks) -> dict[str, float]:
+    def _upright(self, piece: Piece, part: str, judgment: Judgment) -> dict[str, float]:
         rubric = self._form(part).criteria.rubric
-        scores = rubric.recognized(marks.scores)
+        scores = rubric.recognized(judgment.scores)
         if not rubric.enough(scores):
             return {}
         planned = any(_plan_and_profiles(piece))

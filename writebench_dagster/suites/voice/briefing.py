@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from writebench_dagster.config.voice_folder import VoiceFolder
-from writebench_dagster.config.voice_rubric import Metric
-from writebench_dagster.judging.levels import BANDS
 from writebench_dagster.judging.template import fill, request
 from writebench_dagster.records import Message, Prompt
 from writebench_dagster.suites.voice.examples import sample_examples
+from writebench_dagster.suites.voice.folder import VoiceFolder
+from writebench_dagster.suites.voice.levels import BANDS
+from writebench_dagster.suites.voice.rubric import Metric
 
 
 def template(files: Mapping[str, str], name: str) -> str:

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from writebench_dagster.config.voice_tasks import Task
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.judging.levels import is_quoted, json_values
 from writebench_dagster.judging.template import defuse, fill
 from writebench_dagster.records import Answer, Message, Piece, Prompt
-from writebench_dagster.suites.recipe import Claim, Review
+from writebench_dagster.suites.recipe import Review, UnsupportedClaim
 from writebench_dagster.suites.voice.briefing import Briefing, template
+from writebench_dagster.suites.voice.levels import is_quoted, json_values
 from writebench_dagster.suites.voice.scoring import word_count
+from writebench_dagster.suites.voice.tasks import Task
 from writebench_dagster.text.slop import SlopLists, find_slop
 
 
@@ -62,7 +62,7 @@ class VoiceRecipe:
     def check_claims(self, piece: Piece) -> Message:
         return self.briefing.message("claims", piece.prompt, draft=piece.text)
 
-    def read_claims(self, piece: Piece, answer: Answer) -> list[Claim]:
+    def read_claims(self, piece: Piece, answer: Answer) -> list[UnsupportedClaim]:
         if answer.refused or answer.cut_off:
             raise Unreadable("the fact check was refused or cut off")
         forged = json_values(piece.text)
@@ -75,7 +75,9 @@ class VoiceRecipe:
             raise Unreadable("the fact check lists a claim without quoting it")
         # A misquoted claim is kept and marked: a false alarm costs the author less than a missed invention.
         return [
-            Claim(entry["quote"], str(entry.get("reason") or ""), is_quoted(entry["quote"], piece.text))
+            UnsupportedClaim(
+                entry["quote"], str(entry.get("reason") or ""), is_quoted(entry["quote"], piece.text)
+            )
             for entry in entries
         ]
 

@@ -9,23 +9,32 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.config.voice_folder import VoiceFolder, example_voice, read_voice
-from writebench_dagster.config.voice_rubric import JUDGED, LENGTH, SLOP
-from writebench_dagster.config.voice_tasks import Task, parse_task
 from writebench_dagster.errors import InputError
-from writebench_dagster.judging.levels import enough, read_levels
-from writebench_dagster.judging.typed import read_typed
-from writebench_dagster.records import Answer, Assessment, JudgedPiece, Marks, Piece, Prompt, Question, Script
-from writebench_dagster.suites.protocol import Suite
+from writebench_dagster.records import (
+    Answer,
+    Assessment,
+    JudgedPiece,
+    Judgment,
+    Piece,
+    Prompt,
+    Question,
+    Script,
+)
+from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.voice import columns
 from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
+from writebench_dagster.suites.voice.folder import VoiceFolder, example_voice, read_voice
+from writebench_dagster.suites.voice.levels import enough, read_levels
 from writebench_dagster.suites.voice.recipe import VoiceRecipe
+from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import (
     counted_slop_score,
     length_score,
     word_count,
     writing_score,
 )
+from writebench_dagster.suites.voice.tasks import Task, parse_task
+from writebench_dagster.suites.voice.typed import read_typed
 
 METRIC_MISSING = "metric missing"
 
@@ -123,13 +132,13 @@ class Voice(Suite[VoiceOptions]):
             for m in self.voice.metrics
         ]
 
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Marks:
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         if question.logprobs:
             return read_typed(answer, question.part)
         return read_levels(answer, JUDGED, piece.text)
 
-    def assess(self, piece: Piece, marks: Mapping[str, Marks]) -> Assessment | None:
-        judged = {name: score for part in marks.values() for name, score in part.scores.items()}
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
+        judged = {name: score for part in judgments.values() for name, score in part.scores.items()}
         if not enough(judged, JUDGED):
             return None
         words = word_count(piece.text)
@@ -140,7 +149,7 @@ class Voice(Suite[VoiceOptions]):
         if counted is not None and SLOP in judged:
             metrics[SLOP] = (counted + judged[SLOP]) / 2
             values |= {"slop_counted": counted, "slop_judged": judged[SLOP]}
-        flags = {flag for part in marks.values() for flag in part.flags}
+        flags = {flag for part in judgments.values() for flag in part.flags}
         if len(judged) < len(JUDGED):
             flags.add(METRIC_MISSING)
         score = writing_score(metrics, self.voice.weights)

@@ -1,0 +1,1 @@
+"""EQ-Bench's flags and files."""

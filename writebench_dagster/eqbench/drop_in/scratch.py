@@ -1,0 +1,93 @@
+"""A workspace that lasts for one step of one command. Only its ledger outlives it."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.config.load import settings_from, variables_in
+from writebench_dagster.engine.bench import Bench
+from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.eqbench.drop_in.invocation import Invocation
+from writebench_dagster.eqbench.endpoints import required_endpoint
+from writebench_dagster.eqbench.placement import board_name
+from writebench_dagster.errors import StorageError
+from writebench_dagster.readers.word_lists import bundled_slop_lists
+from writebench_dagster.store.database import Database
+from writebench_dagster.store.documents import Documents
+
+ROLES = {"test": "TEST", "judge": "JUDGE"}  # by provider name: how its variables begin
+
+
+def providers_for(asked: Invocation) -> dict[str, dict[str, Any]]:
+    variables = variables_in(asked.root)
+    needs = {"test": not asked.skip_generation, "judge": True}
+    # A writer that is never called needs no address of its own.
+    return {
+        name: required_endpoint(variables, role if needs[name] else ROLES["judge"], asked.threads)
+        for name, role in ROLES.items()
+    }
+
+
+@contextmanager
+def scratch_folder(ledger: Path) -> Iterator[Path]:
+    """Use it under the run's lock. What a killed command left in it is cleared."""
+    folder = ledger.with_suffix(".scratch")
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise StorageError(f"{folder} cannot be made: {error.strerror}.") from None
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def entry_for(id_: str, provider: str, **settings: Any) -> dict[str, Any]:
+    return {"id": id_, "name": board_name(id_), "provider": provider, **settings}
+
+
+class Scratch(Workspace):
+    """Any writebench.toml at hand, and its results, are left alone."""
+
+    def __init__(
+        self,
+        asked: Invocation,
+        folder: Path,
+        ledger: Path,
+        options: Mapping[str, Any],
+        models: Sequence[Mapping[str, Any]] = (),
+        judge_revision: str | None = None,
+    ) -> None:
+        table = {
+            "providers": providers_for(asked),
+            "models": list(models),
+            "judges": [entry_for(judge, "judge", revision=judge_revision) for judge in asked.judges],
+            "suites": {asked.runs_format.suite: {**asked.options, **options}},
+        }
+        super().__init__(replace(settings_from(table, asked.root, "the command line"), root=folder))
+        self._ledger_path = ledger
+
+    def __exit__(self, *raised: object) -> None:
+        super().__exit__(*raised)
+        if "documents" in vars(self):
+            self.documents.database.close()
+
+    def bench(self, suite: str | None = None) -> Bench:
+        bench = super().bench(suite)
+        bench.suite.slop_lists = (
+            bundled_slop_lists()
+        )  # no slop is shown, so the data folder may lack its lists
+        return bench
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self._ledger_path)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(Database(self.root / "documents.sqlite"))

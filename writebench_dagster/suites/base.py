@@ -1,0 +1,170 @@
+"""What a benchmark must provide. Nothing outside this package knows one suite from another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from writebench_dagster.config.schema import ProviderConfig, SuiteOptions
+from writebench_dagster.judging.pairwise import Pairing
+from writebench_dagster.readers.prompts import read_prompts
+from writebench_dagster.readers.word_lists import bundled_slop_lists
+from writebench_dagster.records import (
+    Answer,
+    Assessment,
+    JudgedPiece,
+    Judgment,
+    Message,
+    Piece,
+    Prompt,
+    Question,
+    Sampling,
+    Script,
+)
+from writebench_dagster.suites.recipe import Recipe
+from writebench_dagster.text.slop import SlopLists
+
+OptionsT = TypeVar("OptionsT", bound=SuiteOptions)
+
+
+class Suite(ABC, Generic[OptionsT]):
+    """A benchmark: data and pure functions.
+
+    Every word that reaches a model comes from `files` or from the user's own files, never from code,
+    so that upgrading the package cannot change a request. Reading those files is the only I/O.
+    """
+
+    name: ClassVar[str]
+    about: ClassVar[str]  # one sentence
+    Options: ClassVar[type[SuiteOptions]]
+    writer_sampling: ClassVar[Sampling] = Sampling(temperature=0.7)
+    judge_sampling: ClassVar[Sampling] = Sampling(temperature=0.0, max_tokens=8000)
+    uses_judges: ClassVar[bool] = True
+    criteria_range: ClassVar[tuple[float, float] | None] = None  # None: the criteria share no scale
+    # Typical lengths of one reply, for a dry run's estimate.
+    turn_tokens: ClassVar[int] = 1400
+    judge_tokens: ClassVar[int] = 800
+    # Key to heading, for those of the suite's own columns that a terminal has room for.
+    headings: ClassVar[Mapping[str, str]] = {}
+    glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
+
+    def __init__(self, options: OptionsT, files: Mapping[str, str], root: Path) -> None:
+        """`files` is the workspace's copy of data/<name>/; paths in `options` are relative to `root`."""
+        self.options = options
+        self.files = files
+        self.root = root
+
+    @cached_property
+    def prompts(self) -> list[Prompt]:
+        own = self.options.prompts
+        prompts = self.adopt(read_prompts(self.root / own)) if own else self.default_prompts()
+        return prompts[: self.options.limit]
+
+    @abstractmethod
+    def default_prompts(self) -> list[Prompt]: ...
+
+    def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
+        """Fit a user's own prompts to the suite."""
+        return prompts
+
+    def script(self, prompt: Prompt, iteration: int) -> Script:
+        return Script((Message("user", prompt.seeded(iteration)),))
+
+    def assemble(self, prompt: Prompt, iteration: int, replies: Sequence[str]) -> Piece:
+        """Make a piece from the writer's replies, one for each turn of the script."""
+        return Piece(prompt, iteration, replies[-1])
+
+    def from_text(self, prompt: Prompt, iteration: int, text: str) -> Piece:
+        """Make a piece from a text that was written elsewhere."""
+        return Piece(prompt, iteration, text)
+
+    @property
+    def rubric(self) -> Mapping[str, str]:
+        """By title, all that judges are shown besides the prompt and the piece. A change re-judges."""
+        return {}
+
+    @property
+    def scoring(self) -> Any:
+        """JSON values, besides the options, that change scores with no new call (weights, say)."""
+        return None
+
+    @property
+    def criteria(self) -> Mapping[str, str]:
+        """The keys of `Assessment.criteria`, each with a line that tells a person how to rate it."""
+        return {}
+
+    @property
+    def flaws(self) -> frozenset[str]:
+        """The criteria that name a fault. In `Assessment.criteria`, high means that it is absent."""
+        return frozenset()
+
+    def questions(self, piece: Piece, typed: bool) -> list[Question]:
+        """The calls that one judge gets. `typed` is true for a judge that answers through logprobs."""
+        return []
+
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
+        """Read a judge's reply, or raise `Unreadable`."""
+        raise NotImplementedError(f"{self.name} asks its judges nothing")
+
+    @abstractmethod
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
+        """One judge's opinion, from the parts that it answered. A suite without judges gets no judgments."""
+
+    def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The panel's score for each draft, from a full (drafts, judges) matrix."""
+        return scores.mean(axis=1)
+
+    def passages(self, piece: Piece) -> Sequence[str]:
+        """The texts whose mean length is the board's `length`."""
+        return (piece.text,)
+
+    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
+        """The suite's own board columns for one model, as JSON values. `pieces` is never empty."""
+        return {}
+
+    def draft_metrics(
+        self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]
+    ) -> dict[str, Any]:
+        """One draft's figures under the original tool's names, from each judge's opinion and raw reply."""
+        return {}
+
+    def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """For each row of the board, the columns that depend on the other rows."""
+        return [{} for _ in rows]
+
+    @property
+    def pairing(self) -> Pairing | None:
+        """How two drafts are put before a judge. None: matchups are derived from scores."""
+        return None
+
+    @cached_property
+    def slop_lists(self) -> SlopLists:
+        return bundled_slop_lists()
+
+    @property
+    def own_panel(self) -> tuple[ProviderConfig, list[str]] | None:
+        """An endpoint and judge ids that the suite's table names in place of [[judges]]."""
+        return None
+
+    @property
+    def takes_typed_judges(self) -> bool:
+        return False
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """How drafts are merged and rewritten. None: `write` and recipe models do not use this suite."""
+        return None
+
+    @property
+    def takes_imports(self) -> bool:
+        """Whether imported judgments and verdicts answer this suite's questions."""
+        return False
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that every board of this suite carries."""
+        return []

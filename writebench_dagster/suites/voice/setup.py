@@ -1,0 +1,120 @@
+"""Make a voice folder and switch it on in writebench.toml, adding to what is there and replacing nothing."""
+
+import re
+import shutil
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from writebench_dagster.config.load import CONFIG_NAME, load_settings
+from writebench_dagster.errors import InputError
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.readers.files import read_text
+from writebench_dagster.suites.voice.folder import GUIDES, read_documents
+
+SUITE = "voice"
+DEFAULT_FOLDER = "voice"
+AUTHOR = "author"
+
+
+def voice_folder_name(config: Path) -> str:
+    """The config's own folder, if it names one. A faulty config is refused here, before any change."""
+    named = load_settings(config).config.suites.get(SUITE, {}).get("folder") if config.exists() else None
+    return named if isinstance(named, str) and named else DEFAULT_FOLDER
+
+
+def config_with_voice(config: Path, with_author: bool = False) -> str:
+    """The config's text, or the starter's, with the voice suite on and perhaps the author's row."""
+    folder = voice_folder_name(config)
+    table = f"[suites.{SUITE}]\n{tomlkit.dumps({'folder': folder})}"
+    if config.exists():
+        text = read_text(config).removesuffix("\n") + "\n"
+    else:
+        text = re.sub(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, bundled_files("init")[CONFIG_NAME])
+    wanted = tomllib.loads(text)
+    author = _switch_on(wanted, folder, with_author)
+    row = f"\n{tomlkit.dumps({'models': [author]})}" if author else ""
+    edited = tomlkit.parse(text)
+    _switch_on(edited, folder, with_author)
+    # tomlkit misplaces keys in some layouts, so each way of writing it is checked by reading it back.
+    for candidate in (text, text + row, f"{text}\n{table}{row}", tomlkit.dumps(edited)):
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(candidate) == wanted:
+                return candidate
+    raise InputError(f"{config} cannot be added to safely. Put this in it, and run again:\n\n{table}{row}")
+
+
+def _switch_on(config: Any, folder: str, with_author: bool) -> dict[str, Any] | None:
+    """Change a parsed config in place, and return the author's row if one was added."""
+    config.setdefault("suites", {})
+    config["suites"].setdefault(SUITE, {})
+    options, entries = config["suites"][SUITE], config.get("models", [])
+    options.setdefault("folder", folder)
+    references = f"{folder.rstrip('/')}/references"
+    if not with_author or any(entry.get("id") == references for entry in entries):
+        return None
+    name = references if any(entry.get("name", entry.get("id")) == AUTHOR for entry in entries) else AUTHOR
+    author = {"id": references, "provider": "folder", "name": name, "suites": [SUITE]}
+    if entries:
+        entries.append(author)
+    else:
+        config["models"] = [author]
+    if isinstance(options.get("models"), list):
+        options["models"].append(name)
+    return author
+
+
+def save_config(config: Path, text: str) -> None:
+    """Replace the file whole, or leave it as it was."""
+    target = config.resolve()
+    unfinished = target.with_name(f".{target.name}.new")
+    try:
+        if target.exists() and read_text(target) == text:
+            return
+        is_windows = target.exists() and b"\r\n" in target.read_bytes()
+        unfinished.touch(0o600 if target.exists() else 0o666)
+        unfinished.write_text(text, encoding="utf-8", newline="\r\n" if is_windows else "\n")
+        if target.exists():
+            shutil.copymode(target, unfinished)
+        unfinished.replace(target)
+    except OSError as error:
+        raise InputError(f"{config} cannot be written: {error.strerror}. Mend that and run again.") from None
+
+
+def starting_files(example: bool = False) -> dict[str, str]:
+    """The blank folder or the example voice, with the metrics and weights to edit."""
+    data, prefix = bundled_files(SUITE), "example/" if example else "blank/"
+    rubric = {path: text for path, text in data.items() if path.startswith(("metrics/", "weights"))}
+    return rubric | {
+        path.removeprefix(prefix): text for path, text in data.items() if path.startswith(prefix)
+    }
+
+
+def check_unstarted(folder: Path, incoming: Mapping[str, str | None]) -> None:
+    """Raise unless these files can join the folder. A text of None is one that is not written yet."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Move it, so that the voice folder can go there.")
+    for name, document in read_documents(folder).items():
+        is_taken = name in GUIDES or incoming.get(f"{name}.md", document.text) not in (None, document.text)
+        if document.text and is_taken:
+            raise InputError(
+                f"{document.source} is there already. Edit that voice, or move {folder} away first."
+            )
+
+
+def add_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Write what the folder lacks, under any suffix. Only our own untouched blanks are replaced."""
+    blanks = starting_files()
+    try:
+        for name, text in files.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            twins = [other for other in path.parent.iterdir() if other.stem.lower() == path.stem.lower()]
+            if not twins or (twins == [path] and read_text(path) == blanks.get(name)):
+                path.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Mend that and run again.") from None
