@@ -93,9 +93,11 @@ def elements_reward(completion: str, judgments: Sequence[str | None]) -> float |
     return elements_metrics(completion, judgments)["reward"]
 
 
-def _suite(kind: type[SuiteT], **arguments: Any) -> SuiteT:
+def _suite(suite_class: type[SuiteT], **arguments: Any) -> SuiteT:
     try:
-        return kind(kind.Options.model_validate(arguments), bundled_files(kind.name), Path())
+        return suite_class(
+            suite_class.Options.model_validate(arguments), bundled_files(suite_class.kind), Path()
+        )
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")

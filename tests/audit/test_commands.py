@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.audit.conftest import JUDGES, MODELS
-from writebench_dagster.engine.audit import audit_suite
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.board.audit import audit_suite
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 # Spearman with the people's mean for gpt-4 and gpt-3.5, and the people's alpha, on Psychological Depth.
 PSYCHDEPTH = {
@@ -77,9 +77,9 @@ def test_a_workspace_is_audited_and_its_board_corrected_with_no_call(judged, pro
 
 def test_a_lab_that_is_set_replaces_the_stored_audit(judged):
     def own_labs():
-        with Workspace.at(judged.root / "writebench.toml") as workspace:
-            audit = audit_suite(workspace.bench())
-            assert workspace.bench().boards.read("audit") == audit
+        with OpenWorkspace.at(judged.root / "writebench.toml") as workspace:
+            audit = audit_suite(workspace.setup())
+            assert workspace.setup().store.boards.read_json("audit") == audit
         return [row["lab"] for row in audit["own_lab"]]
 
     assert own_labs() == ["google", "openai"]

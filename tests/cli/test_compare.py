@@ -7,10 +7,8 @@ import typer
 from typer.testing import CliRunner
 
 from tests.support.provider import error
+from writebench_dagster import Workspace
 from writebench_dagster.cli.compare import compare
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.stages import refresh
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
 
 TWINS = ("w-50-a", "w-50-b")
@@ -19,11 +17,8 @@ PRICED = {"id": "judge", "price": {"input": 0, "output": 10}, "max_tokens": 400}
 
 
 def finish(space):
-    """Do what `writebench run` would, without waiting for Dagster to load. Returns the calls made."""
-    with Workspace.at(space.root / "writebench.toml") as workspace:
-        caller = Caller(workspace, workspace.budget("test"))
-        refresh(workspace.bench(), caller)
-    return caller.total.calls
+    """Run in this process, and count the calls made."""
+    return Workspace(space.root).run().calls
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +41,7 @@ def answer(*arguments, status=0):
 
 def elo_gap(a, b):
     """On the published board."""
-    with Workspace.at() as workspace:
-        elo = {row["model"]: row["elo"] for row in workspace.bench().boards.read()["rows"]}
+    elo = Workspace().leaderboard().set_index("model").elo
     return pytest.approx(elo[a] - elo[b], abs=0.02)
 
 

@@ -6,9 +6,10 @@ import random
 import pytest
 
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.judging.pairwise import CRITERIA, Pairing, first_share, read_margins
+from writebench_dagster.judging.pairwise import CRITERIA, EQBENCH_PAIR_RUBRIC, PROTOCOLS, Pairing
 from writebench_dagster.records import Answer, Prompt
 
+read_margins, first_share = EQBENCH_PAIR_RUBRIC.read, EQBENCH_PAIR_RUBRIC.first_share
 REASONING = "chain_of_thought_reasoning"
 
 
@@ -120,7 +121,9 @@ def test_a_megabyte_of_noise(unit):
 
 
 def test_the_judge_sees_4000_characters_of_each_and_no_modifier():
-    pairing = Pairing("Judge. {writing_prompt}|{model_a_analysis}|{model_b_analysis}", "adaptive", 96)
+    pairing = Pairing(
+        "Judge. {writing_prompt}|{model_a_analysis}|{model_b_analysis}", PROTOCOLS["adaptive"], 96
+    )
     message = pairing.message(Prompt("1", "Write. <SEED>", modifiers=("Rain.",)), "a" * 5000, "b")
     assert message.content == f"Judge. Write.|{'a' * 4000}|b"
     assert message.shared == len("Judge. ")

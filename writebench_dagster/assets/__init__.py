@@ -1,1 +1,1 @@
-"""Dagster assets; each connects the resources to the engine."""
+"""Dagster assets; each connects the resources to the pipeline or the board."""

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from writebench_dagster.assets.metadata import table
+from writebench_dagster.assets.metadata import json_table_metadata, preview
 from writebench_dagster.assets.names import Names
 
 _JUDGES = ("judge", "lab", "mean", "offset", "scale", "separation", "position", "unreadable", "cost_usd")
@@ -15,21 +15,22 @@ def audit_asset(names: Names) -> dg.AssetsDefinition:
         group_name=names.group,
         description="The judges' bias and agreement, from stored results: one row is a judge. Free.",
         kinds={"json"},
-        required_resource_keys={names.store},
+        io_manager_key=names.tables.key,
+        required_resource_keys={names.store.key},
     )
     def audit(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
-        # Imported here, or every command that loads the definitions would wait for SciPy.
-        from writebench_dagster.engine.audit import audit_suite
+        # Imported here, so that loading the definitions stays quick.
+        from writebench_dagster.board.audit import AUDIT, audit_suite
 
-        with names.open(context) as workspace:
-            result = audit_suite(workspace.bench(names.suite))
+        with names.open(context) as setup:
+            result = audit_suite(setup)
         return dg.MaterializeResult(
             metadata={
-                "dagster/row_count": len(result["judges"]),
+                **json_table_metadata(setup.store.boards.where(AUDIT), result["judges"]),
                 "findings": dg.MetadataValue.text("\n".join(result["findings"])),
-                "own_lab": table(result["own_lab"], ("judge", "lab", "bias", "low", "high", "models")),
-                "judges": table(result["judges"], _JUDGES),
-                "agreement": table(result["agreement"], ("judge", "other", "n", "spearman", "low", "high")),
+                "own_lab": preview(result["own_lab"], ("judge", "lab", "bias", "low", "high", "models")),
+                "judges": preview(result["judges"], _JUDGES),
+                "agreement": preview(result["agreement"], ("judge", "other", "n", "spearman", "low", "high")),
             }
         )
 

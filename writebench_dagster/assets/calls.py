@@ -10,28 +10,29 @@ from typing import Any
 import dagster as dg
 
 from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
-from writebench_dagster.assets.metadata import partition_metadata
+from writebench_dagster.assets.metadata import SCHEMA, partition_metadata, schema_of
 from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, RANGE_START, Names, partition_key
-from writebench_dagster.engine.bench import STAGES, Bench
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.evidence import Evidence
-from writebench_dagster.engine.job import Job
-from writebench_dagster.engine.outcomes import Purpose
-from writebench_dagster.engine.planner import unfinished_partitions
-from writebench_dagster.engine.rows import Coverage
-from writebench_dagster.engine.stages import run_stage
+from writebench_dagster.assets.prompts import read_or_refresh_prompts
+from writebench_dagster.calls.caller import Caller
+from writebench_dagster.calls.outcomes import Purpose
+from writebench_dagster.pipeline.job import Job, Reached
+from writebench_dagster.pipeline.planner import unfinished_partitions
+from writebench_dagster.pipeline.stages import run_stage
+from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.store.rows import STAGE_ROWS, STAGES
+from writebench_dagster.workspace.setup import SuiteSetup
 
 Place = tuple[str, int]
 
 
-def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
+def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
     descriptions = {
         "drafts": "One row is one model's draft for one prompt. Calls the writer.",
         "judgments": "One row is one judge's answer to one question about a draft. Calls the panel."
-        if bench.panel
+        if setup.roster.panel
         else "This suite has no judge: its drafts are scored in code. Free.",
         "matchups": "One row is a verdict on two drafts, kept with the later model's. Calls the panel."
-        if bench.pairing
+        if setup.pairing
         else "Matchups here follow from the scores on each prompt, so no rows are stored. Free.",
     }
     specs = [
@@ -40,11 +41,15 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
             deps=[names.key(upstream)],
             description=descriptions[stage],
             group_name=names.group,
-            code_version="1" if stage == "drafts" else bench.panel_mark,
-            partitions_def=names.partitions(bench.iterations),
+            code_version="1" if stage == "drafts" else setup.fingerprints.panel,
+            partitions_def=names.partitions(setup.iterations),
             kinds={"parquet"},
+            metadata={
+                SCHEMA: schema_of(STAGE_ROWS[stage]),
+                "dagster/uri": setup.store.where(STAGE_ROWS[stage]),
+            },
             skippable=True,
-        )
+        ).with_io_manager_key(names.tables.key)
         for upstream, stage in zip(("prompts", *STAGES), STAGES, strict=False)
     ]
 
@@ -53,16 +58,18 @@ def calls_asset(names: Names, bench: Bench) -> dg.AssetsDefinition:
         specs=specs,
         can_subset=True,
         backfill_policy=dg.BackfillPolicy.single_run(),
-        required_resource_keys={names.store, names.models},
+        required_resource_keys={names.store.key, names.models.key},
     )
     def calls(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         _believe_the_range(context.run)
-        with names.open(context) as workspace:
-            caller = getattr(context.resources, names.models).caller(workspace, context.run)
-            job = _selected_job(context, names, caller.workspace.bench(names.suite))
+        with names.store.of(context).open() as workspace:
+            caller = names.models.of(context).caller(workspace, context.run)
+            job = _selected_job(context, names, workspace.setup(names.suite))
+            if refreshed := read_or_refresh_prompts(names, job.setup):
+                context.log_event(refreshed)
             instance, run_id = context.instance, context.run.run_id
             caller.watch = lambda: raise_if_cancelled(instance, run_id)
-            with tagged_with_lease(instance, run_id, caller.workspace, CALLER_TAG):
+            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG):
                 yield from _materialize(context, names, job, caller)
 
     return calls
@@ -75,7 +82,7 @@ def _believe_the_range(run: dg.DagsterRun) -> None:
             run.tags.pop(f"dagster/partition/{dimension}", None)
 
 
-def _selected_job(context: dg.AssetExecutionContext, names: Names, bench: Bench) -> Job:
+def _selected_job(context: dg.AssetExecutionContext, names: Names, setup: SuiteSetup) -> Job:
     places = [key.partition("|") for key in context.partition_keys]  # dimensions are in alphabetical order
     chosen = {model for _, _, model in places}
     iterations = {int(iteration) for iteration, _, _ in places}
@@ -83,9 +90,9 @@ def _selected_job(context: dg.AssetExecutionContext, names: Names, bench: Bench)
     # Picking one model in the UI is naming it, but a backfill may split a choice of all into single models.
     is_named = len(chosen) == 1 and "dagster/backfill" not in context.run.tags
     return Job(
-        bench,
-        tuple(model for model in bench.models if model.name in chosen),
-        tuple(iteration for iteration in bench.iterations if iteration in iterations),
+        setup,
+        tuple(model for model in setup.roster.writers if model.name in chosen),
+        tuple(iteration for iteration in setup.iterations if iteration in iterations),
         tuple(stage for stage in STAGES if names.key(stage) in context.selected_asset_keys),
         frozenset(json.loads(tagged) if tagged else chosen if is_named else ()),
     )
@@ -118,7 +125,7 @@ def _materialize(
                     f"The {stage} of {len(waiting)} partitions wait for scores or other iterations."
                 )
     if unfinished:
-        halts = caller.sender.causes
+        halts = caller.halts.causes
         errors = [f"{name}: {error} ({count} calls)" for (name, error), count in caller.errors.most_common(5)]
         reasons = [halt.message for halt in halts] or errors
         _tag_cause(context, halts[0].cause if halts else "failed_calls" if errors else "upstream")
@@ -136,36 +143,36 @@ def _tag_cause(context: dg.AssetExecutionContext, cause: str) -> None:
 
 def _unfinished_upstream(job: Job) -> set[Place]:
     earlier = STAGES[: STAGES.index(job.stages[0])]
-    evidence = Evidence(job.bench) if earlier else None
+    snapshot = Snapshot(job.setup) if earlier else None
     return {
         (model.name, iteration)
-        for model in job.models
+        for model in job.writers
         for stage in earlier
-        for iteration, coverage in (evidence.coverage(model, stage) if evidence else {}).items()
+        for iteration, coverage in (snapshot.coverage(model, stage) if snapshot else {}).items()
         if iteration in job.iterations and coverage.pending
     }
 
 
-def _reached_in_store(job: Job, stage: str) -> dict[Place, Coverage]:
-    evidence = Evidence(job.bench)
-    reached: dict[Place, Coverage] = {}
-    for model in job.models:
-        unfinished, coverage = unfinished_partitions(evidence, model)[stage], evidence.coverage(model, stage)
+def _reached_in_store(job: Job, stage: str) -> Reached:
+    snapshot = Snapshot(job.setup)
+    reached: Reached = {}
+    for model in job.writers:
+        unfinished, coverage = unfinished_partitions(snapshot, model)[stage], snapshot.coverage(model, stage)
         reached |= {(model.name, i): coverage[i] for i in job.iterations if i not in unfinished}
     return reached
 
 
 def _good(
-    job: Job, stage: str, caller: Caller, reached: dict[Place, Coverage], unfinished: set[Place]
+    job: Job, stage: str, caller: Caller, reached: Reached, unfinished: set[Place]
 ) -> dict[Place, dict[str, Any]]:
     return {
         place: partition_metadata(
-            job.bench,
+            job.setup.store,
             stage,
             model,
             iteration,
             reached[place],
-            caller.tallies[Purpose(job.bench.name, stage, *place)],
+            caller.tallies[Purpose(job.setup.name, stage, *place)],
         )
         for model, iteration in job.partitions
         if (place := (model.name, iteration)) in reached and place not in unfinished

@@ -1,11 +1,12 @@
 """The leaderboard asset."""
 
+from dataclasses import asdict
+
 import dagster as dg
 
-from writebench_dagster.assets.metadata import table
+from writebench_dagster.assets.metadata import json_table_metadata, preview
 from writebench_dagster.assets.names import Names
-from writebench_dagster.engine.publish import publish
-from writebench_dagster.store.boards import notes_of
+from writebench_dagster.board.publish import publish
 
 _SHOWN = ("rank", "model", "elo", "elo_low", "elo_high", "score", "judged", "expected", "cost_usd", "slop")
 
@@ -15,20 +16,22 @@ def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
         key=names.key("leaderboard"),
         deps=[names.key("ratings")],
         group_name=names.group,
-        description="The published board: one row is a model, best first. Earlier boards are kept. Free.",
+        description="The stored ratings, published: one row is a model, best first. Boards are kept. Free.",
         kinds={"json"},
-        required_resource_keys={names.store},
+        io_manager_key=names.tables.key,
+        required_resource_keys={names.store.key},
     )
     def leaderboard(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
-        with names.open(context) as workspace:
-            board = publish(workspace.bench(names.suite))
+        with names.open(context) as setup:
+            board = publish(setup)
+        rows = [row.to_json() for row in board.rows]
         return dg.MaterializeResult(
             metadata={
-                "dagster/row_count": len(board["rows"]),
-                "board": table(board["rows"], (*_SHOWN, *board["headings"])),
-                "notes": dg.MetadataValue.text("\n".join(notes_of(board))),
-                "number": board["number"],
-                "changes": board["changes"],
+                **json_table_metadata(setup.store.boards.where(), rows),
+                "board": preview(rows, (*_SHOWN, *board.headings)),
+                "notes": dg.MetadataValue.text("\n".join(board.all_notes)),
+                "number": board.number,
+                "changes": asdict(board.changes),
             }
         )
 

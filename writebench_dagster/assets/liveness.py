@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import dagster as dg
 
 from writebench_dagster.assets.names import CAUSE_TAG
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 CALLER_TAG, RUNNER_TAG = "writebench/caller", "writebench/runner"
 _STATUS = dg.DagsterRunStatus
@@ -14,9 +14,9 @@ _STATUS = dg.DagsterRunStatus
 
 @contextmanager
 def tagged_with_lease(
-    instance: dg.DagsterInstance, run_id: str, workspace: Workspace, tag: str
+    instance: dg.DagsterInstance, run_id: str, workspace: OpenWorkspace, tag: str
 ) -> Iterator[None]:
-    instance.add_run_tags(run_id, {tag: _owner(workspace, run_id) + workspace.lease.worker})
+    instance.add_run_tags(run_id, {tag: _owner(workspace, run_id) + workspace.store.lease.worker})
     try:
         yield
     finally:
@@ -30,7 +30,7 @@ def raise_if_cancelled(instance: dg.DagsterInstance, run_id: str) -> None:
         raise dg.DagsterExecutionInterruptedError
 
 
-def fail_lost_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+def fail_lost_runs(instance: dg.DagsterInstance, workspace: OpenWorkspace) -> None:
     """A run whose process was killed would stay in progress for ever, and so would its partitions."""
 
     def holders() -> set[tuple[str, str]]:
@@ -42,7 +42,7 @@ def fail_lost_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
 
     if not (before := holders()):
         return
-    living = workspace.lease.living()
+    living = workspace.store.lease.living()
     # Look twice, since a run may have ended its lease in good order since the first look.
     for run_id in {run_id for run_id, worker in before & holders() if worker not in living}:
         run = instance.get_run_by_id(run_id)
@@ -53,6 +53,6 @@ def fail_lost_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
             instance.report_run_failed(run, "Its process is gone. What it paid for is in the ledger.")
 
 
-def _owner(workspace: Workspace, run_id: str) -> str:
+def _owner(workspace: OpenWorkspace, run_id: str) -> str:
     # The run's id is there because a retry inherits its parent's tags.
-    return f"{workspace.identity}:{run_id[:8]}:"
+    return f"{workspace.store.identity}:{run_id[:8]}:"

@@ -5,20 +5,24 @@ from typing import Any
 
 import dagster as dg
 
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.outcomes import Tally
-from writebench_dagster.engine.rows import Coverage
-from writebench_dagster.providers.types import Model
+from writebench_dagster.calls.outcomes import Tally
+from writebench_dagster.models.writers import Writer
+from writebench_dagster.results.coverage import Coverage
+from writebench_dagster.store.columns import columns_of
+from writebench_dagster.store.rows import STAGE_ROWS, TableRow
+from writebench_dagster.store.suite_store import SuiteStore
 
+SCHEMA = "dagster/column_schema"
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 3, 300
 _PREVIEWED = {
     "drafts": ("prompt_id", "status", "text"),
     "judgments": ("prompt_id", "judge", "part", "status", "score"),
     "matchups": ("prompt_id", "first_model", "second_model", "judge", "first_share"),
 }
+_JSON_TYPES = {bool: "bool", int: "int64", float: "double", str: "string", list: "list"}
 
 
-def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> dg.MetadataValue:
+def preview(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> dg.MetadataValue:
     def cell(value: Any) -> Any:
         if isinstance(value, float):
             return round(value, 1 if abs(value) >= 10 else 4)
@@ -28,17 +32,36 @@ def table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> dg.Metad
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in columns]))
 
 
+def schema_of(kind: type[TableRow]) -> dg.TableSchema:
+    return dg.TableSchema([dg.TableColumn(c.name, c.type, c.description) for c in columns_of(kind)])
+
+
+def table_metadata(where: str, schema: dg.TableSchema, rows: int) -> dict[str, Any]:
+    """Give a table's location, columns and size under the keys that Dagster's catalog reads."""
+    return {"dagster/uri": where, SCHEMA: schema, "dagster/row_count": rows}
+
+
+def json_table_metadata(where: str, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Do the same for rows in a JSON file. A column with no value anywhere is taken for a figure."""
+    types = {name: "double" for row in rows for name in row}
+    types |= {name: _JSON_TYPES[type(v)] for row in rows for name, v in row.items() if type(v) in _JSON_TYPES}
+    return table_metadata(where, dg.TableSchema([dg.TableColumn(*each) for each in types.items()]), len(rows))
+
+
 def partition_metadata(
-    bench: Bench, stage: str, model: Model, iteration: int, coverage: Coverage, tally: Tally
+    store: SuiteStore, stage: str, writer: Writer, iteration: int, coverage: Coverage, tally: Tally | None
 ) -> dict[str, Any]:
-    rows = [row for row in bench.rows(stage, model.key, iteration) if row["current"]]
-    unconfirmed = {"unconfirmed_usd": tally.unconfirmed_usd} if tally.unconfirmed_usd else {}
-    return {
+    """Describe one partition. `tally` is of the calls that were made for it just now, if they are known."""
+    kind = STAGE_ROWS[stage]
+    rows = [row for row in store.rows(kind, writer.key, iteration) if row.current]
+    metadata = {
+        **table_metadata(store.where(kind, writer.key, iteration), schema_of(kind), len(rows)),
+        "dagster/partition_row_count": len(rows),
         "rows": coverage.done,
-        "calls": tally.calls,
-        "reused": tally.reused,
-        "failed": tally.failed,
-        "cost_usd": "unknown" if tally.cost_usd is None else tally.cost_usd,
-        **unconfirmed,
-        "preview": table(rows[:PREVIEW_ROWS], _PREVIEWED[stage]),
+        "preview": preview([vars(row) for row in rows[:PREVIEW_ROWS]], _PREVIEWED[stage]),
     }
+    if tally:
+        metadata |= {"calls": tally.calls, "reused": tally.reused, "failed": tally.failed}
+        metadata["cost_usd"] = "unknown" if tally.cost_usd is None else tally.cost_usd
+        metadata |= {"unconfirmed_usd": tally.unconfirmed_usd} if tally.unconfirmed_usd else {}
+    return metadata

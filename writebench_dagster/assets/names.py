@@ -1,15 +1,36 @@
 """What one suite's parts are called in Dagster."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic, TypeVar
 
 import dagster as dg
 
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.resources.models import ModelsResource
+from writebench_dagster.resources.store import StoreResource
+from writebench_dagster.resources.tables import TablesIOManager
+from writebench_dagster.workspace.setup import SuiteSetup
 
 CAUSE_TAG = "writebench/cause"
 RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 NAMED_TAG = "writebench/named"
+
+ResourceT = TypeVar("ResourceT")
+Context = dg.AssetExecutionContext | dg.SensorEvaluationContext | dg.ScheduleEvaluationContext
+
+
+@dataclass(frozen=True)
+class ResourceKey(Generic[ResourceT]):
+    """A resource's key with its type. A prefix changes the key, so it cannot be a parameter's name."""
+
+    key: str
+    type: type[ResourceT]
+
+    def of(self, context: Context) -> ResourceT:
+        resource = getattr(context.resources, self.key)
+        assert isinstance(resource, self.type)
+        return resource
 
 
 @dataclass(frozen=True)
@@ -21,7 +42,7 @@ class Names:
         return dg.AssetKey([*filter(None, [self.prefix]), self.suite, stage])
 
     def of(self, what: str) -> str:
-        """The name of a job, a sensor, a schedule or a set of partitions."""
+        """Name a job, a sensor, a schedule or a set of partitions."""
         return f"{self.group}_{what}"
 
     @property
@@ -29,14 +50,18 @@ class Names:
         return self._prefixed(self.suite)
 
     @property
-    def store(self) -> str:
-        return self._prefixed("writebench_store")
+    def store(self) -> ResourceKey[StoreResource]:
+        return ResourceKey(self._prefixed("writebench_store"), StoreResource)
 
     @property
-    def models(self) -> str:
-        return self._prefixed("writebench_models")
+    def models(self) -> ResourceKey[ModelsResource]:
+        return ResourceKey(self._prefixed("writebench_models"), ModelsResource)
 
-    def partitions(self, iterations: list[int]) -> dg.MultiPartitionsDefinition:
+    @property
+    def tables(self) -> ResourceKey[TablesIOManager]:
+        return ResourceKey(self._prefixed("writebench_tables"), TablesIOManager)
+
+    def partitions(self, iterations: Sequence[int]) -> dg.MultiPartitionsDefinition:
         return dg.MultiPartitionsDefinition(
             {
                 "model": dg.DynamicPartitionsDefinition(name=self.of("models")),
@@ -44,9 +69,11 @@ class Names:
             }
         )
 
-    def open(self, context: Any) -> Workspace:
-        """The workspace of an asset's, a sensor's or a schedule's context."""
-        return getattr(context.resources, self.store).open()
+    @contextmanager
+    def open(self, context: Context) -> Iterator[SuiteSetup]:
+        """Open the workspace, and set this suite up."""
+        with self.store.of(context).open() as workspace:
+            yield workspace.setup(self.suite)
 
     def _prefixed(self, name: str) -> str:
         return f"{self.prefix}_{name}" if self.prefix else name

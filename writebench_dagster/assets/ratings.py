@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from writebench_dagster.assets.metadata import table
+from writebench_dagster.assets.metadata import SCHEMA, preview, schema_of, table_metadata
 from writebench_dagster.assets.names import Names
-from writebench_dagster.engine.checks import CHECKS
-from writebench_dagster.engine.evidence import Evidence
-from writebench_dagster.engine.publish import store_ratings
+from writebench_dagster.board.checks import CHECKS
+from writebench_dagster.board.ratings import store_ratings
+from writebench_dagster.store.rows import RatingRow
+
+_SHOWN = ("model", "elo", "elo_low", "elo_high", "glicko")
 
 
 def ratings_asset(names: Names) -> dg.AssetsDefinition:
@@ -20,20 +22,21 @@ def ratings_asset(names: Names) -> dg.AssetsDefinition:
         group_name=names.group,
         description="One row is a model's Elo and score with intervals, from all that is stored. Free.",
         kinds={"parquet"},
+        metadata={SCHEMA: schema_of(RatingRow)},
         check_specs=[
-            dg.AssetCheckSpec(name, asset=key, description=about) for name, (about, _) in CHECKS.items()
+            dg.AssetCheckSpec(check.name, asset=key, description=check.passes_when) for check in CHECKS
         ],
-        required_resource_keys={names.store},
+        io_manager_key=names.tables.key,
+        required_resource_keys={names.store.key},
     )
     def ratings(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
-        with names.open(context) as workspace:
-            evidence = Evidence(workspace.bench(names.suite))
-            board = store_ratings(evidence)
-            findings = {name: find(evidence, board) for name, (_, find) in CHECKS.items()}
+        with names.open(context) as setup:
+            board, snapshot = store_ratings(setup)
+            findings = {check.name: check.find(snapshot, board) for check in CHECKS}
         yield dg.MaterializeResult(
             metadata={
-                "dagster/row_count": len(board["rows"]),
-                "preview": table(board["rows"][:10], ("model", "elo", "elo_low", "elo_high", "glicko")),
+                **table_metadata(setup.store.where(RatingRow), schema_of(RatingRow), len(board.rows)),
+                "preview": preview([row.to_json() for row in board.rows[:10]], _SHOWN),
             },
             check_results=[
                 dg.AssetCheckResult(

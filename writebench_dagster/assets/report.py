@@ -13,14 +13,15 @@ def report_asset(names: Names) -> dg.AssetsDefinition:
         group_name=names.group,
         description="The static site in the workspace's report folder, which all suites share. Free.",
         kinds={"html"},
-        required_resource_keys={names.store},
+        io_manager_key=names.tables.key,
+        required_resource_keys={names.store.key},
     )
     def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
         # Imported here, so that loading the definitions stays quick.
         from writebench_dagster.report.site import build_report
 
         try:
-            with names.open(context) as workspace:
+            with names.store.of(context).open() as workspace:
                 index = build_report(workspace)
         except InputError as error:
             raise dg.Failure(str(error), allow_retries=False) from None

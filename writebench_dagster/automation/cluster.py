@@ -15,7 +15,7 @@ from dagster_celery.tasks import create_execute_job_task
 from writebench_dagster.assets.liveness import RUNNER_TAG, tagged_with_lease
 from writebench_dagster.automation.instance import dagster_home, open_instance
 from writebench_dagster.config.load import CONFIG_NAME
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 
 class CancellingCeleryRunLauncher(CeleryRunLauncher):
@@ -29,7 +29,7 @@ class CancellingCeleryRunLauncher(CeleryRunLauncher):
         return True
 
 
-def serve_worker(workspace: Workspace, runs: int) -> None:
+def serve_worker(workspace: OpenWorkspace, runs: int) -> None:
     """Take runs from the queue, `runs` at a time, until stopped."""
     config = workspace.root / CONFIG_NAME
     with workspace, open_instance(workspace) as instance:
@@ -38,7 +38,7 @@ def serve_worker(workspace: Workspace, runs: int) -> None:
         assert isinstance(launcher, CeleryRunLauncher)
         app = launcher.celery
         # The broker and the backend make their tables on first use, which two workers must not do at once.
-        with workspace.lease.lock("celery tables"), app.connection() as connection:
+        with workspace.store.lease.lock("celery tables"), app.connection() as connection:
             connection.default_channel.queue_declare("dagster")
             _ = app.AsyncResult("none").state
     # A worker takes a run only when it can start it, and each run loads the config afresh.
@@ -62,7 +62,7 @@ def serve_worker(workspace: Workspace, runs: int) -> None:
 def _holding(config: Path, run_id: str) -> Iterator[None]:
     """Hold a lease for the whole run, so that the death of this worker is noticed at any step."""
     with (
-        Workspace.at(config) as workspace,
+        OpenWorkspace.at(config) as workspace,
         dg.DagsterInstance.get() as instance,
         tagged_with_lease(instance, run_id, workspace, RUNNER_TAG),
     ):

@@ -1,51 +1,107 @@
-"""Carry out plans as Dagster runs in this process, so that they show in the UI."""
+"""Do a command's work as Dagster runs in this process, so that it shows in the UI."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import dagster as dg
 
 from writebench_dagster.assets.graph import BOARD_STAGES
 from writebench_dagster.assets.liveness import fail_lost_runs
-from writebench_dagster.assets.names import Names
+from writebench_dagster.assets.metadata import partition_metadata
+from writebench_dagster.assets.names import Names, partition_key
+from writebench_dagster.assets.prompts import read_or_refresh_prompts
 from writebench_dagster.automation.instance import open_instance
 from writebench_dagster.automation.launches import ranges, sync_partitions
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.job import Job
-from writebench_dagster.engine.planner import Plan
+from writebench_dagster.automation.wiring import wire
+from writebench_dagster.calls.caller import Caller
+from writebench_dagster.config.load import CONFIG_NAME
+from writebench_dagster.pipeline.job import Job
+from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
+from writebench_dagster.resources.command import Command, lending
+from writebench_dagster.resources.store import StoreResource
+from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.store.rows import STAGES
+from writebench_dagster.store.suite_store import PartitionFile
+from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.workspace.setup import SuiteSetup
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def materialize(definitions: dg.Definitions, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
-    """Returns the jobs that were run, by suite."""
+@dataclass(frozen=True)
+class Runner:
+    definitions: dg.Definitions
+    instance: dg.DagsterInstance
+
+    def execute(self, names: Names, job: str, stages: Sequence[str], tags: dict[str, str]) -> bool:
+        """Run a job on these assets, and say whether it published the board."""
+        try:
+            result = self.definitions.resolve_job_def(names.of(job)).execute_in_process(
+                _QUIET,
+                self.instance,
+                asset_selection=[names.key(stage) for stage in stages],
+                tags={**tags, "dagster/max_retries": "0"},
+            )
+        except dg.Failure:  # the caller knows the cause, and the run is tagged with it
+            return False
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        published = (event.asset_key for event in result.get_asset_materialization_events())
+        return names.key("leaderboard") in published
+
+
+def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
+    """Run each plan and publish its board. Returns the jobs that were run, by suite."""
     done: dict[str, list[Job]] = {}
-    with open_instance(caller.workspace) as instance:
-        fail_lost_runs(instance, caller.workspace)
-
-        def execute(names: Names, job: str, stages: Sequence[str], tags: dict[str, str]) -> bool:
-            """Says whether the board was published."""
-            try:
-                result = definitions.resolve_job_def(names.of(job)).execute_in_process(
-                    _QUIET,
-                    instance,
-                    asset_selection=[names.key(stage) for stage in stages],
-                    tags={**tags, "dagster/max_retries": "0"},
-                )
-            except dg.Failure:  # the caller knows the cause, and the run is tagged with it
-                return False
-            except dg.DagsterExecutionInterruptedError:
-                raise KeyboardInterrupt from None
-            published = (event.asset_key for event in result.get_asset_materialization_events())
-            return names.key("leaderboard") in published
-
+    with _runner(workspace, caller) as runner:
         for plan in plans:
-            names, is_published = Names(plan.bench.name), False
-            launches = ranges(plan, sync_partitions(instance, names, plan.bench))
+            names, is_published = Names(plan.setup.name), False
+            launches = ranges(plan, sync_partitions(runner.instance, names, plan.setup))
             done[names.suite] = [job for job, _ in launches]
             for job, tags in launches:
                 before = ("prompts",) if "drafts" in job.stages else ()
                 after = BOARD_STAGES if job is launches[-1][0] else ()
-                is_published = execute(names, "refresh", (*before, *job.stages, *after), tags)
+                is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
             if not is_published:
-                execute(names, "publish", BOARD_STAGES, {})
+                runner.execute(names, "publish", BOARD_STAGES, {})
     return done
+
+
+def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
+    """Tell Dagster of the partitions that were changed outside a run, and publish the board."""
+    names = Names(setup.name)
+    with _runner(workspace) as runner:
+        sync_partitions(runner.instance, names, setup)
+        for event in filter(None, [read_or_refresh_prompts(names, setup), *_events(names, setup)]):
+            runner.instance.report_runless_asset_event(event)
+        runner.execute(names, "publish", BOARD_STAGES, {})
+
+
+@contextmanager
+def _runner(workspace: OpenWorkspace, caller: Caller | None = None) -> Iterator[Runner]:
+    store = StoreResource(config_path=str(workspace.root / CONFIG_NAME))
+    with open_instance(workspace) as instance, lending(Command(workspace, caller)):
+        fail_lost_runs(instance, workspace)
+        yield Runner(wire(store), instance)
+
+
+def _events(names: Names, setup: SuiteSetup) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
+    """Make an event for each changed partition. One that is not complete is only observed."""
+    snapshot, files = Snapshot(setup), setup.store.partition_files()
+    for writer in setup.roster.writers:
+        unfinished = unfinished_partitions(snapshot, writer)
+        for iteration in setup.iterations:
+            is_changed, is_complete = False, True
+            for stage in STAGES:
+                file = PartitionFile(stage, writer.key, iteration)
+                # A stage that stores no rows for this partition follows the one before it.
+                is_changed = file in setup.store.changed or (is_changed and file not in files)
+                is_complete = iteration not in unfinished[stage] and (is_complete or file in files)
+                if is_changed:
+                    coverage = snapshot.coverage(writer, stage)[iteration]
+                    metadata = partition_metadata(setup.store, stage, writer, iteration, coverage, None)
+                    event = dg.AssetMaterialization if is_complete else dg.AssetObservation
+                    yield event(
+                        names.key(stage), partition=partition_key(writer.name, iteration), metadata=metadata
+                    )

@@ -7,15 +7,15 @@ from typing import Any
 
 import dagster as dg
 
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.store.database import postgres_url
 from writebench_dagster.store.files import FolderFiles
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 _HEADER = "# Written by WriteBench. Delete this line to keep edits of your own.\n"
 
 
-def dagster_home(workspace: Workspace) -> Path:
-    folder = workspace.local_folder() / "dagster"
+def dagster_home(workspace: OpenWorkspace) -> Path:
+    folder = workspace.store.local_folder() / "dagster"
     files = FolderFiles(folder)
     wanted = (_HEADER + json.dumps(_instance_config(workspace), indent=2) + "\n").encode()  # JSON is YAML
     held = files.read("dagster.yaml")
@@ -24,15 +24,15 @@ def dagster_home(workspace: Workspace) -> Path:
     return folder
 
 
-def open_instance(workspace: Workspace) -> dg.DagsterInstance:
+def open_instance(workspace: OpenWorkspace) -> dg.DagsterInstance:
     # Dagster makes its tables on first use, and two processes doing that at once break them.
-    with workspace.lease.lock("dagster instance"):
+    with workspace.store.lease.lock("dagster instance"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(workspace)))
         _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
     return instance
 
 
-def _instance_config(workspace: Workspace) -> dict[str, Any]:
+def _instance_config(workspace: OpenWorkspace) -> dict[str, Any]:
     config: dict[str, Any] = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
@@ -44,10 +44,18 @@ def _instance_config(workspace: Workspace) -> dict[str, Any]:
         "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     }
     if not workspace.config.storage.ledger_url:
-        # The default makes and migrates a database for every run, and writes each event twice.
-        events = {"module": "dagster._core.storage.event_log", "class": "ConsolidatedSqliteEventLogStorage"}
-        folder = workspace.local_folder() / "dagster" / "events"
-        return config | {"event_log_storage": events | {"config": {"base_dir": str(folder)}}}
+        home, module = (
+            workspace.store.local_folder() / "dagster",
+            "writebench_dagster.automation.sqlite_storage",
+        )
+        return config | {
+            key: {"module": module, "class": name, "config": {"base_dir": str(home / folder)}}
+            for key, name, folder in (
+                ("run_storage", "RunStorage", "history"),
+                ("event_log_storage", "EventLogStorage", "events"),
+                ("schedule_storage", "ScheduleStorage", "schedules"),
+            )
+        }
     database = postgres_url(workspace.config.storage.ledger_url)
     config["storage"] = {"postgres": {"postgres_url": _from_environment("DATABASE", database)}}
     if cluster := workspace.config.cluster:

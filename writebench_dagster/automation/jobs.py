@@ -6,7 +6,7 @@ import dagster as dg
 
 from writebench_dagster.assets.graph import BOARD_STAGES, VIEW_STAGES
 from writebench_dagster.assets.names import Names
-from writebench_dagster.engine.bench import STAGES
+from writebench_dagster.store.rows import STAGES
 
 _FREE = (*BOARD_STAGES, *VIEW_STAGES)
 JOBS = {

@@ -13,7 +13,7 @@ from writebench_dagster.assets.names import Names
 from writebench_dagster.automation.instance import dagster_home, open_instance
 from writebench_dagster.automation.launches import sync_partitions
 from writebench_dagster.config.load import CONFIG_NAME
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 HOST = "127.0.0.1"
 _LOCATION = {
@@ -21,11 +21,11 @@ _LOCATION = {
 }
 
 
-def serve_ui(workspace: Workspace, port: int, tell: Callable[[str], None]) -> int:
+def serve_ui(workspace: OpenWorkspace, port: int, tell: Callable[[str], None]) -> int:
     """Serve until interrupted, and return the exit status."""
     with open_instance(workspace) as instance:
-        for bench in workspace.benches():
-            sync_partitions(instance, Names(bench.name), bench)
+        for setup in workspace.setups():
+            sync_partitions(instance, Names(setup.name), setup)
     home, config = dagster_home(workspace), workspace.root / CONFIG_NAME
     (home / "workspace.yaml").write_text(json.dumps({"load_from": [_LOCATION]}))
     environment = {**os.environ, "DAGSTER_HOME": str(home), "WRITEBENCH_CONFIG": str(config)}

@@ -14,10 +14,10 @@ from writebench_dagster.assets.liveness import fail_lost_runs
 from writebench_dagster.assets.names import Names
 from writebench_dagster.automation.launches import ranges, sync_partitions
 from writebench_dagster.config.schema import Automation
-from writebench_dagster.engine.planner import Need, Plan, plan
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.pipeline.planner import Need, Plan, plan
 from writebench_dagster.records import fingerprint
 from writebench_dagster.resources.models import BUDGET_TAG
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 TICK_SECONDS = 10
 REPUBLISH_AFTER_SECONDS = 600  # when a publishing run has failed
@@ -31,28 +31,30 @@ def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
         description="Adds the config's models as partitions, and republishes when results change. Free.",
         minimum_interval_seconds=TICK_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        required_resource_keys={names.store},
+        required_resource_keys={names.store.key},
     )
     def republish(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        with names.open(context) as workspace:
-            bench = workspace.bench(names.suite)
-            sync_partitions(context.instance, names, bench)
+        with names.store.of(context).open() as workspace:
+            setup = workspace.setup(names.suite)
+            sync_partitions(context.instance, names, setup)
             fail_lost_runs(context.instance, workspace)
-            if workspace.ledger.is_busy_with(names.suite):
+            if workspace.store.ledger.is_busy_with(names.suite):
                 return dg.SkipReason("Calls are in flight.")
-            now = plan(bench)
-            stamp, asked_at = json.loads(context.cursor or '["", 0]')
-            if not (now.evidence.places or bench.boards.numbers()):
+            now = plan(setup)
+            seen, asked_at = json.loads(context.cursor or '["", 0]')
+            if not (now.snapshot.places or setup.store.boards.numbers()):
                 # Without its prompts materialized, the UI would warn before the first draft.
                 return dg.RunRequest(
-                    run_key=bench.prompts_mark, asset_selection=[names.key("prompts")], asset_check_keys=[]
+                    run_key=setup.fingerprints.prompts,
+                    asset_selection=[names.key("prompts")],
+                    asset_check_keys=[],
                 )
-            # A new stamp is always acted on, since `writebench run` publishes the board and not the report.
-            if stamp == now.evidence.stamp and (
+            # A change is always acted on, since `writebench run` publishes the board and not the report.
+            if seen == now.snapshot.fingerprint and (
                 now.is_published or time.time() < asked_at + REPUBLISH_AFTER_SECONDS
             ):
                 return dg.SkipReason("Nothing has changed.")
-            context.update_cursor(json.dumps([now.evidence.stamp, time.time()]))
+            context.update_cursor(json.dumps([now.snapshot.fingerprint, time.time()]))
             return dg.RunRequest()
 
     return republish
@@ -67,23 +69,25 @@ def new_models_sensor(names: Names, job: Any, automation: Automation, iterations
         default_status=dg.DefaultSensorStatus.RUNNING
         if automation.new_models
         else dg.DefaultSensorStatus.STOPPED,
-        required_resource_keys={names.store},
+        required_resource_keys={names.store.key},
     )
     def new_models(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        with names.open(context) as workspace:
+        with names.store.of(context).open() as workspace:
             if workspace.config.budget_usd is None:
                 return dg.SensorResult(skip_reason=NEEDS_BUDGET)
-            now, scope = plan(workspace.bench(names.suite)), _day(workspace, time.time())
+            now, scope = plan(workspace.setup(names.suite)), _day(workspace, time.time())
             # One try a day for each model, and another whenever its entry or the budget is edited.
             tried = set(json.loads(context.cursor or "[]"))
-            marks = {
-                fingerprint(scope, workspace.config.budget_usd, need.model.config.model_dump_json())[:8]: need
+            fingerprints = {
+                fingerprint(scope, workspace.config.budget_usd, need.writer.config.model_dump_json())[
+                    :8
+                ]: need
                 for need in _unranked(now)
             }
-            needs = [need for mark, need in marks.items() if mark not in tried]
-            requests = _requests(context.instance, names, now, needs, scope, iterations)
+            needs = [need for each, need in fingerprints.items() if each not in tried]
+            requests = _requests(context.instance, workspace, names, now, needs, scope, iterations)
         skip = None if requests else "There is no new model."
-        return dg.SensorResult(requests, skip_reason=skip, cursor=json.dumps(sorted(marks)))
+        return dg.SensorResult(requests, skip_reason=skip, cursor=json.dumps(sorted(fingerprints)))
 
     return new_models
 
@@ -102,41 +106,47 @@ def nightly_schedule(
         default_status=dg.DefaultScheduleStatus.RUNNING
         if automation.nightly
         else dg.DefaultScheduleStatus.STOPPED,
-        required_resource_keys={names.store},
+        required_resource_keys={names.store.key},
     )
     def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        with names.open(context) as workspace:
+        with names.store.of(context).open() as workspace:
             if workspace.config.budget_usd is None:
                 return dg.SkipReason(NEEDS_BUDGET)
             now, scope = (
-                plan(workspace.bench(names.suite)),
+                plan(workspace.setup(names.suite)),
                 _day(workspace, context.scheduled_execution_time.timestamp()),
             )
-            requests = _requests(context.instance, names, now, now.needs, scope, iterations)
+            requests = _requests(context.instance, workspace, names, now, now.needs, scope, iterations)
         return requests or dg.SkipReason("Nothing is missing, failed or stale.")
 
     return nightly
 
 
 def _unranked(now: Plan) -> list[Need]:
-    """Models with no place on the board yet. A new panel or more prompts wait for the night."""
-    board = now.bench.boards.read() or {"rows": []}
-    ranked = {board["models"][row["model"]]["key"] for row in board["rows"] if row["rank"]}
-    return [need for need in now.needs if need.model.key not in ranked and not need.model.config.frozen]
+    """Find the models with no place on the board yet. A new panel or more prompts wait for the night."""
+    board = now.setup.store.boards.read()
+    ranked = {board.models[row.model].key for row in board.rows if row.rank} if board else set()
+    return [need for need in now.needs if need.writer.key not in ranked and not need.writer.config.frozen]
 
 
-def _day(workspace: Workspace, moment: float) -> str:
+def _day(workspace: OpenWorkspace, moment: float) -> str:
     return (
         f"unattended {datetime.fromtimestamp(moment, ZoneInfo(workspace.config.automation.timezone)).date()}"
     )
 
 
 def _requests(
-    instance: dg.DagsterInstance, names: Names, now: Plan, needs: Sequence[Need], scope: str, iterations: int
+    instance: dg.DagsterInstance,
+    workspace: OpenWorkspace,
+    names: Names,
+    now: Plan,
+    needs: Sequence[Need],
+    scope: str,
+    iterations: int,
 ) -> list[dg.RunRequest]:
-    if len(now.bench.iterations) > iterations:
+    if len(now.setup.iterations) > iterations:
         raise dg.Failure(f"suites.{names.suite}.iterations has been raised. Reload the code location.")
-    has_workers = now.bench.workspace.config.cluster is not None
-    launches = ranges(now, sync_partitions(instance, names, now.bench), needs, one_model_each=has_workers)
+    has_workers = workspace.config.cluster is not None
+    launches = ranges(now, sync_partitions(instance, names, now.setup), needs, one_model_each=has_workers)
     # A tick's several runs need keys. They are never reused: the ledger, not the key, prevents repeats.
     return [dg.RunRequest(uuid.uuid4().hex, tags={**tags, BUDGET_TAG: scope}) for _, tags in launches]

@@ -45,22 +45,22 @@ def audit(
 
 
 def _of_file(path: Path, metric: str | None) -> dict[str, Any]:
-    evidence = read_scores(path)
+    snapshot = read_scores(path)
     if metric:
-        metrics = sorted({score.metric for score in evidence.scores})
+        metrics = sorted({score.metric for score in snapshot.scores})
         wanted = {name for name in metrics if metric_key(name) == metric_key(metric)}
         if not wanted:
             raise InputError(f"{path} has no metric called {metric!r}. It has {listed(metrics, 30)}.")
-        evidence = replace(evidence, scores=[score for score in evidence.scores if score.metric in wanted])
-    return audit_judges(evidence)
+        snapshot = replace(snapshot, scores=[score for score in snapshot.scores if score.metric in wanted])
+    return audit_judges(snapshot)
 
 
 def _of_workspace(suite: str | None) -> dict[str, Any]:
-    from writebench_dagster.engine.audit import audit_suite
-    from writebench_dagster.engine.workspace import Workspace
+    from writebench_dagster.board.audit import audit_suite
+    from writebench_dagster.workspace.opened import OpenWorkspace
 
-    with Workspace.at() as workspace:
-        return audit_suite(workspace.bench(suite))
+    with OpenWorkspace.at() as workspace:
+        return audit_suite(workspace.setup(suite))
 
 
 def _print(result: dict[str, Any]) -> None:

@@ -2,61 +2,60 @@
 
 import textwrap
 from collections.abc import Callable
-from typing import Any
 
 from writebench_dagster.cli.output import figure, print_table, say
-from writebench_dagster.store.boards import Board, notes_of
+from writebench_dagster.store.board_records import Board, BoardRow
 from writebench_dagster.text.display import dollars, markdown_text
 
 _TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
 
 
-def _with_interval(name: str, digits: int) -> Callable[[dict[str, Any]], str]:
-    def show(row: dict[str, Any]) -> str:
-        low, high = row[f"{name}_low"], row[f"{name}_high"]
-        return figure(row[name], digits) + ("" if low is None else f" ±{(high - low) / 2:.{digits}f}")
+def _with_interval(name: str, digits: int) -> Callable[[BoardRow], str]:
+    def show(row: BoardRow) -> str:
+        low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
+        return figure(row.get(name), digits) + ("" if low is None else f" ±{(high - low) / 2:.{digits}f}")
 
     return show
 
 
 def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
-    columns: dict[str, Callable[[dict[str, Any]], str]] = {
-        "#": lambda row: figure(row["rank"]) + ("≈" if row["tied_with_next"] else " "),
-        "Model": lambda row: row["model"],
+    columns: dict[str, Callable[[BoardRow], str]] = {
+        "#": lambda row: figure(row.rank) + ("≈" if row.tied_with_next else " "),
+        "Model": lambda row: row.model,
         "Elo": _with_interval("elo", 0),
-        "Ranks": lambda row: "-" if row["rank_low"] is None else f"{row['rank_low']}-{row['rank_high']}",
+        "Ranks": lambda row: "-" if row.rank_low is None else f"{row.rank_low}-{row.rank_high}",
         "Elo norm": _with_interval("elo_norm", 0),
         "Score": _with_interval("score", 1),
-        "Judged": lambda row: f"{row['judged']}/{row['expected']}",
-        "Cost": lambda row: dollars(row["cost_usd"]),
-        "Length": lambda row: figure(row["length"], 0),
-        "Slop": lambda row: figure(row["slop"]),
-        "Repetition": lambda row: figure(row["repetition"]),
+        "Judged": lambda row: f"{row.judged}/{row.expected}",
+        "Cost": lambda row: dollars(row.cost_usd),
+        "Length": lambda row: figure(row.length, 0),
+        "Slop": lambda row: figure(row.slop),
+        "Repetition": lambda row: figure(row.repetition),
     }
-    rows = [[show(row) for show in columns.values()] for row in board["rows"]]
-    for cells, row in zip(rows, board["rows"], strict=True):
+    rows = [[show(row) for show in columns.values()] for row in board.rows]
+    for cells, row in zip(rows, board.rows, strict=True):
         cells += [
             dollars(row.get(key)) if key.endswith("_usd") else figure(row.get(key), 2)
-            for key in board["headings"]
+            for key in board.headings
         ]
-    headings = [*columns, *board["headings"].values()]
+    headings = [*columns, *board.headings.values()]
     kept = [n for n in range(len(headings)) if n < 3 or any(cells[n] != "-" for cells in rows)]
     return [headings[n] for n in kept], [[cells[n] for n in kept] for cells in rows]
 
 
 def _title(board: Board) -> str:
-    panel = ", ".join(judge["name"] for judge in board["panel"])
-    size = f"{board['prompts']} prompts × {board['iterations']}"
-    return f"{board['suite']}: {size}, " + (f"judged by {panel}" if panel else "scored in code")
+    panel = ", ".join(judge.name for judge in board.panel)
+    size = f"{board.prompts} prompts × {board.iterations}"
+    return f"{board.suite}: {size}, " + (f"judged by {panel}" if panel else "scored in code")
 
 
 def _notes(board: Board) -> list[str]:
-    return [_TIES] * any(row["tied_with_next"] for row in board["rows"]) + notes_of(board)
+    return [_TIES] * any(row.tied_with_next for row in board.rows) + board.all_notes
 
 
 def print_board(board: Board) -> None:
     say(_title(board))
-    if board["rows"]:
+    if board.rows:
         print_table(*_cells(board), left=(1,))
     for sentence in _notes(board):
         say(

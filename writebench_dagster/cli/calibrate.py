@@ -59,11 +59,11 @@ def calibrate(
     elif not files:
         raise InputError("--scores needs --human FILE, with the columns draft, rater, metric, score.")
     else:
-        evidence = read_scores(scores)
-        metrics = {OVERALL, *(score.metric for score in evidence.scores)}
+        snapshot = read_scores(scores)
+        metrics = {OVERALL, *(score.metric for score in snapshot.scores)}
         scales = dict.fromkeys(metrics, judges) if judges else None
-        result = calibration.calibrate(evidence.scores, _people(files, theirs), scales, earlier)
-        result["findings"] = [*evidence.notes, *result["findings"]]
+        result = calibration.calibrate(snapshot.scores, _people(files, theirs), scales, earlier)
+        result["findings"] = [*snapshot.notes, *result["findings"]]
     if form is Format.json:
         print_json(result)
     else:
@@ -92,19 +92,19 @@ def _people(files: list[Path], scale: Scale | None) -> HumanRatings:
 def _of_workspace(
     suite: str | None, files: list[Path], scale: Scale | None, earlier: list[Score]
 ) -> dict[str, Any]:
-    from writebench_dagster.engine.calibration import calibrate_suite, ratings_folder
-    from writebench_dagster.engine.workspace import Workspace
+    from writebench_dagster.board.calibration import calibrate_suite, ratings_folder
+    from writebench_dagster.workspace.opened import OpenWorkspace
 
-    with Workspace.at() as workspace:
-        bench = workspace.bench(suite)
-        collected = [folder] if (folder := ratings_folder(bench)).is_dir() else []
+    with OpenWorkspace.at() as workspace:
+        setup = workspace.setup(suite)
+        collected = [folder] if (folder := ratings_folder(setup)).is_dir() else []
         people = _people(files or collected, scale)
         if not people.drafts:
             raise InputError(
-                f"There are no human ratings for {bench.name} yet. Collect some with `writebench rate`, "
+                f"There are no human ratings for {setup.name} yet. Collect some with `writebench rate`, "
                 "or name a file that has some with --human."
             )
-        return calibrate_suite(bench, people, earlier)
+        return calibrate_suite(setup, people, earlier)
 
 
 def _print(result: dict[str, Any]) -> None:

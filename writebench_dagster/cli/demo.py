@@ -7,18 +7,16 @@ from typing import Annotated
 
 import typer
 
-from writebench_dagster.cli import spending
+from writebench_dagster.api.boards import published_board
+from writebench_dagster.api.workspace import Workspace
 from writebench_dagster.cli.board_table import print_board
 from writebench_dagster.cli.output import note, say
-from writebench_dagster.cli.run import carry_out
-from writebench_dagster.config.load import CONFIG_NAME
+from writebench_dagster.cli.terminal import Terminal, print_problems
+from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.config.samples import SAMPLES, sample_writers
-from writebench_dagster.engine.planner import plan_suites
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
 from writebench_dagster.providers.local import fetch_weights
 from writebench_dagster.providers.types import Failure
-from writebench_dagster.report.site import build_report
 
 WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _WRITER_ENTRY = f"""[[models]]
@@ -58,18 +56,15 @@ def demo(
     except Failure as failure:
         note(f"{WRITER} cannot write here: {failure}. Ranking the sample drafts alone.")
     (root / CONFIG_NAME).write_text("\n".join([*entries, _REST]), encoding="utf-8")
-    with Workspace.at(root / CONFIG_NAME) as workspace:
-        caller = spending.command_caller(workspace)
-        carry_out(plan_suites(workspace, [], [], retry_failed=False), caller)
-        spending.report_problems(caller)
-        if board := workspace.bench().boards.read():
-            print_board(board)
-        say(
-            "\nThese scores are real, and they show the pipeline at work: they cannot show who writes best. "
-            "The sample-* drafts are model-written and ship with WriteBench."
-            "\nFor real models and a real judge, in an empty folder: writebench init, then writebench run"
-        )
-        say(f"The report: {build_report(workspace)}")
+    workspace = Workspace(root, observer=Terminal(yes=True))
+    print_problems(workspace.run(), "run")
+    print_board(published_board(load_settings(root / CONFIG_NAME), None))
+    say(
+        "\nThese scores are real, and they show the pipeline at work: they cannot show who writes best. "
+        "The sample-* drafts are model-written and ship with WriteBench."
+        "\nFor real models and a real judge, in an empty folder: writebench init, then writebench run"
+    )
+    say(f"The report: {workspace.report()}")
 
 
 def _new_workspace(folder: Path | None) -> Path:

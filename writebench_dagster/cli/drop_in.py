@@ -1,19 +1,17 @@
 """The flags and the report that `eqbench` and `eqbench-longform` share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from writebench_dagster.cli import spending
+from writebench_dagster.api.records import Spending
+from writebench_dagster.api.spending import report
 from writebench_dagster.cli.output import INCOMPLETE, note, say
+from writebench_dagster.cli.terminal import Terminal
 from writebench_dagster.config.load import variables_in
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.outcomes import Tally
 from writebench_dagster.eqbench.drop_in.benchmark import Result, run_benchmark
-from writebench_dagster.eqbench.drop_in.invocation import Invocation, Terminal
+from writebench_dagster.eqbench.drop_in.invocation import Invocation, Listener
 from writebench_dagster.errors import InputError
 
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
@@ -36,31 +34,25 @@ def model_ids(flag: str, ids: list[str]) -> list[str]:
     return found
 
 
-def terminal_for(verbosity: str | None) -> Terminal:
+def terminal_for(verbosity: str | None) -> Listener:
     level = (verbosity or variables_in(Path.cwd()).get("LOG_VERBOSITY") or "INFO").strip().upper()
     if level not in LEVELS:
         raise InputError(
             f"{'--verbosity' if verbosity else 'LOG_VERBOSITY'} must be one of {', '.join(LEVELS)}."
         )
     is_chatty = level in LEVELS[:2]
-
-    @contextmanager
-    def watching(caller: Caller) -> Iterator[None]:
-        caller.on_interrupt = lambda in_flight: note(
-            f"Stopping. Waiting for {in_flight} replies that are being paid for; Ctrl-C again abandons them."
-        )
-        with spending.progress(caller) if is_chatty else nullcontext():
-            yield
-
-    return Terminal(note if is_chatty else lambda _: None, note, watching)
+    return Listener(
+        note if is_chatty else lambda _: None, note, Terminal(True, is_quiet=not is_chatty).watching
+    )
 
 
-def carry_out(asked: Invocation, terminal: Terminal) -> None:
+def carry_out(asked: Invocation, terminal: Listener) -> None:
     result = run_benchmark(asked, terminal)
     if result.entry:
         _print_result(asked, result)
-    say(spending.describe_totals(Tally.of(caller.total for caller in result.callers)))
-    if problems := _problems(asked, result):
+    spending = report(result.callers)
+    say(spending.summary)
+    if problems := _problems(asked, result, spending):
         for problem in problems:
             note(problem)
         kept = "" if result.entry else f"Nothing was added to {asked.runs_file}. "
@@ -83,21 +75,15 @@ def _print_result(asked: Invocation, result: Result) -> None:
         why = (
             " (it has met no other model)"
             if not row
-            else " (raw: no anchor model is rated)" * (row["elo_norm"] is None)
+            else " (raw: no anchor model is rated)" * (row.elo_norm is None)
         )
         say(f"elo_norm: {figures['elo_normalized']}{why}")
     say(f"Saved as {result.key} in {asked.runs_file}.")
 
 
-def _problems(asked: Invocation, result: Result) -> list[str]:
-    halts = dict.fromkeys(halt.message for caller in result.callers for halt in caller.sender.causes)
-    said = [f"Stopped: {_in_the_originals_terms(message)}" for message in halts]
-    errors = [each for caller in result.callers for each in caller.errors.most_common(4)]
-    said += [
-        f"Missing: {count} of the calls to {name}: {_in_the_originals_terms(error)}."
-        for (name, error), count in errors
-        if not any(error in halt for halt in halts)
-    ]
+def _problems(asked: Invocation, result: Result, spending: Spending) -> list[str]:
+    said = [f"Stopped: {_in_the_originals_terms(sentence)}" for sentence in spending.stopped]
+    said += [f"Missing: {_in_the_originals_terms(sentence)}" for sentence in spending.missing]
     stories = result.scored.run.stories
     if refused := sum(story.error == "refused" for story in stories):
         said.append(f"Missing: {refused} stories that {asked.model} refused to write.")
@@ -111,7 +97,7 @@ def _problems(asked: Invocation, result: Result) -> list[str]:
 
 
 def _in_the_originals_terms(message: str) -> str:
-    """The engine names keys of writebench.toml, which these commands do not read."""
+    """Reword a message that names keys of writebench.toml, which these commands do not read."""
     role = message.partition(":")[0].upper()
     return message.replace("its api_key_env", f"{role}_API_KEY").replace(
         "the provider's timeout key", "REQUEST_TIMEOUT"

@@ -6,22 +6,22 @@ from typing import Annotated, Any
 
 import typer
 
-from writebench_dagster.cli import spending
-from writebench_dagster.cli.env_settings import Flags, env_settings
-from writebench_dagster.cli.one_off import Terms, pay_for
+from writebench_dagster.api.env import EnvResult, run_environment
+from writebench_dagster.api.env_settings import Flags
+from writebench_dagster.api.records import Terms
 from writebench_dagster.cli.output import (
-    INCOMPLETE,
     BudgetOption,
     DryRunOption,
     Format,
     FormatOption,
+    RetryOption,
     YesOption,
     figure,
     print_json,
     print_table,
     say,
 )
-from writebench_dagster.engine.rollouts import Row, roll_out, summarize
+from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
 
 
 def env(
@@ -51,41 +51,35 @@ def env(
     ] = None,
     budget: BudgetOption = None,
     dry_run: DryRunOption = False,
-    retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Ask again what was given up.")
-    ] = False,
+    retry_failed: RetryOption = False,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Evaluate one model with vf-eval's flags. It needs no writebench.toml and changes no board."""
     writer = {"id": model, "max_tokens": max_tokens, "temperature": temperature, "revision": revision}
     flags = Flags(environment, writer, examples, rollouts, arguments, base_url, key_variable, concurrency)
-    terms = Terms(budget, dry_run, retry_failed, yes, form is Format.json)
-    rows, caller = pay_for(roll_out, env_settings(flags, Path.cwd()), terms)
-    summary, bench = summarize(rows), caller.workspace.bench()
+    result = run_environment(Path.cwd(), flags, Terms(Terminal(yes), budget, retry_failed, dry_run))
+    if dry_run:
+        print_estimate(result, form is Format.json)
+        return
     if form is Format.json:
-        result = {"environment": environment, "model": model, "judges": [judge.name for judge in bench.panel]}
-        flat = [{**{key: row[key] for key in row if key != "metrics"}, **row["metrics"]} for row in rows]
-        print_json(result | {"metrics": summary, "rollouts": flat, **spending.totals(caller.total)})
+        print_json(result.to_json())
     else:
-        say(f"{environment}: {model}, {len(bench.prompts)} prompts × {rollouts}")
-        _print_tables(rows, summary)
-        for sentence in (*_remarks(rows), *bench.suite.notes, spending.describe_totals(caller.total)):
+        say(f"{environment}: {model}, {len(result.rollouts) // rollouts} prompts × {rollouts}")
+        _print_tables(result)
+        for sentence in (*_remarks(result), *result.notes, result.summary):
             say(sentence)
-        if any(tally.reused for purpose, tally in caller.tallies.items() if purpose.stage == "drafts"):
+        if result.has_reused_drafts:
             say("Reused drafts come from the ledger. If the model has changed since, set --revision.")
-    if spending.report_problems(caller):
-        raise typer.Exit(INCOMPLETE)
+    finish(result, "env")
 
 
-def _print_tables(rows: list[Row], summary: dict[str, Row]) -> None:
-    names = list(rows[0]["metrics"])
-    cells = [
-        [row["prompt_id"], str(row["rollout"]), *(_cell(row["metrics"][n]) for n in names)] for row in rows
-    ]
+def _print_tables(result: EnvResult) -> None:
+    rows, names = result.rollouts, list(result.rollouts[0].metrics)
+    cells = [[row.prompt_id, str(row.rollout), *(_cell(row.metrics[n]) for n in names)] for row in rows]
     print_table(["prompt", "rollout", *names], cells)
     say()
-    cells = [[name, *(figure(value, 3) for value in figures.values())] for name, figures in summary.items()]
+    cells = [[name, figure(m.mean, 3), figure(m.std, 3), str(m.n)] for name, m in result.metrics.items()]
     print_table(["metric", "mean", "std", "n"], cells)
     say()
 
@@ -98,6 +92,7 @@ def _cell(value: Any) -> str:
     return " ".join(figure(item, 2) for item in value)
 
 
-def _remarks(rows: list[Row]) -> list[str]:
-    marks = Counter(mark for row in rows for mark in (row["status"], *row["flags"]) if mark != "ok")
-    return [f"{count} of {len(rows)} drafts: {mark.replace('_', ' ')}." for mark, count in marks.items()]
+def _remarks(result: EnvResult) -> list[str]:
+    rows = result.rollouts
+    counts = Counter(flag for row in rows for flag in (row.status, *row.flags) if flag != "ok")
+    return [f"{count} of {len(rows)} drafts: {flag.replace('_', ' ')}." for flag, count in counts.items()]

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.eqbench.exporting import export_workspace
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 
 def export(
@@ -18,7 +18,7 @@ def export(
     form: FormatOption = Format.table,
 ) -> None:
     """Write the board's stories, scores and verdicts as EQ-Bench's files. It makes no call."""
-    with Workspace.at() as workspace:
+    with OpenWorkspace.at() as workspace:
         done = export_workspace(workspace, out, suite)
     counts = {kind: done.counts[kind] for kind in ("stories", "judgments", "verdicts")}
     if form is Format.json:

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from writebench_dagster.api.import_files import import_results
 from writebench_dagster.cli.board_table import print_board
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
-from writebench_dagster.eqbench.importing import Imported, import_files
+from writebench_dagster.eqbench.importing import Imported
 
 KINDS = ("stories", "judgments", "verdicts")
 
@@ -26,12 +27,12 @@ def command(
     form: FormatOption = Format.table,
 ) -> None:
     """Put the stories, scores and verdicts of EQ-Bench's files on the board. It makes no call."""
-    notes, results = import_files(Path.cwd(), files, (judge or "").strip() or None)
+    notes, results = import_results(Path.cwd(), files, (judge or "").strip() or None)
     if form is Format.json:
         print_json([_summary(result) for result in results])
     for result in results:
         if form is Format.table:
-            if result.board["rows"]:
+            if result.board and result.board.rows:
                 print_board(result.board)
             held = ", ".join(f"{result.held[kind]:,} {kind} ({result.new[kind]:,} new)" for kind in KINDS)
             say(f"Imported into {result.suite}, for {len(result.models):,} models: {held}.\n")

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from writebench_dagster.cli.output import BudgetOption, DryRunOption, RetryOption, YesOption, say
+from writebench_dagster.api.records import Terms
+from writebench_dagster.cli.output import (
+    INCOMPLETE,
+    BudgetOption,
+    DryRunOption,
+    RetryOption,
+    YesOption,
+    note,
+    say,
+)
+from writebench_dagster.cli.terminal import Terminal, print_problems
 from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
@@ -25,7 +35,7 @@ def init(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="With --from: who drafts. Default: the dearest model or judge."),
+        typer.Option(metavar="NAME", help="With --from: who drafts. Default: the most expensive entry."),
     ] = None,
     tasks: Annotated[
         int | None,
@@ -41,15 +51,45 @@ def init(
         raise InputError("--from and --example each fill the voice folder. Choose one.")
     if not source and (model or tasks or dry_run or retry_failed or budget is not None):
         raise InputError("Only `init --voice --from FOLDER` calls a model. Add --from, or drop its options.")
-    if not (voice or example or source):
-        _write_config()
-        return
-    from writebench_dagster.cli.init_voice import start_voice, start_voice_from
-
     if source:
-        start_voice_from(source, model, tasks, dry_run, budget, retry_failed, yes)
+        terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan} {price.summary}"))
+        _draft_voice(source, model, tasks, Terms(terminal, budget, retry_failed, dry_run))
+    elif voice or example:
+        _start_voice(example)
     else:
-        start_voice(example)
+        _write_config()
+
+
+def _start_voice(example: bool) -> None:
+    from writebench_dagster.suites.voice.setup import start_voice
+
+    folder = Path(start_voice(Path(CONFIG_NAME), example))
+    what = (
+        "It holds the example voice, which a model wrote"
+        if example
+        else f"Fill it in as {folder}/README.md says"
+    )
+    say(f"Made {folder}/ and switched it on in {CONFIG_NAME}. {what}. Then: writebench run --dry-run")
+
+
+def _draft_voice(source: Path, model: str | None, tasks: int | None, terms: Terms) -> None:
+    from writebench_dagster.api.init_voice import draft_voice
+
+    result = draft_voice(Path(), source, model, tasks, terms)
+    if terms.dry_run:
+        return
+    say(result.summary)
+    print_problems(result, "init --voice --from FOLDER")
+    folder = Path(result.folder)
+    if result.is_made:
+        say(
+            f"Made {folder}/, and added your held-out pieces to {CONFIG_NAME} as a row of the board. "
+            f"Read and edit {folder}/voice.md, storytelling.md and tasks/. Then: writebench run"
+        )
+    else:
+        note(f"{folder}/ was not made. Run the same command to go on, or name another model with --model.")
+    if not (result.is_made and result.complete):
+        raise typer.Exit(INCOMPLETE)
 
 
 def _write_config() -> None:

@@ -7,38 +7,102 @@ import os
 import signal
 import sys
 from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from writebench_dagster.errors import InputError
+from writebench_dagster import __version__
+from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.text.display import printable
 
-# Each is the function of its name (or `command`) in cli/<name>.py, with "_" for "-".
-COMMANDS = {
-    "demo": "A whole run with no key, in a new workspace.",
-    "init": "Write a writebench.toml to start from.",
-    "run": "Draft, judge and rate whatever is missing or stale.",
-    "leaderboard": "Print the board.",
-    "ui": "Start the Dagster UI and daemon.",
-    "try-judge": "Try a candidate judge on a sample, and price its backfill.",
-    "score": "Score your own texts.",
-    "env": "Run creative-writing or check-creativity with vf-eval's flags.",
-    "write": "Write a piece in your voice: many drafts, merged and reviewed.",
-    "report": "Write the boards, the drafts and the audit as a static site.",
-    "audit": "Measure the judges' bias and agreement.",
-    "rate": "Collect blind human ratings in a local page.",
-    "calibrate": "Set the judges against people's ratings.",
-    "compare": "Is one model better than another?",
-    "worker": "Take runs from the cluster's queue.",
-    "move": "Move a workspace to shared storage.",
-    "eqbench": "Run EQ-Bench Creative Writing v3 with its own flags and files.",
-    "eqbench-longform": "Run EQ-Bench Longform with its own flags and files.",
-    "import": "Put EQ-Bench's results files on the board.",
-    "export": "Write the board's results as EQ-Bench's files.",
+# Each command is the function of its name (or `command`) in cli/<name>.py, with "_" for "-".
+GROUPS = {
+    "Start": {
+        "demo": "Do a whole run with no key, in a new workspace.",
+        "init": "Write a writebench.toml to start from.",
+    },
+    "Rank models": {
+        "run": "Draft, judge and rate whatever is missing or stale.",
+        "leaderboard": "Print the board.",
+        "compare": "Say whether one model is better than another.",
+        "report": "Write the boards, drafts and audit as a static site.",
+    },
+    "Check the judges": {
+        "audit": "Measure the judges' bias and agreement.",
+        "try-judge": "Try a candidate on a sample, and price its backfill.",
+        "rate": "Collect blind human ratings in a local page.",
+        "calibrate": "Set the judges against people's ratings.",
+    },
+    "Your own writing": {
+        "score": "Score your own texts.",
+        "write": "Write a piece in your voice, from many drafts.",
+    },
+    "Operate": {
+        "ui": "Start the Dagster UI and daemon.",
+        "worker": "Take runs from the cluster's queue.",
+        "move": "Move a workspace to shared storage.",
+    },
+    "Come from other tools": {
+        "eqbench": "Run EQ-Bench Creative Writing v3 with its own flags.",
+        "eqbench-longform": "Run EQ-Bench Longform with its own flags.",
+        "import": "Put EQ-Bench's results files on the board.",
+        "export": "Write the board's results as EQ-Bench's files.",
+        "env": "Run an environment with vf-eval's flags.",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+
+
+class GroupedCommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, commands in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"writebench {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Which language model writes best for your task, how sure that is, and what it cost."""
 
 
 def main() -> None:
+    _prepare_process()
+    app = typer.Typer(
+        cls=GroupedCommands,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_options)
+    for name in COMMANDS:
+        if sys.argv[1:2] == [name]:
+            module = import_module(f"writebench_dagster.cli.{name.replace('-', '_')}")
+            app.command(name)(getattr(module, name.replace("-", "_"), None) or module.command)
+        else:
+            app.command(name)(lambda: None)
+    try:
+        app(prog_name="writebench")
+    except Declined as declined:
+        print(declined, file=sys.stderr)
+    except InputError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _prepare_process() -> None:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make millions of lasting objects, which the collector would scan again and again, and at exit.
@@ -51,20 +115,3 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     logging.getLogger("writebench").addHandler(logging.StreamHandler())
     logging.getLogger("writebench").propagate = False
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-    )
-    app.callback(help="Which language model writes best for your task, how sure that is, and what it cost.")(
-        lambda: None
-    )
-    for name, summary in COMMANDS.items():
-        if sys.argv[1:2] == [name]:
-            module = import_module(f"writebench_dagster.cli.{name.replace('-', '_')}")
-            app.command(name)(getattr(module, name.replace("-", "_"), None) or module.command)
-        else:
-            app.command(name, short_help=summary)(lambda: None)
-    try:
-        app(prog_name="writebench")
-    except InputError as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)

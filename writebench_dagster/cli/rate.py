@@ -10,13 +10,13 @@ from urllib.parse import urlencode
 
 import typer
 
+from writebench_dagster.board.calibration import CurrentDrafts, ratings_folder
 from writebench_dagster.cli.output import SuiteOption, say
-from writebench_dagster.engine.calibration import DraftShelf, ratings_folder
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
 from writebench_dagster.report.rating_page.desk import Desk, chosen_metrics
 from writebench_dagster.report.rating_page.server import RatingServer
 from writebench_dagster.report.rating_page.sheets import rater_name
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 USUAL_PORT = 8765
 
@@ -39,15 +39,15 @@ def rate(
 ) -> None:
     """Collect blind human ratings in a page that only this machine can reach. It makes no call."""
     start = ({"rater": rater_name(rater)} if rater else {}) | ({"mode": "pairs"} if pairs else {})
-    with Workspace.at() as workspace:
-        bench = workspace.bench(suite)
-        shelf, asked = DraftShelf(bench), chosen_metrics(bench.suite.criteria, metrics or ())
-        desk = Desk(bench.name, shelf.candidates, shelf.piece, asked, ratings_folder(bench))
+    with OpenWorkspace.at() as workspace:
+        setup = workspace.setup(suite)
+        drafts, asked = CurrentDrafts(setup), chosen_metrics(setup.criteria, metrics or ())
+        desk = Desk(setup.name, drafts.candidates, drafts.piece, asked, ratings_folder(setup))
         with _listening(desk, port) as server, suppress(KeyboardInterrupt):
             address = server.url + (f"#{urlencode(start)}" if start else "")
-            say(f"Rate {bench.name} drafts at {address}")
-            if len(asked) <= len(bench.suite.criteria) and not metrics:
-                say(f"Asking {len(asked)} of {len(bench.suite.criteria) + 1} metrics; --metric chooses.")
+            say(f"Rate {setup.name} drafts at {address}")
+            if len(asked) <= len(setup.criteria) and not metrics:
+                say(f"Asking {len(asked)} of {len(setup.criteria) + 1} metrics; --metric chooses.")
             say(f"Each answer is saved at once in {desk.folder.relative_to(workspace.root)}. Ctrl-C stops.")
             sys.stdout.flush()
             if browser and sys.stdout.isatty():

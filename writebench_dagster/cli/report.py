@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
+from writebench_dagster.api.workspace import Workspace
 from writebench_dagster.cli.output import Format, FormatOption, print_json, say
-from writebench_dagster.engine.workspace import Workspace
-from writebench_dagster.report.site import build_report
 
 
 def report(
@@ -17,8 +16,7 @@ def report(
     form: FormatOption = Format.table,
 ) -> None:
     """Write the published boards, every draft and the judges' audit as a static site. It makes no call."""
-    with Workspace.at() as workspace:
-        index = build_report(workspace, out)
+    index = Workspace().report(out)
     if form is Format.json:
         print_json({"index": str(index)})
     else:

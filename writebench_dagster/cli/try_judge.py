@@ -1,27 +1,24 @@
 """writebench try-judge"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from writebench_dagster.cli import spending
+from writebench_dagster.api.try_judge import JudgeTrial
+from writebench_dagster.api.workspace import Workspace
 from writebench_dagster.cli.output import (
-    INCOMPLETE,
     BudgetOption,
     DryRunOption,
     Format,
     FormatOption,
+    RetryOption,
     SuiteOption,
     YesOption,
     figure,
     print_json,
     say,
 )
-from writebench_dagster.engine.estimate import check_callable, rehearse
-from writebench_dagster.engine.outcomes import Tally
-from writebench_dagster.engine.planner import plan
-from writebench_dagster.engine.trial import draw_sample, run_trial, with_panel
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.cli.terminal import Terminal, finish
 from writebench_dagster.text.display import dollars
 
 
@@ -31,57 +28,31 @@ def try_judge(
     sample: Annotated[int, typer.Option("--sample", min=1, help="How many drafts.")] = 30,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
+    retry_failed: RetryOption = False,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Have a candidate judge score a sample: how well it agrees with the panel, and its full price."""
-    with Workspace.at(rehearsal=True) as workspace:
-        bench, caller = workspace.bench(suite), spending.command_caller(workspace, budget)
-        trial = draw_sample(bench, judge, sample)
-        run_trial(bench, trial, caller)
-    check_callable(caller, caller.called.values(), needs_keys=not dry_run)
-    found: dict[str, Any] = {}
-    if not dry_run:
-        if spending.would_ask(yes):
-            spending.confirm(caller)
-        with Workspace.at() as workspace:
-            caller = spending.command_caller(workspace, budget)
-            with spending.progress(caller):
-                found = run_trial(workspace.bench(suite), trial, caller)
-    panels = {"to_add": [*trial.present, trial.candidate.name], "to_replace": [trial.candidate.name]}
-    prices = {way: _price(workspace, bench.name, judges) for way, judges in panels.items()}
+    trial = Workspace(observer=Terminal(yes)).try_judge(
+        judge, suite=suite, sample=sample, budget_usd=budget, retry_failed=retry_failed, dry_run=dry_run
+    )
     if form is Format.json:
-        backfills = {way: {"calls": price.calls, "cost_usd": price.cost_usd} for way, price in prices.items()}
-        print_json({**found, **spending.totals(caller.total), **backfills})
+        print_json(trial.to_json())
     else:
-        say(
-            f"The sample: {spending.describe_estimate(caller)}" if dry_run else _describe(found, caller.total)
-        )
-        for way, price in zip(("Adding it to", "Putting it in place of"), prices.values(), strict=True):
+        say(f"The sample: {trial.summary}" if dry_run else _describe(trial))
+        for way, price in (("Adding it to", trial.to_add), ("Putting it in place of", trial.to_replace)):
             say(f"{way} the panel: about {price.calls:,} more calls, {dollars(price.cost_usd)}.")
-    if spending.report_problems(caller):
-        raise typer.Exit(INCOMPLETE)
+    finish(trial, "try-judge")
 
 
-def _price(workspace: Workspace, suite: str, judges: list[str]) -> Tally:
-    with Workspace(with_panel(workspace.settings, suite, judges), rehearsal=True) as rehearsal:
-        caller = spending.command_caller(rehearsal)
-        rehearse(plan(rehearsal.bench(suite)), caller)
-    return caller.total
-
-
-def _describe(found: dict[str, Any], spent: Tally) -> str:
-    lines = [
-        f"{found['judge']} scored {found['n']} of {found['sample']} drafts. {spending.describe_totals(spent)}"
-    ]
-    if found["spearman"] is None:
+def _describe(trial: JudgeTrial) -> str:
+    lines = [f"{trial.judge} scored {trial.n} of {trial.sample} drafts. {trial.summary}"]
+    if trial.spearman is None:
         lines.append("Its agreement with the panel cannot be measured: too few scores, or all the same.")
     else:
-        interval = "" if found["low"] is None else f" (95%: {found['low']:.2f} to {found['high']:.2f})"
-        lines.append(
-            f"Agreement with {', '.join(found['panel'])}: Spearman {found['spearman']:.2f}{interval}."
-        )
-    if found["offset"] is not None:
-        way = "above" if found["offset"] >= 0 else "below"
-        lines.append(f"It scores {figure(abs(found['offset']))} points {way} the panel on average.")
+        interval = "" if trial.low is None else f" (95%: {trial.low:.2f} to {trial.high:.2f})"
+        lines.append(f"Agreement with {', '.join(trial.panel)}: Spearman {trial.spearman:.2f}{interval}.")
+    if trial.offset is not None:
+        way = "above" if trial.offset >= 0 else "below"
+        lines.append(f"It scores {figure(abs(trial.offset))} points {way} the panel on average.")
     return "\n".join(lines)

@@ -7,8 +7,8 @@ import typer
 
 from writebench_dagster.automation.servers import HOST, serve_ui
 from writebench_dagster.cli.output import note
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.errors import InputError
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 
 def ui(port: Annotated[int, typer.Option("--port", "-p", min=1, max=65535)] = 3000) -> None:
@@ -19,7 +19,7 @@ def ui(port: Annotated[int, typer.Option("--port", "-p", min=1, max=65535)] = 30
         raise InputError(
             f"Port {port} cannot be used: {error.strerror}. Choose another with --port."
         ) from None
-    with Workspace.at() as workspace:
-        for bench in workspace.benches():
-            bench.check()
+    with OpenWorkspace.at() as workspace:
+        for setup in workspace.setups():
+            setup.check()
         raise typer.Exit(serve_ui(workspace, port, note))

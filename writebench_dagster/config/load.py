@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,10 @@ class Settings:
     config: Config
     variables: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    def changed(self, **keys: Any) -> "Settings":
+        """Copy the settings, with other values for these top-level keys of the config."""
+        return replace(self, config=self.config.model_copy(update=keys))
 
     def scrub(self, text: str, shortest: int = 0) -> str:
         for secret in self.secrets:

@@ -11,7 +11,7 @@ from writebench_dagster.suites.creative import EQBENCH_CRITERIA, EQBENCH_PROMPTS
 
 
 class CreativeRuns(RunsFormat):
-    suite = Creative.name
+    suite = Creative.kind
     file_name = "creative_bench_runs.json"
     tasks_key = "creative_tasks"
     score_keys = ("creative_score_0_20", "eqbench_creative_score")

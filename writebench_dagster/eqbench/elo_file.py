@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from writebench_dagster.engine.anchors import DEFAULT_ANCHORS
+from writebench_dagster.board.anchors import DEFAULT_ANCHORS
 from writebench_dagster.eqbench.fields import Fields
 from writebench_dagster.eqbench.history import FiledComparison, Place, Story
 from writebench_dagster.eqbench.runs_file import Json
-from writebench_dagster.judging.pairwise import CRITERIA, CUT_AT, DOUBLE, FIRST, SECOND, margins_of
+from writebench_dagster.judging.pairwise import CRITERIA, EQBENCH_PAIR_RUBRIC, FIRST, SECOND
+from writebench_dagster.store.board_records import BoardRow
 
 ELO_FILE = "elo_results.json"
 START = 1200.0  # where the original puts a model that has met no other
@@ -65,7 +66,7 @@ def read_comparisons(
     comparisons = []
     for _, row in fields.inner("elo_analysis").listed("pairwise_comparisons").each():
         response = row.values.get("judge_response")
-        margins = margins_of(response) if isinstance(response, dict) else {}
+        margins = EQBENCH_PAIR_RUBRIC.margins_of(response) if isinstance(response, dict) else {}
         if row.values.get("error") or 3 * len(margins) < 2 * len(CRITERIA):
             left_out["comparisons that failed or cannot be read"] += 1
             continue
@@ -133,20 +134,20 @@ def entry_with(stored: Json, stories: Iterable[Story], judge: str) -> Json:
     return entry | {"iterations": dict(iterations), PROMPTS_KEY: prompts, JUDGE_KEY: judge}
 
 
-def with_comparisons(entry: Json, rows: Sequence[Json], ratings: Mapping[str, float]) -> Json:
+def with_comparisons(entry: Json, rows: Sequence[Json], ratings: Mapping[str, float | None]) -> Json:
     analysis = dict(entry.get("elo_analysis") or {})
     analysis["pairwise_comparisons"] = [*(analysis.get("pairwise_comparisons") or ()), *rows]
     return entry | {"elo_analysis": analysis | {"final_elo_ratings": dict(ratings)}}
 
 
-def with_rating(entry: Json, row: Mapping[str, Any]) -> Json:
+def with_rating(entry: Json, row: BoardRow) -> Json:
     """With a board row's rating. As in the original, `elo_norm` is the raw rating when there is no anchor."""
-    if row["elo_norm"] is None:
-        row = {**row, **{f"elo_norm{end}": row[f"elo{end}"] for end in ("", "_low", "_high")}}
-    figures = {"elo": row["elo"], "elo_norm": row["elo_norm"], "sigma": None}
-    figures |= {key: row[column] for key, column in _INTERVALS.items()}
-    if row["elo_low"] is not None:
-        figures["sigma"] = (row["elo_high"] - row["elo_low"]) / (2 * 1.96)
+    if row.elo_norm is None:
+        row = replace(row, elo_norm=row.elo, elo_norm_low=row.elo_low, elo_norm_high=row.elo_high)
+    figures = {"elo": row.elo, "elo_norm": row.elo_norm, "sigma": None}
+    figures |= {key: row.get(column) for key, column in _INTERVALS.items()}
+    if row.elo_low is not None and row.elo_high is not None:
+        figures["sigma"] = (row.elo_high - row.elo_low) / (2 * 1.96)
     kept = {key: value for key, value in entry.items() if figures.get(key, True) is not None}
     return kept | {key: round(value, 2) for key, value in figures.items() if value is not None}
 
@@ -192,8 +193,8 @@ def comparison_rows(
                 JUDGE_KEY: each.judge,
                 "judge_response": dict(each.response),
                 "item_length": {
-                    "test_model": min(lengths[test], CUT_AT),
-                    "neighbor_model": min(lengths[other], CUT_AT),
+                    "test_model": min(lengths[test], EQBENCH_PAIR_RUBRIC.cut_at),
+                    "neighbor_model": min(lengths[other], EQBENCH_PAIR_RUBRIC.cut_at),
                 },
                 "creative_writing_rubric_scores": {
                     story[0]: round(scores[story] / 5, 2) for story in (test, other) if story in scores
@@ -208,8 +209,9 @@ def _outcome(comparison: FiledComparison) -> Json:
     """By the original's arithmetic, so that it can pool these rows with its own."""
     sign = 1 if comparison.is_test_first else -1
     leads = {name: sign * margin for name, margin in comparison.margins.items()}
-    own = sum(lead for name, lead in leads.items() if lead > 0 or name in DOUBLE)
-    other = sum(-lead for name, lead in leads.items() if lead < 0 or name in DOUBLE)
+    doubled = {name for name, weight in EQBENCH_PAIR_RUBRIC.weights.items() if weight > 1}
+    own = sum(lead for name, lead in leads.items() if lead > 0 or name in doubled)
+    other = sum(-lead for name, lead in leads.items() if lead < 0 or name in doubled)
     gap = abs(own - other)
     return {
         "outcome_for_test_model": 0.5 if own == other else float(own > other),
@@ -222,7 +224,7 @@ def _outcome(comparison: FiledComparison) -> Json:
     }
 
 
-def run_figures(row: Mapping[str, Any] | None) -> Json:
+def run_figures(row: BoardRow | None) -> Json:
     """A board row's rating, as a run's results hold it."""
-    entry = with_rating({}, row) if row and row["elo"] is not None else {}
+    entry = with_rating({}, row) if row and row.elo is not None else {}
     return {"elo_raw": entry.get("elo", "N/A"), "elo_normalized": entry.get("elo_norm", "N/A")}

@@ -6,12 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.board import build_board
-from writebench_dagster.engine.board_notes import listed
-from writebench_dagster.engine.evidence import Evidence
-from writebench_dagster.engine.sources import judge_label
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.board.build import build_board
+from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench import elo_file, misfits, placement
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.history import Place, Run
@@ -20,7 +16,12 @@ from writebench_dagster.eqbench.starter import write_prompts
 from writebench_dagster.eqbench.stored import comparisons_of, stories_of
 from writebench_dagster.eqbench.survey import FORMATS
 from writebench_dagster.errors import InputError
-from writebench_dagster.providers.types import Model
+from writebench_dagster.models.judges import ModelJudge
+from writebench_dagster.models.writers import Writer
+from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.workspace.setup import SuiteSetup
 
 PROMPTS_FILE = "exported_prompts.json"
 _OURS = {"exported_by": "writebench"}
@@ -37,23 +38,23 @@ class Exported:
     notes: list[str] = field(default_factory=list)
 
 
-def export_workspace(workspace: Workspace, out: Path, suite: str | None) -> Exported:
-    benches = [workspace.bench(suite)] if suite else workspace.benches()
-    others = [bench.name for bench in benches if bench.name not in FORMATS]
-    held = [evidence for b in benches if b.name in FORMATS if _writers(evidence := Evidence(b))]
+def export_workspace(workspace: OpenWorkspace, out: Path, suite: str | None) -> Exported:
+    setups = [workspace.setup(suite)] if suite else workspace.setups()
+    others = [setup.name for setup in setups if setup.name not in FORMATS]
+    held = [snapshot for b in setups if b.name in FORMATS if _writers(snapshot := Snapshot(b))]
     if not held:
         raise InputError(
             f"There is nothing to export: EQ-Bench's files hold drafts of {' and '.join(FORMATS)}, and this "
             "selection has none yet. Run or import one of those suites first."
         )
-    for evidence in held:
-        runs_format = FORMATS[evidence.bench.name]
+    for snapshot in held:
+        runs_format = FORMATS[snapshot.setup.name]
         for name in (runs_format.file_name, *[elo_file.ELO_FILE] * (runs_format is CREATIVE)):
             _check_replaceable(out / name)
     done = Exported(notes=[_NEVER_HELD])
     done.notes += [f"Not exported, since EQ-Bench has no such suite: {listed(others)}."] * bool(others)
-    for evidence in held:
-        _export_suite(evidence, out, done)
+    for snapshot in held:
+        _export_suite(snapshot, out, done)
     return done
 
 
@@ -62,42 +63,45 @@ def _check_replaceable(path: Path) -> None:
         raise InputError(f"{path} holds results that are not from an export. Name another folder with --out.")
 
 
-def _writers(evidence: Evidence) -> list[Model]:
-    return [model for model in evidence.bench.models if evidence.digests[model.key].pieces]
+def _writers(snapshot: Snapshot) -> list[Writer]:
+    return [model for model in snapshot.setup.roster.writers if snapshot.drafts(model.key)]
 
 
-def _judges(bench: Bench) -> list[Model]:
-    return [judge for judge in bench.panel if judge.config.provider != "builtin"]
+def _judges(setup: SuiteSetup) -> list[ModelJudge]:
+    return [judge for judge in setup.roster.panel if isinstance(judge, ModelJudge)]
 
 
-def _export_suite(evidence: Evidence, out: Path, done: Exported) -> None:
-    bench, runs_format = evidence.bench, FORMATS[evidence.bench.name]
-    rows = {row["model"]: row for row in build_board(evidence)["rows"]}
-    files = {out / runs_format.file_name: _runs(evidence, rows, done.counts)}
+def _export_suite(snapshot: Snapshot, out: Path, done: Exported) -> None:
+    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name]
+    rows = {row.model: row for row in build_board(snapshot).rows}
+    files = {out / runs_format.file_name: _runs(snapshot, rows, done.counts)}
     if runs_format is CREATIVE:
-        files[out / elo_file.ELO_FILE] = _ladder(evidence, rows, done.counts)
+        files[out / elo_file.ELO_FILE] = _ladder(snapshot, rows, done.counts)
     for path, entries in files.items():
         with locked(path):
             write_entries(path, entries)
         done.files.append(path)
     if runs_format is CREATIVE:
         write_prompts(
-            out / PROMPTS_FILE, [replace(p, modifiers=p.modifiers or ("",)) for p in bench.prompts.values()]
+            out / PROMPTS_FILE, [replace(p, modifiers=p.modifiers or ("",)) for p in setup.prompts.values()]
         )
         done.files.append(out / PROMPTS_FILE)
-    done.notes += [f"{bench.name}: {sentence}" for sentence in _losses(bench)]
+    done.notes += [f"{setup.name}: {sentence}" for sentence in _losses(setup)]
 
 
-def _runs(evidence: Evidence, rows: dict[str, dict], counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    bench, runs_format = evidence.bench, FORMATS[evidence.bench.name]
-    judges, keys = _judges(bench), set()
-    for model in _writers(evidence):
-        counts["stories"] += len(evidence.digests[model.key].pieces)
+def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name]
+    judges, keys = _judges(setup), set()
+    for model in _writers(snapshot):
+        counts["stories"] += len(snapshot.drafts(model.key))
         for panel in [judges] if runs_format.holds_a_panel or not judges else [[judge] for judge in judges]:
             ids = (f"writebench{n if n > 1 else ''}" for n in count(1))
             run_id = next(each for each in ids if runs_format.key(each, model.name) not in keys)
             keys.add(key := runs_format.key(run_id, model.name))
-            stories, labels = stories_of(bench, model, panel), list(map(judge_label, panel or bench.panel))
+            stories, labels = (
+                stories_of(setup, model, panel),
+                [judge.label for judge in panel or setup.roster.panel],
+            )
             counts["judgments"] += sum(len(story.judgments) for story in stories)
             is_complete = all(runs_format.is_judged(story, labels) for story in stories)
             entry = runs_format.written(Run(model.name, run_id, labels, stories), is_complete)
@@ -107,52 +111,50 @@ def _runs(evidence: Evidence, rows: dict[str, dict], counts: Counter[str]) -> It
             yield key, encoded(entry | _OURS)
 
 
-def _ladder(evidence: Evidence, rows: dict[str, dict], counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    bench, writers = evidence.bench, _writers(evidence)
-    names, first = {model.key: model.name for model in writers}, _judges(bench)[:1]
-    skipped = bench.pairing.skipped_prompts if bench.pairing else frozenset()
+def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    setup, writers = snapshot.setup, _writers(snapshot)
+    names, first = {model.key: model.name for model in writers}, _judges(setup)[:1]
+    skipped = setup.pairing.skipped_prompts if setup.pairing else frozenset()
     lengths: dict[tuple[str, Place], int] = {}
     scores: dict[tuple[str, Place], float] = {}
     for model in writers:  # read twice, so that only one model's texts are in memory
-        stories = [story for story in stories_of(bench, model, first) if story.replies]
+        stories = [story for story in stories_of(setup, model, first) if story.replies]
         lengths |= {(model.name, story.place): len(story.replies[0]) for story in stories}
         scores |= {(model.name, story.place): story.score for story in stories if story.score is not None}
     for model in writers:
-        stories = [story for story in stories_of(bench, model, first) if story.replies]
-        comparisons = comparisons_of(evidence, model, names) if bench.pairing else []
+        stories = [story for story in stories_of(setup, model, first) if story.replies]
+        comparisons = comparisons_of(snapshot, model, names) if setup.pairing else []
         counts["verdicts"] += len(comparisons)
         # A bare score has no other place, even on a prompt that is never paired.
         kept = [
             s for s in stories if s.prompt.id not in skipped or any(j.overall for j in s.judgments.values())
         ]
-        entry = elo_file.entry_with({}, kept, judge_label((first or bench.panel)[0]))
-        if (row := rows.get(model.name)) and row["elo"] is not None:
+        entry = elo_file.entry_with({}, kept, (first or setup.roster.panel)[0].label)
+        if (row := rows.get(model.name)) and row.elo is not None:
             entry = elo_file.with_rating(entry, row)
         own = elo_file.comparison_rows(comparisons, lengths, scores)
         yield model.name, encoded(elo_file.with_comparisons(entry, own, {model.name: entry["elo"]}) | _OURS)
 
 
-def _losses(bench: Bench) -> list[str]:
-    judges, said = _judges(bench), []
-    if len(judges) > 1 and not FORMATS[bench.name].holds_a_panel:
+def _losses(setup: SuiteSetup) -> list[str]:
+    judges, said = _judges(setup), []
+    if len(judges) > 1 and not FORMATS[setup.name].holds_a_panel:
         said.append(
             f"a run has one judge, so each model has a run for each of the {len(judges)}. "
             f"{elo_file.ELO_FILE} has the verdicts of all, and the scores of {judges[0].name}."
         )
-    if len(judges) < len(bench.panel):
+    if len(judges) < len(setup.roster.panel):
         said.append("the style judge's scores have no criteria, and are left out.")
-    if not bench.suite.takes_imports:
+    if misfits.has_own_rubric(setup):
         said.append(
             "the scores are on your own rubric, and the original inverts only the flaws that it lists."
         )
-    if bench.pairing and bench.pairing.protocol != "eqbench":
+    if setup.pairing and setup.pairing.protocol.orders == 1:
         said.append(
             "most pairs were judged in one order only. The original drops such pairs when it rates again."
         )
-    earlier = placement.earlier_imports(bench.workspace, bench.name)
-    placed = [
-        (outline, placement.imported_model(bench, e["id"] or "", e["revision"])) for e, outline in earlier
-    ]
-    if misfits.misfits(bench, placed):
+    earlier = placement.earlier_imports(setup.store.documents, setup.name)
+    placed = [(outline, placement.imported_model(setup, e.id, e.revision)) for e, outline in earlier]
+    if misfits.misfits(setup, placed):
         said.append("some imported results are not on the board, and so not in the files; `import` says why.")
     return said

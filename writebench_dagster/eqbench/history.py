@@ -6,15 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from writebench_dagster.records import Prompt
+from writebench_dagster.store.imports import ImportedJudgment
 
 Place = tuple[int, str]  # an iteration and a prompt id
-
-
-@dataclass(frozen=True)
-class FiledJudgment:
-    reply: str = ""
-    scores: Mapping[str, float] = field(default_factory=dict)  # as given: flaws are not inverted
-    overall: float | None = None  # on 0-100, where nothing else is known
 
 
 @dataclass(frozen=True)
@@ -23,7 +17,7 @@ class Story:
     iteration: int
     replies: tuple[str, ...]  # one for each turn; fewer, or none, if it was not finished
     modifier: str | None = None  # None: not known
-    judgments: Mapping[tuple[str, str], FiledJudgment] = field(default_factory=dict)  # by judge and part
+    judgments: Mapping[tuple[str, str], ImportedJudgment] = field(default_factory=dict)  # by judge and part
     score: float | None = None  # on 0-100, by our reading; files are not asked for it
     error: str | None = None
 
@@ -59,7 +53,7 @@ class FiledComparison:
         return (self.test, self.neighbour) if self.is_test_first else (self.neighbour, self.test)
 
 
-def judgment_from(reply: str, scores: Mapping[str, float]) -> FiledJudgment | None:
+def judgment_from(reply: str, scores: Mapping[str, float]) -> ImportedJudgment | None:
     """None for a call that failed, of which the originals store the error in place of a reply."""
     has_failed = not reply.strip() or reply.lstrip().startswith("[ERROR")
-    return None if has_failed and not scores else FiledJudgment(reply, scores)
+    return None if has_failed and not scores else ImportedJudgment(reply, scores)

@@ -1,16 +1,13 @@
 """Bring EQ-Bench's files into a workspace, and onto its board."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from writebench_dagster.board.notes import listed
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.board_notes import listed
-from writebench_dagster.engine.publish import publish
-from writebench_dagster.engine.sources import register_import
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.eqbench import attribution, elo_file, misfits, placement, starter
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.entries import json_files
@@ -18,12 +15,15 @@ from writebench_dagster.eqbench.offline import settle
 from writebench_dagster.eqbench.storing import Importer
 from writebench_dagster.eqbench.survey import FORMATS, Origin, Outline, Survey, fields_of, survey
 from writebench_dagster.errors import InputError
-from writebench_dagster.providers.types import Model
+from writebench_dagster.models.writers import Writer
 from writebench_dagster.readers.files import list_files, read_text
 from writebench_dagster.records import Prompt
-from writebench_dagster.store.boards import Board
+from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.files import FolderFiles
+from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.workspace.setup import SuiteSetup
 
+Publish = Callable[[OpenWorkspace, SuiteSetup], None]
 _NAME_PARTS = ("runs", "elo_results", "prompts")  # of the files that are taken from a folder
 
 
@@ -36,27 +36,32 @@ class Imported:
     left_out: Counter[str]
     misfits: list[str]
     remarks: list[str]
-    board: Board
+    board: Board | None
 
 
-def import_files(root: Path, paths: Sequence[Path], judge: str | None) -> tuple[list[str], list[Imported]]:
-    """Notes on the whole, and each suite's result. Nothing is stored unless every file can be read."""
+def import_files(
+    root: Path, paths: Sequence[Path], judge: str | None, publish: Publish
+) -> tuple[list[str], list[Imported]]:
+    """Import each suite, and return notes and results. Nothing is stored unless every file can be read."""
     config = root / CONFIG_NAME
     settings = load_settings(config) if config.exists() else None
     found = _survey(paths)
     earlier: dict[str, list[Outline]] = {suite: [] for suite in FORMATS}
     if settings:
-        with Workspace(settings) as workspace:
+        with OpenWorkspace(settings) as workspace:
             earlier = {
-                s: [outline for _, outline in placement.earlier_imports(workspace, s)] for s in FORMATS
+                s: [outline for _, outline in placement.earlier_imports(workspace.store.documents, s)]
+                for s in FORMATS
             }
-            found.prompts = placement.earlier_prompts(workspace) | found.prompts
+            found.prompts = placement.earlier_prompts(workspace.store.documents) | found.prompts
     notes = _find_prompts(root, settings, found, earlier[CREATIVE.suite])
     _find_judges(found, judge)
     prompts = {s: attribution.prompts_of(found, [*earlier[s], *found.outlines(s)]) for s in found.suites}
     if settings is None:
         notes.append(_start_workspace(root, found, prompts))
-    return notes, [_import_suite(root, found, suite, prompts[suite], judge or "") for suite in found.suites]
+    return notes, [
+        _import_suite(root, found, suite, prompts[suite], judge or "", publish) for suite in found.suites
+    ]
 
 
 def _survey(paths: Sequence[Path]) -> Survey:
@@ -83,8 +88,8 @@ def _find_prompts(root: Path, settings: Settings | None, found: Survey, earlier:
     prompts, where = starter.data_at_hand(root, CREATIVE.suite) or [], f"data/{CREATIVE.prompts_name}"
     options = settings.config.suites.get(CREATIVE.suite, {}) if settings else {}
     if settings and (options.get("prompts") or options.get("eqbench_data")):
-        with Workspace(_with_suite(settings, CREATIVE.suite, options | {"limit": None})) as workspace:
-            prompts, where = workspace.bench(CREATIVE.suite).suite.prompts, f"[suites.{CREATIVE.suite}]"
+        with OpenWorkspace(settings.changed(suites={CREATIVE.suite: options | {"limit": None}})) as workspace:
+            prompts, where = workspace.setup(CREATIVE.suite).suite.prompts, f"[suites.{CREATIVE.suite}]"
     # The original cannot run on a prompt without modifiers, so those are some other set with the same ids.
     if not ids <= {prompt.id for prompt in prompts if prompt.modifiers}:
         raise InputError(
@@ -111,10 +116,6 @@ def _find_judges(found: Survey, judge: str | None) -> None:
         outline.judges = outline.judges if len(outline.judges) == 1 else [judge or ""]
 
 
-def _with_suite(settings: Settings, suite: str, table: dict[str, object]) -> Settings:
-    return replace(settings, config=settings.config.model_copy(update={"suites": {suite: table}}))
-
-
 def _start_workspace(root: Path, found: Survey, prompts: dict[str, list[Prompt]]) -> str:
     tables = {suite: starter.prepare_suite(root, found, suite, prompts[suite]) for suite in found.suites}
     panels = {suite: starter.panel_of(found.outlines(suite)) for suite in found.suites}
@@ -124,48 +125,57 @@ def _start_workspace(root: Path, found: Survey, prompts: dict[str, list[Prompt]]
     )
 
 
-def _import_suite(root: Path, found: Survey, suite: str, prompts: list[Prompt], judge: str) -> Imported:
+def _import_suite(
+    root: Path, found: Survey, suite: str, prompts: list[Prompt], judge: str, publish: Publish
+) -> Imported:
     settings, added, notes = load_settings(root / CONFIG_NAME), None, []
     if suite not in settings.config.suites:
         added = starter.prepare_suite(root, found, suite, prompts)
-        settings = _with_suite(settings, suite, added)
-    with Workspace(settings) as workspace, workspace.lease.lock(suite):
-        bench = workspace.bench(suite)
-        _ = bench.panel, bench.prompts  # a fault in the config stops the import before it stores anything
-        placed = _place(bench, found)
-        placement.remember(bench, placed.values(), prompts)
-        store, pairs = _store(bench, found, placed, judge), list(placed.values())
+        settings = settings.changed(suites={suite: added})
+    with OpenWorkspace(settings) as workspace, workspace.store.lease.lock(suite):
+        setup = workspace.setup(suite)
+        _ = (
+            setup.roster.panel,
+            setup.prompts,
+        )  # a fault in the config stops the import before it stores anything
+        placed = _place(setup, found, settings.config.models)
+        placement.remember(setup, placed.values(), prompts)
+        store, pairs = _store(setup, found, placed, judge), list(placed.values())
         keys = {model.key for _, model in pairs}
-        register_import(bench, (placement.registration(m) for _, m in pairs if m.config.provider == "import"))
+        setup.store.imports.register(placement.registration(m) for _, m in pairs if m.is_imported)
         if added is not None:
             if settings.config.models:  # or the next run would pay for all of them in one more suite
-                added["models"] = [
-                    model.name for model in Bench(workspace, suite).models if model.key in keys
-                ]
+                with OpenWorkspace(settings) as reopened:
+                    added["models"] = [w.name for w in reopened.setup(suite).roster.writers if w.key in keys]
             text = (
                 f"{read_text(root / CONFIG_NAME).rstrip()}\n\n{starter.section(f'[suites.{suite}]', added)}"
             )
             FolderFiles(root).write(CONFIG_NAME, text.encode())
             notes.append(f"Added [suites.{suite}] to {CONFIG_NAME}.")
-    with Workspace.at(root / CONFIG_NAME) as workspace:
-        bench = workspace.bench(suite)
-        settle(bench, [m for m in bench.models if m.key in keys or m.config.provider == "import"])
-        if misfits.strays(bench, pairs):
-            starter.write_prompts(root / starter.prompts_name(suite, bench.options.prompts), prompts)
-        names = {model.key: model.name for model in (*(model for _, model in pairs), *bench.models)}
+    with OpenWorkspace.at(root / CONFIG_NAME) as workspace:
+        setup = workspace.setup(suite)
+        settle(workspace, setup, [m for m in setup.roster.writers if m.key in keys or m.is_imported])
+        if misfits.strays(setup, pairs):
+            starter.write_prompts(root / starter.prompts_name(suite, setup.suite.options.prompts), prompts)
+        names = {model.key: model.name for model in (*(model for _, model in pairs), *setup.roster.writers)}
         models = list(dict.fromkeys(names[model.key] for _, model in pairs))
-        notes += misfits.remarks(bench, found, pairs)
+        notes += misfits.remarks(setup, found, pairs)
         counts = (store.held, store.new, store.left_out)
-        return Imported(suite, models, *counts, misfits.misfits(bench, pairs), notes, publish(bench))
+        publish(workspace, setup)
+        return Imported(
+            suite, models, *counts, misfits.misfits(setup, pairs), notes, setup.store.boards.read()
+        )
 
 
-def _place(bench: Bench, found: Survey) -> dict[Origin, tuple[Outline, Model]]:
+def _place(
+    setup: SuiteSetup, found: Survey, entries: Sequence[ModelConfig]
+) -> dict[Origin, tuple[Outline, Writer]]:
     """A model's own name goes to its run in the Elo file, or else to its fullest and latest."""
-    runs = {origin: run for origin, run in found.runs[bench.name].items() if run.stories}
-    rated = {o: entry for o, entry in found.rated.items() if entry.stories and bench.name == CREATIVE.suite}
+    runs = {origin: run for origin, run in found.runs[setup.name].items() if run.stories}
+    rated = {o: entry for o, entry in found.rated.items() if entry.stories and setup.name == CREATIVE.suite}
     behind = {origin: attribution.runs_behind(entry, runs.values()) for origin, entry in rated.items()}
     leading = {id(run) for origin, each in behind.items() for run in each if run.model == origin[1]}
-    board = placement.Placement(bench)
+    board = placement.Placement(setup, entries)
     order = sorted(
         runs, key=lambda o: (id(runs[o]) in leading, len(runs[o].stories), runs[o].started), reverse=True
     )
@@ -176,11 +186,13 @@ def _place(bench: Bench, found: Survey) -> dict[Origin, tuple[Outline, Model]]:
     return {origin: (outline, models[origin]) for origin, outline in (runs | rated).items()}
 
 
-def _store(bench: Bench, found: Survey, placed: dict[Origin, tuple[Outline, Model]], judge: str) -> Importer:
-    store, runs_format = Importer(bench), FORMATS[bench.name]
-    for file in dict.fromkeys(file for file, _ in found.runs[bench.name]):
+def _store(
+    setup: SuiteSetup, found: Survey, placed: dict[Origin, tuple[Outline, Writer]], judge: str
+) -> Importer:
+    store, runs_format = Importer(setup), FORMATS[setup.name]
+    for file in dict.fromkeys(file for file, _ in found.runs[setup.name]):
         for entry in file.entries():
-            if (file, entry.key) in found.runs[bench.name]:
+            if (file, entry.key) in found.runs[setup.name]:
                 run = runs_format.read(entry.key, fields_of(file, entry))
                 store.left_out += run.left_out
                 if run.stories:

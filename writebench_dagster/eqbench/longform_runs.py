@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from writebench_dagster.eqbench.fields import Fields
-from writebench_dagster.eqbench.history import FiledJudgment, Run, Story, judgment_from
+from writebench_dagster.eqbench.history import Run, Story, judgment_from
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
 from writebench_dagster.records import Prompt
+from writebench_dagster.store.imports import ImportedJudgment
 from writebench_dagster.suites.longform.chapters import CHAPTERS
 from writebench_dagster.suites.longform.materials import EQBENCH_FIRST_TURN, EQBENCH_PROMPTS
 from writebench_dagster.suites.longform.suite import FINAL, PLANNING_TURNS, Longform
@@ -30,7 +31,7 @@ _OF_A_PANEL = (
 
 
 class LongformRuns(RunsFormat):
-    suite = Longform.name
+    suite = Longform.kind
     file_name = "longform_bench_runs.json"
     tasks_key = "longform_tasks"
     score_keys = ("overall_score_0_20", "eqbench_longform_score_0_100")
@@ -50,7 +51,7 @@ class LongformRuns(RunsFormat):
         replies = tuple(takewhile(str.strip, (steps.text(str(n)) for n in range(1, self.turns + 1))))
         if not replies:
             return None
-        judgments: dict[tuple[str, str], FiledJudgment] = {}
+        judgments: dict[tuple[str, str], ImportedJudgment] = {}
         for number, judge in enumerate(judges or [""], 1):
             own = task
             if len(judges) > 1:
@@ -62,7 +63,7 @@ class LongformRuns(RunsFormat):
     def task(self, story: Story, judges: Sequence[str]) -> Json:
         each = [{p: j for p in self.parts if (j := story.judgments.get((judge, p)))} for judge in judges]
         pooled = {
-            part: FiledJudgment(found[0].reply, mean_by_name(judgment.scores for judgment in found))
+            part: ImportedJudgment(found[0].reply, mean_by_name(judgment.scores for judgment in found))
             for part in self.parts
             if (found := [own[part] for own in each if part in own])
         }
@@ -100,7 +101,7 @@ def _prompt(task: Fields, prompt_id: str) -> Prompt:
     return Prompt(prompt_id, about.text("writing_prompt"), about.label("category"), about.label("title"))
 
 
-def _judgments(task: Fields) -> dict[str, FiledJudgment]:
+def _judgments(task: Fields) -> dict[str, ImportedJudgment]:
     scores, replies = (task.inner(key) for key in _OF_ONE_JUDGE[:2])
     found = {
         part: judgment_from(replies.text(n), scores.inner(n).numbers()) for n, part in CHAPTER_PARTS.items()
@@ -112,7 +113,7 @@ def _judgments(task: Fields) -> dict[str, FiledJudgment]:
     return {part: judgment for part, judgment in found.items() if judgment}
 
 
-def _four_values(judgments: dict[str, FiledJudgment]) -> tuple[Json, Json, list[Json], list[str]]:
+def _four_values(judgments: dict[str, ImportedJudgment]) -> tuple[Json, Json, list[Json], list[str]]:
     chapters = {number: judgments[part] for number, part in CHAPTER_PARTS.items() if part in judgments}
     finals = [judgments[FINAL]] if FINAL in judgments else []
     return (

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from writebench_dagster.config.load import variables_in
-from writebench_dagster.engine.sources import text_fingerprint
 from writebench_dagster.eqbench.elo_file import anchors_for
 from writebench_dagster.eqbench.endpoints import endpoint
 from writebench_dagster.eqbench.placement import board_name
@@ -17,6 +16,7 @@ from writebench_dagster.eqbench.survey import FORMATS, Outline, Survey
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.prompts import read_prompts
 from writebench_dagster.records import Prompt
+from writebench_dagster.store.imports import text_fingerprint
 from writebench_dagster.suites.registry import suite_class
 
 _HEAD = """\

@@ -1,56 +1,66 @@
-"""Turn stories and comparisons into the engine's source records."""
+"""Turn stories and comparisons into imported records."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from writebench_dagster.engine import sources
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.imported_pairs import Entrant, add_imported_pairs
 from writebench_dagster.eqbench import elo_file
 from writebench_dagster.eqbench.entries import JsonFile
-from writebench_dagster.eqbench.history import FiledComparison, FiledJudgment, Story
+from writebench_dagster.eqbench.history import FiledComparison, Story
 from writebench_dagster.eqbench.survey import Outline, fields_of
-from writebench_dagster.providers.types import Model
+from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.imported_pairs import ImportedSide, add_imported_pairs
 from writebench_dagster.records import Prompt
+from writebench_dagster.store.imports import (
+    ImportedDraft,
+    ImportedJudgment,
+    ImportedVerdict,
+    RecordT,
+    draft_key,
+    judgment_key,
+    story_fingerprint,
+    text_fingerprint,
+    verdict_key,
+)
 from writebench_dagster.suites.creative import PART
+from writebench_dagster.workspace.setup import SuiteSetup
 
 
 class Importer:
     """One import into one suite. Where the files say two things about one story, the first counts."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, setup: SuiteSetup) -> None:
+        self.setup = setup
         self.held: Counter[str] = Counter()  # stories, judgments and verdicts
         self.new: Counter[str] = Counter()
         self.left_out: Counter[str] = Counter()
         self._seen: set[str] = set()
 
-    def add_stories(self, model: Model, stories: Iterable[Story], unnamed_judge: str = "") -> None:
+    def add_stories(self, model: Writer, stories: Iterable[Story], unnamed_judge: str = "") -> None:
         drafts, judgments = {}, {}
         for story in stories:
-            prompt = sources.text_fingerprint(story.prompt.text)
-            key = sources.draft_key(model.key, prompt, story.iteration)
-            drafts[key] = {"replies": list(story.replies), "modifier": story.modifier}
-            fingerprint = sources.story_fingerprint(prompt, map(sources.text_fingerprint, story.replies))
+            prompt = text_fingerprint(story.prompt.text)
+            key = draft_key(model.key, prompt, story.iteration)
+            drafts[key] = ImportedDraft(list(story.replies), story.modifier)
+            fingerprint = story_fingerprint(prompt, map(text_fingerprint, story.replies))
             for (judge, part), judgment in story.judgments.items():
-                judgments[sources.judgment_key(judge or unnamed_judge, fingerprint, part)] = asdict(judgment)
+                judgments[judgment_key(judge or unnamed_judge, fingerprint, part)] = judgment
         self._add("stories", drafts)
         self._add("judgments", judgments)
 
     def add_ladder(
         self,
         file: JsonFile,
-        placed: Mapping[str, tuple[Outline, Model]],
+        placed: Mapping[str, tuple[Outline, Writer]],
         prompts: Mapping[str, Prompt],
         only_judge: str = "",
     ) -> None:
         """An Elo file's stories, bare scores and comparisons. `only_judge` stands for all their judges."""
         best = {name: outline.best_iteration for name, (outline, _) in placed.items()}
-        entrants = {
-            (name, iteration, prompt_id): Entrant(
-                model.key, iteration, sources.story_fingerprint(prompt, [opening])
+        sides = {
+            (name, iteration, prompt_id): ImportedSide(
+                model.key, iteration, story_fingerprint(prompt, [opening])
             )
             for name, (outline, model) in placed.items()
             for iteration, prompt_id, prompt, opening in outline.stories
@@ -63,32 +73,32 @@ class Importer:
                 self.add_stories(model, _rated(outline, elo_file.read_entry(fields), prompts, judge))
                 comparisons = elo_file.read_comparisons(fields, best, self.left_out)
                 self._add_comparisons(
-                    [replace(c, judge=only_judge or c.judge or judge) for c in comparisons], entrants
+                    [replace(c, judge=only_judge or c.judge or judge) for c in comparisons], sides
                 )
 
     def _add_comparisons(
-        self, comparisons: Iterable[FiledComparison], entrants: Mapping[tuple[str, int, str], Entrant]
+        self, comparisons: Iterable[FiledComparison], sides: Mapping[tuple[str, int, str], ImportedSide]
     ) -> None:
-        verdicts: dict[str, sources.Record] = {}
+        verdicts: dict[str, ImportedVerdict] = {}
         pairs = []
         for each in comparisons:
-            first, second = (entrants.get((*side, each.prompt_id)) for side in each.shown)
+            first, second = (sides.get((*side, each.prompt_id)) for side in each.shown)
             if not (first and second) or first.model_key == second.model_key:
                 self.left_out["comparisons of stories that the file does not hold"] += 1
                 continue
             pairs.append((first, second))
-            record = {"reply": json.dumps(each.response), "margins": dict(each.margins)}
-            verdicts.setdefault(sources.verdict_key(each.judge, first.story, second.story), record)
+            record = ImportedVerdict(json.dumps(each.response), dict(each.margins))
+            verdicts.setdefault(verdict_key(each.judge, first.story, second.story), record)
         self._add("verdicts", verdicts)
-        add_imported_pairs(self.bench, pairs)
+        add_imported_pairs(self.setup.store, pairs)
 
-    def _add(self, kind: str, records: Mapping[str, sources.Record]) -> None:
+    def _add(self, kind: str, records: Mapping[str, RecordT]) -> None:
         unseen = {key: record for key, record in records.items() if key not in self._seen}
         self._seen.update(unseen)
         self.held[kind] += len(unseen)
-        self.new[kind] += sources.add_sources(self.bench, unseen)
+        self.new[kind] += self.setup.store.imports.add(unseen)
         if kind == "stories":  # two runs may hold the same story, one of them unfinished
-            sources.add_sources(self.bench, {key: records[key] for key in records.keys() - unseen.keys()})
+            self.setup.store.imports.add({key: records[key] for key in records.keys() - unseen.keys()})
 
 
 def _rated(
@@ -97,7 +107,7 @@ def _rated(
     for iteration, prompt_id, fingerprint, _ in outline.stories:
         if fingerprint:
             score = entry.scores.get((iteration, prompt_id))
-            judgments = {} if score is None else {(judge, PART): FiledJudgment(overall=score)}
+            judgments = {} if score is None else {(judge, PART): ImportedJudgment(overall=score)}
             yield Story(
                 prompts[fingerprint], iteration, (entry.texts[iteration, prompt_id],), None, judgments
             )

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from writebench_dagster.engine.sources import text_fingerprint
 from writebench_dagster.eqbench import elo_file
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.entries import JsonEntry, JsonFile
@@ -15,6 +14,7 @@ from writebench_dagster.eqbench.longform_runs import LONGFORM
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
 from writebench_dagster.readers.prompts import prompts_from_json
 from writebench_dagster.records import Prompt
+from writebench_dagster.store.imports import text_fingerprint
 
 FORMATS: dict[str, RunsFormat] = {each.suite: each for each in (CREATIVE, LONGFORM)}
 

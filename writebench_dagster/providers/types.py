@@ -30,6 +30,10 @@ class Model:
     def max_tokens(self) -> int:
         return self.config.max_tokens or self.defaults.max_tokens
 
+    @property
+    def concurrency(self) -> int:
+        return self.endpoint.concurrency if self.endpoint else 1
+
     @cached_property
     def settings(self) -> dict[str, Any]:
         """What is asked for. The output cap is left out, so that raising it repeats only cut-off calls."""

@@ -7,9 +7,8 @@ from typing import Any
 from writebench_dagster.audit.wording import listed
 from writebench_dagster.report.figures import figure, is_number
 from writebench_dagster.report.view import SuiteView
+from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.text.display import dollars
-
-Row = dict[str, Any]
 
 _ELO = {
     "scores": "Strength, from comparing the models' scores on the same prompts.",
@@ -45,18 +44,18 @@ class Column:
 
 def board_columns(view: SuiteView) -> list[Column]:
     """Those that have a value in any row."""
-    board, suite = view.board, view.bench.suite
-    rows = board["rows"]
-    scored_by = "The panel's mean score" if board["panel"] else "The mean score, worked out in code"
+    board, suite = view.board, view.setup.suite
+    rows = board.rows
+    scored_by = "The panel's mean score" if board.panel else "The mean score, worked out in code"
     columns = [
-        Column("Elo", f"{_ELO[board['method']]} Only differences count.", _intervals(rows, "elo", 0)),
+        Column("Elo", f"{_ELO[board.method]} Only differences count.", _intervals(rows, "elo", 0)),
         Column("Score", f"{scored_by}, over drafts and then prompts.", _intervals(rows, "score", 1)),
         Column(
             "Elo norm", "Elo, fitted to the anchor models' values.", _intervals(rows, "elo_norm", 0, False)
         ),
         *(
             Column(heading, suite.glossary.get(key, ""), _own_cells(rows, key, heading), key.endswith("rank"))
-            for key, heading in board["headings"].items()
+            for key, heading in board.headings.items()
         ),
         Column(
             "Slop",
@@ -73,7 +72,7 @@ def board_columns(view: SuiteView) -> list[Column]:
         ),
         Column("Length", "The mean, in characters.", _cells(rows, "length", lambda n: figure(n, 0))),
     ]
-    judged = [Cell(f"{r['judged']}/{r['expected']}", r["judged"] / (r["expected"] or 1)) for r in rows]
+    judged = [Cell(f"{r.judged}/{r.expected}", r.judged / (r.expected or 1)) for r in rows]
     return [
         *(column for column in columns if any(cell.order is not None for cell in column.cells)),
         Column("Cost", "Writing its drafts and judging them.", _cells(rows, "cost_usd", dollars), True),
@@ -81,35 +80,35 @@ def board_columns(view: SuiteView) -> list[Column]:
     ]
 
 
-def verdict(rows: Sequence[Row]) -> str:
+def verdict(rows: Sequence[BoardRow]) -> str:
     """Who leads, and whether the data can tell."""
-    ranked = [row for row in rows if row["rank"]]
+    ranked = [row for row in rows if row.rank]
     if not ranked:
         return "No model is ranked yet."
     leader, *others = ranked
     if not others:
-        return f"{leader['model']} is the only model ranked so far."
-    if leader["elo_low"] is None:
-        return f"{leader['model']} is first, on too few prompts to say how sure that is."
-    rivals = [r for r in others if r["rank_low"] == 1 or (r is others[0] and leader["tied_with_next"])]
+        return f"{leader.model} is the only model ranked so far."
+    if leader.elo_low is None:
+        return f"{leader.model} is first, on too few prompts to say how sure that is."
+    rivals = [r for r in others if r.rank_low == 1 or (r is others[0] and leader.tied_with_next)]
     if rivals:
-        names = listed((rival["model"] for rival in rivals), 3)
+        names = listed((rival.model for rival in rivals), 3)
         doubt = "too close to call against" if rivals[0] is others[0] else "the data cannot rule out"
-        return f"{leader['model']} is first, but {doubt} {names}."
-    return f"{leader['model']} is first, clearly ahead of {others[0]['model']}."
+        return f"{leader.model} is first, but {doubt} {names}."
+    return f"{leader.model} is first, clearly ahead of {others[0].model}."
 
 
-def _series_of(row: Row) -> list[float | None] | None:
+def _series_of(row: BoardRow) -> list[float | None] | None:
     """The row's first list of numbers, which a suite's sparkline stands for."""
-    lists = (value for value in row.values() if isinstance(value, list))
+    lists = (value for value in row.own.values() if isinstance(value, list))
     return next((values for values in lists if any(map(is_number, values))), None)
 
 
-def _cells(rows: Sequence[Row], key: str, show: Callable[[Any], str]) -> list[Cell]:
-    return [Cell(show(row.get(key)), row[key] if is_number(row.get(key)) else None) for row in rows]
+def _cells(rows: Sequence[BoardRow], key: str, show: Callable[[Any], str]) -> list[Cell]:
+    return [Cell(show(row.get(key)), row.get(key) if is_number(row.get(key)) else None) for row in rows]
 
 
-def _own_cells(rows: Sequence[Row], key: str, heading: str) -> list[Cell]:
+def _own_cells(rows: Sequence[BoardRow], key: str, heading: str) -> list[Cell]:
     if any(isinstance(row.get(key), str | list) for row in rows):
         return _sparks([_series_of(row) for row in rows])
     if key.endswith("_usd") or "$" in heading:
@@ -118,8 +117,8 @@ def _own_cells(rows: Sequence[Row], key: str, heading: str) -> list[Cell]:
     return _cells(rows, key, lambda value: figure(value, digits))
 
 
-def _intervals(rows: Sequence[Row], key: str, digits: int, drawn: bool = True) -> list[Cell]:
-    spans = [(row[f"{key}_low"], row[key], row[f"{key}_high"]) for row in rows]
+def _intervals(rows: Sequence[BoardRow], key: str, digits: int, drawn: bool = True) -> list[Cell]:
+    spans = [(row.get(f"{key}_low"), row.get(key), row.get(f"{key}_high")) for row in rows]
     known = [end for span in spans for end in span if end is not None]
     start, width = min(known, default=0), max(known, default=0) - min(known, default=0)
 
@@ -130,7 +129,7 @@ def _intervals(rows: Sequence[Row], key: str, digits: int, drawn: bool = True) -
     for row, (low, value, high) in zip(rows, spans, strict=True):
         has_ends = low is not None and high is not None
         # Another group's Elo is on a scale of its own.
-        has_bar = drawn and value is not None and (key != "elo" or row["rank"])
+        has_bar = drawn and value is not None and (key != "elo" or row.rank)
         ends = (place(low), place(high)) if has_ends else (None, None)
         cells.append(
             Cell(

@@ -29,16 +29,16 @@ class CriteriaTable:
         self.view = view
         values = defaultdict(list)
         for entrant in view.entrants:
-            for name, value in entrant.about["criteria"].items():
+            for name, value in entrant.about.criteria.items():
                 values[name].append(value)
-        order = dict.fromkeys([*view.bench.suite.criteria, *values])
+        order = dict.fromkeys([*view.setup.criteria, *values])
         self.means = {name: fmean(values[name]) for name in order if name in values}
         leads = [value - self.means[name] for name in values for value in values[name]]
         # Each side has its own reach, or one very weak model would leave all the strong ones one shade.
         self._above, self._below = max(leads, default=0), -min(leads, default=0)
 
     def scores(self, entrant: Entrant) -> list[CriterionScore]:
-        found = ((name, entrant.about["criteria"].get(name), mean) for name, mean in self.means.items())
+        found = ((name, entrant.about.criteria.get(name), mean) for name, mean in self.means.items())
         return [
             CriterionScore(
                 self.view.criterion(name), value, mean, 0 if value is None else self._shade(value - mean)
@@ -61,7 +61,7 @@ class CriteriaTable:
     def other_figures(self) -> list[str]:
         """The keys of the suite's own numbers that the board has no room for."""
         view = self.view
-        own = {key for digest in view.evidence.digests.values() for key in digest.columns}
-        shown = {*view.board["headings"], "length", "slop", "repetition"}
-        keys = (key for row in view.board["rows"] for key, value in row.items() if is_number(value))
+        own = {key for row in view.board.rows for key in row.own}
+        shown = set(view.board.headings)
+        keys = (key for row in view.board.rows for key, value in row.own.items() if is_number(value))
         return [key for key in dict.fromkeys(keys) if key in own - shown and not key.endswith("_usd")]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from writebench_dagster.engine.board import lab_name
+from writebench_dagster.board.build import lab_name
 from writebench_dagster.report.meetings import Meeting
 from writebench_dagster.report.view import SuiteView
 from writebench_dagster.text.display import as_csv
@@ -21,14 +21,20 @@ def downloads_of(
 ) -> list[Download]:
     board, entrants = view.board, view.entrants
     files = [
-        Download("board.csv", "The board: a row for each model.", as_csv(board["rows"], ("rank", "model"))),
-        Download("board.json", "The board, with its notes, panel, settings and changes.", _json(board)),
+        Download(
+            "board.csv",
+            "The board: a row for each model.",
+            as_csv([row.to_json() for row in board.rows], ("rank", "model")),
+        ),
+        Download(
+            "board.json", "The board, with its notes, panel, settings and changes.", _json(board.to_json())
+        ),
     ]
-    if any(entrant.about["criteria"] for entrant in entrants):
+    if any(entrant.about.criteria for entrant in entrants):
         rows = [
             {"model": entrant.name, "criterion": name, "score": value}
             for entrant in entrants
-            for name, value in entrant.about["criteria"].items()
+            for name, value in entrant.about.criteria.items()
         ]
         files.append(
             Download("criteria.csv", "Each model's mean on each criterion, flaws inverted.", as_csv(rows))
@@ -55,13 +61,13 @@ def downloads_of(
 
 def _scores(view: SuiteView) -> list[dict[str, Any]]:
     """In the form that `audit --scores` reads."""
-    judges = [(judge.name, lab_name(judge)) for judge in view.bench.panel] or [("code", None)]
+    judges = [(judge.name, lab_name(judge)) for judge in view.setup.roster.panel] or [("code", None)]
     return [
         {"draft": draft, "model": entrant.name, "judge": judge, "metric": "overall", "score": round(score, 4)}
-        | {"lab": entrant.row["lab"], "judge_lab": lab, "prompt_id": prompt_id, "iteration": iteration}
+        | {"lab": entrant.row.lab, "judge_lab": lab, "prompt_id": prompt_id, "iteration": iteration}
         for entrant in view.entrants
         if entrant.model
-        for iteration, prompt_id, draft, *scores in view.evidence.digests[entrant.key].pieces
+        for iteration, prompt_id, draft, scores in view.snapshot.drafts(entrant.key)
         for (judge, lab), score in zip(judges, scores, strict=True)
         if score is not None
     ]

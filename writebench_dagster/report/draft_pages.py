@@ -9,19 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.drafts import DraftPartition
-from writebench_dagster.engine.judgments import CODE, JudgmentPartition, marks_of
-from writebench_dagster.providers.types import Model
+from writebench_dagster.models.judges import CODE, panel_scores
+from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Prompt, fingerprint
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.highlight import paragraphs
 from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import Entrant, SuiteView
-from writebench_dagster.store.tables import Row
+from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, judgment_of
+from writebench_dagster.store.rows import DraftRow
 from writebench_dagster.text.repetition import repeated_phrases
 from writebench_dagster.text.slop import Hit, find_slop, slop_score
-from writebench_dagster.text.style import STYLE_LIMITS
+from writebench_dagster.workspace.setup import SuiteSetup
 
 _PHRASES = 16
 _WHY_NO_DRAFT = {"refused": "refused", "absent": "no draft", None: "not written yet"}
@@ -32,7 +31,7 @@ DraftIndex = dict[str, Any]
 
 class JudgeReply(NamedTuple):
     part: str
-    marks: Judgment | None
+    judgment: Judgment | None
     text: str | None
     error: str | None
 
@@ -47,7 +46,7 @@ class JudgeSection(NamedTuple):
 @dataclass(frozen=True)
 class Draft:
     judged: JudgedPiece
-    row: Row
+    row: DraftRow
     opinions: list[JudgeSection]
     score: float | None  # of the judges that scored it
 
@@ -63,24 +62,24 @@ def prompt_title(prompt: Prompt) -> str:
     return prompt.title or f"{prompt.id}: {textwrap.shorten(prompt.text, 56, placeholder='…')}"
 
 
-def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Model) -> DraftIndex:
+def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Writer) -> DraftIndex:
     """Write the pages, unless those in the folder were made from the same results."""
-    documents, shelf = view.bench.workspace.documents, f"report/{view.name}"
-    results = view.evidence.digests[model.key].scores_stamp
-    stamp = fingerprint(design_fingerprint(), view.name, entrant.name, results, view.new_panel_label)[:16]
-    summary = documents.get(shelf, model.key, {})
-    if summary.get("stamp") != stamp or not folder.keep(stamp):
-        summary = _write_pages(folder, view, entrant, model, stamp) | {"stamp": stamp}
-        documents.put(shelf, {model.key: summary})
-    return summary
+    documents, collection = view.setup.store.documents, f"report/{view.name}"
+    results = view.snapshot.summaries[model.key].scores.fingerprint
+    batch = fingerprint(design_fingerprint(), view.name, entrant.name, results, view.new_panel_label)[:16]
+    index = documents.get(collection, model.key, {})
+    if index.get("fingerprint") != batch or not folder.keep(batch):
+        index = _write_pages(folder, view, entrant, model, batch) | {"fingerprint": batch}
+        documents.cache(collection, {model.key: index})
+    return index
 
 
 def _write_pages(
-    folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Model, stamp: str
+    folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Writer, batch: str
 ) -> DraftIndex:
-    bench = view.bench
-    drafts, statuses = _read_drafts(bench, model)
-    places = [(prompt_id, i) for prompt_id in bench.prompts for i in bench.iterations]
+    setup = view.setup
+    drafts, statuses = _read_drafts(setup, model)
+    places = [(prompt_id, i) for prompt_id in setup.prompts for i in setup.iterations]
     slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
     listing: dict[tuple[str, int], dict[str, Any]] = {}
     slop: Counter[str] = Counter()
@@ -88,11 +87,11 @@ def _write_pages(
     for number, place in enumerate((place for place in places if place in drafts), 1):
         draft = drafts[place]
         piece = draft.judged.piece
-        passages = bench.suite.passages(piece)
-        hits = [find_slop(passage, bench.suite.slop_lists) for passage in passages]
+        passages = setup.suite.passages(piece)
+        hits = [find_slop(passage, setup.suite.slop_lists) for passage in passages]
         slop.update(hit.phrase for found in hits for hit in found if hit.kind != "contrast")
         texts[piece.prompt.id].append(piece.text)
-        listing[place] = _listed(bench, draft)
+        listing[place] = _listed(setup, draft)
         path = f"{view.name}/drafts/{model.key}/{slugs[number]}.html"
         page = render(
             "draft.html",
@@ -103,9 +102,9 @@ def _write_pages(
             title=prompt_title(piece.prompt),
             facts=listing[place],
             slugs=slugs[number - 1 : number + 2],
-            **_reading(bench, draft, passages, hits),
+            **_reading(setup, draft, passages, hits),
         )
-        folder.write(path, page, stamp)
+        folder.write(path, page, batch)
     return {
         "drafts": [
             {"slug": draft_slug(*place), "prompt_id": place[0], "iteration": place[1]}
@@ -118,59 +117,59 @@ def _write_pages(
 
 
 def _read_drafts(
-    bench: Bench, model: Model
+    setup: SuiteSetup, model: Writer
 ) -> tuple[dict[tuple[str, int], Draft], dict[tuple[str, int], Any]]:
     """By prompt id and iteration: the drafts, and the status of every row that there should be."""
     drafts, statuses = {}, {}
-    for iteration in bench.iterations:
-        written = DraftPartition(bench, model, iteration)
-        for prompt, row in zip(written.recipes.values(), written.rows, strict=True):
-            statuses[prompt.id, iteration] = row and row["status"]
+    for iteration in setup.iterations:
+        written = DraftPartition(setup, model, iteration)
+        for prompt, row in zip(written.wanted.values(), written.rows, strict=True):
+            statuses[prompt.id, iteration] = row.status if row else None
         judgments, replies = JudgmentPartition(written), defaultdict(list)
-        for asking, row in zip(judgments.askings.values(), judgments.rows, strict=True):
-            if row:
-                marks = marks_of(row) if row["status"] == "ok" else None
-                reply = JudgeReply(asking.part, marks, row["reply"], None if marks else row["error"])
-                replies[asking.piece.prompt.id, asking.judge.name].append(reply)
+        for wanted, answer in zip(judgments.wanted.values(), judgments.rows, strict=True):
+            if answer:
+                judgment = judgment_of(answer) if answer.status == "ok" else None
+                reply = JudgeReply(wanted.part, judgment, answer.reply, None if judgment else answer.error)
+                replies[wanted.piece.prompt.id, wanted.judge.name].append(reply)
         for judged, (piece, row) in zip(judgments.judged, judgments.drafts, strict=True):
             opinions = [
                 JudgeSection(
                     judge.name,
                     judged.assessments.get(judge.name),
                     replies[piece.prompt.id, judge.name],
-                    STYLE_LIMITS if judge.config.provider == "builtin" else None,
+                    judge.limits,
                 )
-                for judge in bench.panel
+                for judge in setup.roster.panel
             ] or [JudgeSection(CODE, judged.assessments.get(CODE), [], None)]
             scores = [assessment.score for assessment in judged.assessments.values()]
-            score = float(bench.suite.combine(np.array([scores]))[0]) if scores else None
+            score = float(panel_scores(setup.suite, np.array([scores]))[0]) if scores else None
             drafts[piece.prompt.id, iteration] = Draft(judged, row, opinions, score)
     return drafts, statuses
 
 
-def _listed(bench: Bench, draft: Draft) -> dict[str, Any]:
+def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
     text, assessments = draft.judged.piece.text, draft.judged.assessments
-    flags = [*["cut off"] * (draft.row["status"] == "cut_off"), *draft.row["flags"]]
+    flags = [*["cut off"] * (draft.row.status == "cut_off"), *draft.row.flags]
     flags += [flag for assessment in assessments.values() for flag in assessment.flags]
-    if 0 < len(assessments) < len(bench.panel):
-        flags.append(f"{len(assessments)} of {len(bench.panel)} judges")
+    if 0 < len(assessments) < len(setup.roster.panel):
+        flags.append(f"{len(assessments)} of {len(setup.roster.panel)} judges")
     return {
         "missing": None,
         "score": draft.score,
         "words": len(text.split()),
-        "slop": slop_score([text], bench.suite.slop_lists),
+        "slop": slop_score([text], setup.suite.slop_lists),
         "flags": list(dict.fromkeys(flag.replace("_", " ") for flag in flags)),
     }
 
 
 def _reading(
-    bench: Bench, draft: Draft, passages: Sequence[str], hits: Sequence[list[Hit]]
+    setup: SuiteSetup, draft: Draft, passages: Sequence[str], hits: Sequence[list[Hit]]
 ) -> dict[str, Any]:
     assessments = draft.judged.assessments.values()
     given = dict.fromkeys(name for assessment in assessments for name in assessment.criteria)
     return {
         "passages": list(map(paragraphs, passages, hits)),
         "earlier_turns": [part for part in draft.judged.piece.parts if part and part not in passages],
-        "criteria": [name for name in dict.fromkeys([*bench.suite.criteria, *given]) if name in given],
+        "criteria": [name for name in dict.fromkeys([*setup.criteria, *given]) if name in given],
         "values": list(dict.fromkeys(name for assessment in assessments for name in assessment.values)),
     }

@@ -17,8 +17,8 @@ MANIFEST = "writebench-files.jsonl"
 
 class ListedFile(NamedTuple):
     path: str
-    digest: str
-    # The stamp of the batch that it came with. It is recorded only once the whole site is written.
+    checksum: str
+    # The fingerprint of the batch that it came with. It is recorded only once the whole site is written.
     batch: str = ""
 
 
@@ -32,14 +32,14 @@ class SiteFolder:
     def __init__(self, root: Path, first: Sequence[str]) -> None:
         """Nothing is written if one of the paths in `first` is taken."""
         self.root = root
-        self._digests: dict[str, set[str]] = defaultdict(set)
+        self._checksums: dict[str, set[str]] = defaultdict(set)
         self._batches: dict[str, list[ListedFile]] = defaultdict(list)
         self._redone: set[str] = set()
         self._wanted: dict[str, ListedFile] = {}
         with self._explained():
             self._read_manifest()
             for path in first:
-                self._check_ours(path, self._digest_of(path))
+                self._check_ours(path, self._checksum_of(path))
 
     def __enter__(self) -> Self:
         return self
@@ -47,13 +47,13 @@ class SiteFolder:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure is None:
             with self._explained():
-                for path in self._digests.keys() - self._wanted.keys():
+                for path in self._checksums.keys() - self._wanted.keys():
                     self._remove(path)
                 lines = "".join(f"{json.dumps(entry)}\n" for entry in sorted(self._wanted.values()))
                 self._replace(MANIFEST, lines.encode())
 
     def keep(self, batch: str) -> bool:
-        """Keep the files that were written with this stamp, if all of them are still there."""
+        """Keep the files that were written with this fingerprint, if all of them are still there."""
         entries = self._batches.get(batch)
         if not entries or any(e.path in self._redone or not (self.root / e.path).is_file() for e in entries):
             return False
@@ -63,35 +63,32 @@ class SiteFolder:
     def write(self, path: str, text: str, batch: str = "") -> None:
         """A file that already has this text is left alone, so that a sync uploads only what changed."""
         content = text.encode(errors="replace")
-        digest = _digest(content)
+        checksum = _checksum(content)
         with self._explained():
-            if (present := self._digest_of(path)) != digest:
+            if (present := self._checksum_of(path)) != checksum:
                 self._check_ours(path, present)
                 self.root.mkdir(parents=True, exist_ok=True)
                 with (self.root / MANIFEST).open("a", encoding="utf-8") as manifest:
-                    manifest.write(f"\n{json.dumps(ListedFile(path, digest))}")
+                    manifest.write(f"\n{json.dumps(ListedFile(path, checksum))}")
                 self._replace(path, content)
-        self._wanted[path] = ListedFile(path, digest, batch)
+        self._wanted[path] = ListedFile(path, checksum, batch)
 
     def _read_manifest(self) -> None:
-        with suppress(FileNotFoundError):
-            for line in (self.root / MANIFEST).read_bytes().splitlines():
-                with suppress(ValueError, TypeError):  # a line cut short by a kill
-                    entry = ListedFile(*map(str, json.loads(line)))
-                    self._digests[entry.path].add(entry.digest)
-                    self._batches[entry.batch].append(entry)
-                    if not entry.batch:
-                        self._redone.add(entry.path)
+        for entry in listed_files(self.root):
+            self._checksums[entry.path].add(entry.checksum)
+            self._batches[entry.batch].append(entry)
+            if not entry.batch:
+                self._redone.add(entry.path)
 
-    def _digest_of(self, path: str) -> str | None:
+    def _checksum_of(self, path: str) -> str | None:
         try:
-            return _digest((self.root / path).read_bytes())
+            return _checksum((self.root / path).read_bytes())
         except FileNotFoundError:
             return None
 
     def _check_ours(self, path: str, present: str | None) -> None:
-        if present is not None and present not in self._digests.get(path, ()):
-            why = "has been edited since it was written" if path in self._digests else "is not the report's"
+        if present is not None and present not in self._checksums.get(path, ()):
+            why = "has been edited since it was written" if path in self._checksums else "is not the report's"
             raise InputError(
                 f"{self.root / path} {why}, so it was not replaced. Move or delete it, or choose "
                 "another folder with `writebench report --out`."
@@ -109,7 +106,11 @@ class SiteFolder:
 
     def _remove(self, path: str) -> None:
         target = (self.root / path).resolve()
-        if self.root in target.parents and target.is_file() and self._digest_of(path) in self._digests[path]:
+        if (
+            self.root in target.parents
+            and target.is_file()
+            and self._checksum_of(path) in self._checksums[path]
+        ):
             target.unlink()
             with suppress(OSError):  # it stops at the first folder that holds anything
                 for folder in target.parents[: target.parents.index(self.root)]:
@@ -126,5 +127,15 @@ class SiteFolder:
             ) from None
 
 
-def _digest(content: bytes) -> str:
+def listed_files(root: Path) -> list[ListedFile]:
+    """Read a site's list of its own files."""
+    listed = []
+    with suppress(FileNotFoundError):
+        for line in (root / MANIFEST).read_bytes().splitlines():
+            with suppress(ValueError, TypeError):  # a line cut short by a kill
+                listed.append(ListedFile(*map(str, json.loads(line))))
+    return listed
+
+
+def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]

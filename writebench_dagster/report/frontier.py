@@ -16,9 +16,9 @@ class PricedModel(NamedTuple):
 def priced_models(entrants: Sequence[Entrant]) -> list[PricedModel]:
     """Cheapest first. A model whose cost is unknown is left out: it may not be free."""
     priced = [
-        (entrant.row["writing_cost_usd"] / entrant.row["drafts"], entrant.row["score"], entrant)
+        (row.writing_cost_usd / row.drafts, row.score, entrant)
         for entrant in entrants
-        if entrant.row["drafts"] and None not in (entrant.row["writing_cost_usd"], entrant.row["score"])
+        if (row := entrant.row).drafts and row.writing_cost_usd is not None and row.score is not None
     ]
     offers, best = [], float("-inf")
     for cost, score, entrant in sorted(priced, key=lambda each: (each[0], -each[1])):

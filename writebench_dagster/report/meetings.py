@@ -14,11 +14,11 @@ class Meeting(NamedTuple):
 
 def meetings_of(view: SuiteView) -> dict[str, list[Meeting]]:
     """By model key, in the board's order. A new panel's verdicts are not set beside the old one's ranks."""
-    evidence = view.evidence
-    present = [(e, evidence.index[e.key]) for e in view.entrants if e.key in evidence.index]
-    if view.panel_has_changed or len(present) < 2 or not evidence.places:
+    snapshot = view.snapshot
+    present = [(e, snapshot.index[e.key]) for e in view.entrants if e.key in snapshot.index]
+    if view.panel_has_changed or len(present) < 2 or not snapshot.places:
         return {}
-    shares, counts = head_to_head(len(evidence.keys), evidence.pieces, evidence.verdicts, evidence.method)
+    shares, counts = head_to_head(len(snapshot.keys), snapshot.pieces, snapshot.verdicts, snapshot.method)
     records = {
         entrant.key: [
             Meeting(opponent, float(shares[row, column]), int(counts[row, column]))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from writebench_dagster.engine.audit import audit_suite
-from writebench_dagster.engine.outcomes import total_cost
+from writebench_dagster.board.audit import audit_suite
+from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.records import fingerprint
 from writebench_dagster.report.board_table import board_columns, verdict
 from writebench_dagster.report.criteria import CriteriaTable
@@ -19,16 +19,18 @@ from writebench_dagster.report.view import SuiteView
 
 def write_suite(folder: SiteFolder, view: SuiteView, suites: Sequence[str]) -> None:
     """`suites` names all that the site has. The first one's board is also its first page."""
-    summaries = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
-    audit = audit_suite(view.bench) if view.bench.panel else None
-    stamp = fingerprint(design_fingerprint(), suites, view.board, view.evidence.stamp, audit)[:16]
-    if not folder.keep(stamp):
-        for path, text in _files(view, suites, summaries, audit):
-            folder.write(path, text, stamp)
+    indexes = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
+    audit = audit_suite(view.setup) if view.setup.roster.panel else None
+    batch = fingerprint(design_fingerprint(), suites, view.board.to_json(), view.snapshot.fingerprint, audit)[
+        :16
+    ]
+    if not folder.keep(batch):
+        for path, text in _files(view, suites, indexes, audit):
+            folder.write(path, text, batch)
 
 
 def _files(
-    view: SuiteView, suites: Sequence[str], summaries: Mapping[str, DraftIndex], audit: dict[str, Any] | None
+    view: SuiteView, suites: Sequence[str], indexes: Mapping[str, DraftIndex], audit: dict[str, Any] | None
 ) -> Iterator[tuple[str, str]]:
     # Altair takes a second to import, which a site that is up to date need not wait for.
     from writebench_dagster.report.charts.audit import audit_charts
@@ -36,15 +38,15 @@ def _files(
     from writebench_dagster.report.charts.heat_map import heat_maps
     from writebench_dagster.report.charts.ranks import best_and_worst_chart
 
-    bench, entrants, rows = view.bench, view.entrants, view.board["rows"]
+    setup, entrants, rows = view.setup, view.entrants, view.board.rows
     columns, criteria, meetings = board_columns(view), CriteriaTable(view), meetings_of(view)
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
-    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in bench.prompts.items()}
+    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in setup.prompts.items()}
     tabs = {
         "index.html": "Board",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
         "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
-        "side-by-side.html": summaries and "Side by side",
+        "side-by-side.html": indexes and "Side by side",
         "judges.html": audit and "Judges",
         "method.html": "Method and data",
     }
@@ -65,11 +67,11 @@ def _files(
     yield page("board.html", "index.html", **front)
     if view.name == suites[0]:
         yield "index.html", render("board.html", "index.html", tab="index.html", **common, **front)
-    costs = {kind: total_cost(row[f"{kind}_cost_usd"] for row in rows) for kind in ("writing", "judging")}
+    costs = {kind: total_cost(row.get(f"{kind}_cost_usd") for row in rows) for kind in ("writing", "judging")}
     others: dict[str, dict[str, Any]] = {
         "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
         "criteria.html": {"criteria": criteria},
-        "side-by-side.html": _side_by_side(view, summaries, titles),
+        "side-by-side.html": _side_by_side(view, indexes, titles),
         "judges.html": {"audit": audit, "charts": audit and audit_charts(audit)},
         "method.html": {"downloads": downloads, "costs": costs},
     }
@@ -82,15 +84,15 @@ def _files(
             figures=[(column, column.cells[number]) for column in columns],
             criteria=criteria,
             record=meetings.get(entrant.key, []),
-            summary=summaries.get(entrant.key),
+            index=indexes.get(entrant.key),
         )
     yield from ((f"{view.name}/data/{download.name}", download.text) for download in downloads)
 
 
 def _side_by_side(
-    view: SuiteView, summaries: Mapping[str, DraftIndex], titles: Mapping[str, str]
+    view: SuiteView, indexes: Mapping[str, DraftIndex], titles: Mapping[str, str]
 ) -> dict[str, Any]:
-    iterations = view.bench.iterations
+    iterations = view.setup.iterations
     return {
         "places": [
             (draft_slug(prompt_id, i), f"{title}, draft {i}" if len(iterations) > 1 else title)
@@ -99,7 +101,7 @@ def _side_by_side(
         ],
         # For each model, a digit for each place: 1 where it has a draft.
         "written": {
-            key: "".join("0" if draft["missing"] else "1" for draft in summary["drafts"])
-            for key, summary in summaries.items()
+            key: "".join("0" if draft["missing"] else "1" for draft in index["drafts"])
+            for key, index in indexes.items()
         },
     }

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import dagster as dg
 
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.calls.caller import Caller
+from writebench_dagster.resources.command import current_command
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 BUDGET_TAG = "writebench/budget"  # runs that have the same value share one budget
 RETRY_TAG = "writebench/retry_failed"
@@ -14,8 +15,12 @@ RETRY_TAG = "writebench/retry_failed"
 class ModelsResource(dg.ConfigurableResource):
     """Calls the config's models through the ledger, inside the run's budget. Keys are read at each call."""
 
-    def caller(self, workspace: Workspace, run: dg.DagsterRun) -> Caller:
-        return Caller(workspace, workspace.budget(_budget_scope(run)), run.tags.get(RETRY_TAG) == "true")
+    def caller(self, workspace: OpenWorkspace, run: dg.DagsterRun) -> Caller:
+        if (command := current_command.get()) and command.caller:
+            return command.caller
+        return Caller(
+            workspace.store, workspace.budget(_budget_scope(run)), run.tags.get(RETRY_TAG) == "true"
+        )
 
 
 def _budget_scope(run: dg.DagsterRun) -> str:
@@ -25,13 +30,3 @@ def _budget_scope(run: dg.DagsterRun) -> str:
     if run.parent_run_id and not is_automatic_retry and "dagster/parent_backfill" not in tags:
         return f"launch {run.run_id}"
     return tags.get(BUDGET_TAG) or f"launch {tags.get('dagster/backfill') or run.root_run_id or run.run_id}"
-
-
-class CommandModels:
-    """Stands in for the resource under `writebench run`, whose runs share one caller and its progress."""
-
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
-
-    def caller(self, workspace: Workspace, run: dg.DagsterRun) -> Caller:
-        return self._caller

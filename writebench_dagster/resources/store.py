@@ -1,4 +1,4 @@
-"""The workspace, as a resource."""
+"""The workspace's config and stores, as a resource."""
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -7,7 +7,8 @@ import dagster as dg
 
 from writebench_dagster.config.load import settings_from
 from writebench_dagster.config.samples import sample_config
-from writebench_dagster.engine.workspace import Workspace
+from writebench_dagster.resources.command import current_command
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 
 class StoreResource(dg.ConfigurableResource):
@@ -16,19 +17,11 @@ class StoreResource(dg.ConfigurableResource):
     config_path: str
     samples_without_config: bool = False
 
-    def open(self) -> Workspace:
-        """The config is read again each time, so that a run or a tick sees the latest edit."""
+    def open(self) -> AbstractContextManager[OpenWorkspace]:
+        """Open the workspace. The config is read again, so that a run or a tick sees the latest edit."""
         path = Path(self.config_path)
+        if command := current_command.get():
+            return nullcontext(command.workspace)
         if self.samples_without_config and not path.exists():
-            return Workspace(settings_from(sample_config(), path.parent))
-        return Workspace.at(path)
-
-
-class CommandStore:
-    """Stands in for the resource under `writebench run`, whose steps share what it has read already."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
-    def open(self) -> AbstractContextManager[Workspace]:
-        return nullcontext(self._workspace)
+            return OpenWorkspace(settings_from(sample_config(), path.parent))
+        return OpenWorkspace.at(path)

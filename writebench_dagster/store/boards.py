@@ -1,12 +1,13 @@
-"""Published boards, as JSON. Every one stays readable."""
+"""A suite's boards, as JSON files. Every published one stays readable."""
 
 import json
-from typing import Any
+from contextlib import suppress
 
 from writebench_dagster.errors import StorageError
+from writebench_dagster.store.board_records import Board, Json
 from writebench_dagster.store.files import Files
 
-Board = dict[str, Any]
+LATEST = "latest"
 
 
 class Boards:
@@ -14,25 +15,48 @@ class Boards:
         self.files = files
         self.folder = f"boards/{suite}"
 
-    def read(self, name: str = "latest") -> Board | None:
-        path = f"{self.folder}/{name}.json"
-        content = self.files.read(path)
+    def where(self, name: str = LATEST) -> str:
+        return self.files.where(self._path(name))
+
+    def read(self, name: str = LATEST) -> Board | None:
+        stored = self.read_json(name)
+        try:
+            return None if stored is None else Board.from_json(stored)
+        except (KeyError, TypeError, AttributeError):
+            raise self._damaged(name) from None
+
+    def read_if_sound(self, name: str = LATEST) -> Board | None:
+        """Read a board, and take a damaged one for absent."""
+        with suppress(StorageError):
+            return self.read(name)
+        return None
+
+    def last_published(self) -> Board | None:
+        """Read the latest board, or its numbered copy if that is damaged."""
+        return self.read_if_sound() or (self.read_if_sound(str(n[-1])) if (n := self.numbers()) else None)
+
+    def write(self, name: str, board: Board) -> None:
+        self.write_json(name, board.to_json())
+
+    def numbers(self) -> list[int]:
+        """List the numbers of the boards published so far, oldest first."""
+        names = (path.rpartition("/")[2].removesuffix(".json") for path in self.files.versions(self.folder))
+        return sorted(int(name) for name in names if name.isdigit())
+
+    def read_json(self, name: str) -> Json | None:
+        content = self.files.read(self._path(name))
         try:
             return None if content is None else json.loads(content)
         except ValueError:
-            raise StorageError(
-                f"{self.files.where(path)} is damaged. `writebench run` publishes the board again, for free."
-            ) from None
+            raise self._damaged(name) from None
 
-    def numbers(self) -> list[int]:
-        """The numbers of the boards published so far, oldest first."""
-        names = (path.rpartition("/")[2].removesuffix(".json") for path in self.files.stamps(self.folder))
-        return sorted(int(name) for name in names if name.isdigit())
+    def write_json(self, name: str, value: Json) -> None:
+        self.files.write(self._path(name), json.dumps(value, allow_nan=False).encode())
 
-    def write(self, name: str, board: Board) -> None:
-        self.files.write(f"{self.folder}/{name}.json", json.dumps(board, allow_nan=False).encode())
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name}.json"
 
-
-def notes_of(board: Board) -> list[str]:
-    """The board's notes, led by its label if a new panel's board is on the way."""
-    return [*filter(None, [board.get("backfill")]), *board["notes"]]
+    def _damaged(self, name: str) -> StorageError:
+        return StorageError(
+            f"{self.where(name)} is damaged. `writebench run` publishes the board again, for free."
+        )

@@ -10,113 +10,44 @@ from typing import Any
 import sqlalchemy as sa
 
 from writebench_dagster.errors import InputError, StorageError
+from writebench_dagster.store.files import read_only_error, refuse_newer
+from writebench_dagster.store.migrations import ledger_format, migrate_ledger, pending
 
-metadata = sa.MetaData()
-calls = sa.Table(
-    "writebench_calls",
-    metadata,
-    sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("key", sa.String, nullable=False, index=True),
-    sa.Column("claim", sa.String, nullable=False),
-    sa.Column("state", sa.String, nullable=False),  # answered or lost
-    sa.Column("retired", sa.Boolean, nullable=False, default=False),
-    sa.Column("at", sa.Double, nullable=False),
-    sa.Column("scope", sa.String, nullable=False),
-    sa.Column("suite", sa.String, nullable=False),
-    sa.Column("stage", sa.String, nullable=False),
-    sa.Column("name", sa.String, nullable=False),
-    sa.Column("provider", sa.String, nullable=False),
-    sa.Column("cost_usd", sa.Double),  # null when unknown
-    sa.Column("charged_usd", sa.Double, nullable=False),  # what the budget was charged
-    sa.Column("latency", sa.Double),
-    sa.Column("max_tokens", sa.Integer),
-    sa.Column("input_tokens", sa.Integer),
-    sa.Column("output_tokens", sa.Integer),
-    sa.Column("reply", sa.Text),
-    sa.Column("url", sa.String),
-    sa.Column("request", sa.Text),
-    sa.Column("response", sa.Text),
-)
-claims = sa.Table(
-    "writebench_claims",
-    metadata,
-    sa.Column("key", sa.String, primary_key=True),
-    sa.Column("claim", sa.String, nullable=False),
-    sa.Column("worker", sa.String, nullable=False),
-    sa.Column("scope", sa.String, nullable=False),
-    sa.Column("suite", sa.String, nullable=False),
-    sa.Column("stage", sa.String, nullable=False),
-    sa.Column("name", sa.String, nullable=False),
-    sa.Column("provider", sa.String, nullable=False),
-    sa.Column("reserved_usd", sa.Double, nullable=False),
-)
-spend = sa.Table(
-    "writebench_spend",
-    metadata,
-    sa.Column("scope", sa.String, primary_key=True),
-    sa.Column("usd", sa.Double, nullable=False),
-)
-workers = sa.Table(
-    "writebench_workers",
-    metadata,
-    sa.Column("id", sa.String, primary_key=True),
-    sa.Column("host", sa.String, nullable=False),
-    sa.Column("pid", sa.Integer, nullable=False),
-    sa.Column("seen", sa.Double, nullable=False),
-)
-locks = sa.Table(
-    "writebench_locks",
-    metadata,
-    sa.Column("name", sa.String, primary_key=True),
-    sa.Column("worker", sa.String, nullable=False),
-)
-documents = sa.Table(
-    "writebench_documents",
-    metadata,
-    sa.Column("shelf", sa.String, primary_key=True),
-    sa.Column("key", sa.String, primary_key=True),
-    sa.Column("value", sa.Text, nullable=False),
-)
 _POSTGRES_WRITER = sa.text("SELECT pg_advisory_xact_lock(5772110)")
 
 
 def postgres_url(url: str) -> str:
-    """The URL with the driver that the cluster extra installs."""
+    """Check a Postgres URL, and give it the driver that the cluster extra installs."""
     scheme, _, rest = url.partition("://")
     if scheme not in ("postgres", "postgresql", "postgresql+psycopg2") or not rest:
         raise InputError("storage.ledger_url must look like postgresql://user:password@host/database.")
     return f"postgresql+psycopg2://{rest}"
 
 
+def sqlite_url(path: Path, **options: str) -> sa.URL:
+    """Make a URL that names this file, whatever characters its path holds."""
+    return sa.URL.create("sqlite", database=path.absolute().as_uri(), query={"uri": "true", **options})
+
+
 class Database:
-    def __init__(self, where: Path | str) -> None:
-        self.is_sqlite = isinstance(where, Path)
+    def __init__(self, where: Path | str, read_only: bool = False) -> None:
+        """Open a SQLite file or a Postgres URL, and migrate it if it is new or of an earlier format."""
+        self.is_sqlite, self.is_read_only = isinstance(where, Path), read_only
         if isinstance(where, Path):
             self.name = str(where)
-            if where.exists() and where.stat().st_size % 512:
-                raise StorageError(
-                    f"{where} is damaged: its end is missing. It was left as it is. Restore it from a "
-                    "backup, or salvage it with the .recover command of sqlite3."
-                )
-            url = sa.URL.create("sqlite", database=str(where))
-            self.engine = sa.create_engine(url, connect_args={"timeout": 60, "isolation_level": None})
-            sa.event.listen(self.engine, "connect", _tune_sqlite)
+            self.engine = _open_sqlite(where, read_only)
             self.clock = "(julianday('now') - 2440587.5) * 86400"
         else:
-            try:
-                self.engine = sa.create_engine(postgres_url(where), pool_pre_ping=True)
-            except ImportError:
-                raise InputError(
-                    "A Postgres ledger needs the cluster extra: pip install '.[cluster]'"
-                ) from None
+            self.engine = _open_postgres(where)
             self.name = self.engine.url.render_as_string(hide_password=True)
             # The server's clock, since the workers' own may differ.
             self.clock = "extract(epoch from clock_timestamp())::float8"
         with self.reading() as connection:
-            complete = set(metadata.tables) <= set(sa.inspect(connection).get_table_names())
-        if not complete:
+            reached = ledger_format(connection)
+        refuse_newer(self.name, reached)
+        if pending(reached):
             with self.writing() as connection:
-                metadata.create_all(connection)
+                migrate_ledger(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -131,7 +62,9 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """A transaction that excludes every other writer, so that it can read and then decide."""
+        """Open a transaction that excludes every other writer, so that it can read and then decide."""
+        if self.is_read_only:
+            raise read_only_error(self.name)
         with self.reading() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -142,6 +75,36 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _open_postgres(url: str) -> sa.Engine:
+    try:
+        return sa.create_engine(postgres_url(url), pool_pre_ping=True)
+    except ImportError:
+        raise InputError("A Postgres ledger needs the cluster extra: pip install '.[cluster]'") from None
+
+
+def _open_sqlite(path: Path, read_only: bool) -> sa.Engine:
+    if path.exists() and path.stat().st_size % 512:
+        raise StorageError(
+            f"{path} is damaged: its end is missing. It was left as it is. Restore it from a "
+            "backup, or salvage it with the .recover command of sqlite3."
+        )
+    options = {"timeout": 60, "isolation_level": None, "check_same_thread": False}
+    if not read_only:
+        engine = sa.create_engine(sqlite_url(path), connect_args=options)
+        sa.event.listen(engine, "connect", _tune_sqlite)
+        return engine
+    if not path.exists():
+        engine = sa.create_engine("sqlite://", connect_args=options, poolclass=sa.StaticPool)
+        with engine.begin() as connection:
+            migrate_ledger(connection)
+        return engine
+    # A reader would have to make the write-ahead log's files, unless it promises that nobody is writing.
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    return sa.create_engine(
+        sqlite_url(path, mode="ro", immutable="0" if has_log else "1"), connect_args=options
+    )
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: Any) -> None:

@@ -1,18 +1,20 @@
-"""JSON values in the database, by shelf and key: recorded pairs, imports and cached digests."""
+"""JSON values in the database, by collection and key: recorded pairs, imports and caches."""
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 
+from writebench_dagster.errors import StorageError
 from writebench_dagster.store.database import Database
 
-_GET = sa.text("SELECT value FROM writebench_documents WHERE shelf = :shelf AND key = :key")
-_ALL = sa.text("SELECT key, value FROM writebench_documents WHERE shelf = :shelf")
-_COUNT = sa.text("SELECT count(*) FROM writebench_documents WHERE shelf = :shelf")
+_GET = sa.text("SELECT value FROM writebench_documents WHERE shelf = :collection AND key = :key")
+_ALL = sa.text("SELECT key, value FROM writebench_documents WHERE shelf = :collection")
+_COUNT = sa.text("SELECT count(*) FROM writebench_documents WHERE shelf = :collection")
 _PUT = sa.text(
-    "INSERT INTO writebench_documents (shelf, key, value) VALUES (:shelf, :key, :value) "
+    "INSERT INTO writebench_documents (shelf, key, value) VALUES (:collection, :key, :value) "
     "ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
 )
 
@@ -21,25 +23,30 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def get(self, shelf: str, key: str, default: Any = None) -> Any:
+    def get(self, collection: str, key: str, default: Any = None) -> Any:
         with self.database.reading() as connection:
-            value = connection.scalar(_GET, {"shelf": shelf, "key": key})
+            value = connection.scalar(_GET, {"collection": collection, "key": key})
         return default if value is None else json.loads(value)
 
-    def texts(self, shelf: str) -> dict[str, str]:
-        """The whole shelf, still encoded, so that a caller decodes only what has changed."""
+    def texts(self, collection: str) -> dict[str, str]:
+        """Read a whole collection, still encoded, so that a caller decodes only what has changed."""
         with self.database.reading() as connection:
-            return {row.key: row.value for row in connection.execute(_ALL, {"shelf": shelf})}
+            return {row.key: row.value for row in connection.execute(_ALL, {"collection": collection})}
 
-    def count(self, shelf: str) -> int:
+    def count(self, collection: str) -> int:
         with self.database.reading() as connection:
-            return connection.scalar(_COUNT, {"shelf": shelf}) or 0
+            return connection.scalar(_COUNT, {"collection": collection}) or 0
 
-    def put(self, shelf: str, values: Mapping[str, Any]) -> None:
+    def put(self, collection: str, values: Mapping[str, Any]) -> None:
         rows = [
-            {"shelf": shelf, "key": key, "value": json.dumps(value, separators=(",", ":"))}
+            {"collection": collection, "key": key, "value": json.dumps(value, separators=(",", ":"))}
             for key, value in values.items()
         ]
         if rows:
             with self.database.writing() as connection:
                 connection.execute(_PUT, rows)
+
+    def cache(self, collection: str, values: Mapping[str, Any]) -> None:
+        """Store what can be worked out again, if the database takes it. A reader does not need it to."""
+        with suppress(StorageError):
+            self.put(collection, values)

@@ -1,6 +1,7 @@
 """The workspace's files, in a folder or on any storage that fsspec knows."""
 
 import json
+import operator
 import os
 import uuid
 from contextlib import suppress
@@ -11,7 +12,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError, StorageError
 
 STORE_FOLDER = ".writebench"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # the number of the last migration
 FORMAT_FILE = "format.json"
 
 
@@ -23,8 +24,8 @@ class Files(Protocol):
     def write(self, path: str, content: bytes) -> None:
         """Replace the file whole, or leave it as it was."""
 
-    def stamps(self, folder: str) -> dict[str, str]:
-        """Every file below `folder`, by path, with a mark that changes when the file does."""
+    def versions(self, folder: str) -> dict[str, str]:
+        """List every file below `folder`, by path, with a version that changes when the file does."""
 
 
 class FolderFiles:
@@ -59,12 +60,12 @@ class FolderFiles:
                 unfinished.unlink()
             raise _unwritable(str(target), error) from None
 
-    def stamps(self, folder: str) -> dict[str, str]:
+    def versions(self, folder: str) -> dict[str, str]:
         found = {}
         with suppress(FileNotFoundError), os.scandir(f"{self.root}/{folder}") as entries:
             for entry in entries:
                 if entry.is_dir():
-                    found.update(self.stamps(f"{folder}/{entry.name}"))
+                    found.update(self.versions(f"{folder}/{entry.name}"))
                 elif not entry.name.startswith("."):
                     status = entry.stat()
                     found[f"{folder}/{entry.name}"] = f"{status.st_size}-{status.st_mtime_ns}"
@@ -103,20 +104,39 @@ class RemoteFiles:
         except Exception as error:
             raise _unwritable(self.where(path), error) from None
 
-    def stamps(self, folder: str) -> dict[str, str]:
+    def versions(self, folder: str) -> dict[str, str]:
         try:
             listing = self.system.find(f"{self.root}/{folder}", detail=True)
         except Exception as error:
             raise self._unreachable(error) from None
-        marks = ("size", "ETag", "etag", "generation", "mtime")
+        fields = ("size", "ETag", "etag", "generation", "mtime")
         return {
-            name.removeprefix(f"{self.root}/"): "-".join(str(info[mark]) for mark in marks if mark in info)
+            name.removeprefix(f"{self.root}/"): "-".join(str(info[key]) for key in fields if key in info)
             for name, info in listing.items()
             if info["type"] == "file"
         }
 
     def _unreachable(self, error: Exception) -> StorageError:
         return StorageError(f"{self.url} cannot be read: {error}. Check [storage] and that its server is up.")
+
+
+class ReadOnlyFiles:
+    """Files whose every write is refused with the cause."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def where(self, path: str) -> str:
+        return self._files.where(path)
+
+    def read(self, path: str) -> bytes | None:
+        return self._files.read(path)
+
+    def write(self, path: str, content: bytes) -> None:
+        raise read_only_error(self.where(path))
+
+    def versions(self, folder: str) -> dict[str, str]:
+        return self._files.versions(folder)
 
 
 def _unwritable(where: str, error: Exception) -> StorageError:
@@ -127,31 +147,39 @@ def _unwritable(where: str, error: Exception) -> StorageError:
 
 
 def open_files(settings: Settings) -> Files:
-    """The workspace's files, if this version can read their format."""
+    """Open the workspace's files, unless their format is newer than this version reads."""
     url = settings.config.storage.tables_url
     files: Files
     if url and "://" in url and not url.startswith("file://"):
         files = RemoteFiles(url, settings.config.storage.tables_options)
     else:
         files = FolderFiles(settings.root / (url or STORE_FOLDER).removeprefix("file://"))
-    content = files.read(FORMAT_FILE)
-    if content is not None:
-        try:
-            is_newer = json.loads(content)["format"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError):
-            raise StorageError(
-                f"{files.where(FORMAT_FILE)} is damaged. Restore it, or delete it if no newer "
-                "WriteBench has used this workspace."
-            ) from None
-        if is_newer:
-            raise StorageError(
-                f"{files.where(FORMAT_FILE)}: this workspace is in format {json.loads(content)['format']}, "
-                f"newer than the format {FORMAT_VERSION} that this WriteBench reads. Nothing was changed. "
-                "Upgrade WriteBench."
-            )
+    refuse_newer(files.where(FORMAT_FILE), format_of(files))
     return files
 
 
-def mark_format(files: Files) -> None:
-    if files.read(FORMAT_FILE) is None:
-        files.write(FORMAT_FILE, json.dumps({"format": FORMAT_VERSION}).encode())
+def format_of(files: Files) -> int | None:
+    """Read the files' format version. A new workspace has none."""
+    content = files.read(FORMAT_FILE)
+    try:
+        return None if content is None else operator.index(json.loads(content)["format"])
+    except (ValueError, KeyError, TypeError):
+        raise StorageError(
+            f"{files.where(FORMAT_FILE)} is damaged. Restore it, or delete it if no newer "
+            "WriteBench has used this workspace."
+        ) from None
+
+
+def refuse_newer(where: str, version: int | None) -> None:
+    if version and version > FORMAT_VERSION:
+        raise StorageError(
+            f"{where}: this workspace is in format {version}, newer than the format {FORMAT_VERSION} "
+            "that this WriteBench reads. Nothing was changed. Upgrade WriteBench."
+        )
+
+
+def read_only_error(where: object) -> StorageError:
+    return StorageError(
+        f"{where} cannot be written, since the workspace is read-only. Nothing was changed. "
+        "Mend its permissions, or copy it to a folder that you can write to."
+    )

@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 import sqlalchemy as sa
 
 from writebench_dagster.errors import StorageError
-from writebench_dagster.store.database import Database, calls, claims, locks, workers
+from writebench_dagster.store.database import Database
+from writebench_dagster.store.ledger_tables import calls, claims, locks, workers
 
 RENEW_SECONDS = 1.0
 LAPSE_SECONDS = 10.0

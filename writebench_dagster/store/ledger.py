@@ -3,15 +3,15 @@
 import json
 import time
 import uuid
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from writebench_dagster.store.database import Database, calls, claims, spend
+from writebench_dagster.store.database import Database
 from writebench_dagster.store.lease import CHARGE, Lease
+from writebench_dagster.store.ledger_tables import calls, claims, spend
 
 ALL_TIME = "*"
 _HISTORY = sa.text(
@@ -55,7 +55,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Entry:
+class PaidReply:
     """A reply that was paid for."""
 
     id: int
@@ -63,6 +63,40 @@ class Entry:
     max_tokens: int
     cost_usd: float | None
     reply: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What a call that ended is recorded with."""
+
+    state: Literal["answered", "lost"]
+    charged_usd: float  # to the budget
+    cost_usd: float | None = None  # None: unknown
+    latency: float | None = None
+    max_tokens: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reply: str | None = None  # JSON, as `calls.replies` reads it
+    url: str | None = None
+    request: str | None = None
+    response: str | None = None
+
+
+@dataclass(frozen=True)
+class CallRow:
+    """A call as the ledger lists it, without its texts."""
+
+    at: float
+    suite: str
+    stage: str
+    name: str
+    provider: str
+    state: str
+    cost_usd: float | None
+    charged_usd: float
+    latency: float | None
+    input_tokens: int | None
+    output_tokens: int | None
 
 
 class Ruling(Enum):
@@ -78,10 +112,16 @@ class Ledger:
         self.database = database
         self.lease = lease
 
-    def history(self, key: str) -> list[Entry]:
+    def history(self, key: str) -> list[PaidReply]:
         with self.database.reading() as connection:
             rows = connection.execute(_HISTORY, {"key": key}).all()
-        return [Entry(r.id, bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply)) for r in rows]
+        return [PaidReply(r.id, bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply)) for r in rows]
+
+    def listed(self) -> list[CallRow]:
+        """List every call, oldest first."""
+        columns = sa.select(*(calls.c[each.name] for each in fields(CallRow))).order_by(calls.c.id)
+        with self.database.reading() as connection:
+            return [CallRow(*row) for row in connection.execute(columns)]
 
     def claim(self, claim: Claim, answers_seen: int, concurrency: int, budget: Budget) -> Ruling:
         """Take the key and reserve the call's worst-case cost, in one transaction."""
@@ -106,25 +146,25 @@ class Ledger:
                 connection.execute(claims.insert(), {**vars(claim), "worker": worker})
             return ruling
 
-    def settle(self, claim: Claim, row: Mapping[str, Any] | None) -> None:
-        """End a claim. `row` is what was billed; None means that nothing was."""
+    def settle(self, claim: Claim, bill: Bill | None) -> None:
+        """End a claim. With no bill, nothing is charged."""
         with self.database.writing() as connection:
-            charge = row["charged_usd"] if row else 0.0
+            charge = bill.charged_usd if bill else 0.0
             if not connection.execute(_RELEASE, {"key": claim.key, "claim": claim.claim}).rowcount:
                 # Our lease lapsed, and the call was written off as lost: take that back.
                 written_off = calls.delete().where(calls.c.key == claim.key, calls.c.claim == claim.claim)
                 charge -= claim.reserved_usd * connection.execute(written_off).rowcount
-            if row:
+            if bill:
                 about = {name: value for name, value in vars(claim).items() if name != "reserved_usd"}
-                connection.execute(calls.insert(), {**about, **row, "at": time.time()})
+                connection.execute(calls.insert(), {**about, **vars(bill), "at": time.time()})
             if charge:
                 connection.execute(CHARGE, {"scope": claim.scope, "suite": claim.suite, "usd": charge})
 
-    def retire(self, entries: list[Entry]) -> None:
+    def retire(self, replies: list[PaidReply]) -> None:
         """Stop counting these replies as tries. They keep their cost."""
         with self.database.writing() as connection:
             connection.execute(
-                calls.update().where(calls.c.id.in_([e.id for e in entries])), {"retired": True}
+                calls.update().where(calls.c.id.in_([reply.id for reply in replies])), {"retired": True}
             )
 
     def spent(self, scope: str = ALL_TIME) -> float:

@@ -6,16 +6,17 @@ import sqlalchemy as sa
 
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError
-from writebench_dagster.store.database import Database, calls, documents, spend
+from writebench_dagster.store.database import Database
 from writebench_dagster.store.files import (
     FORMAT_FILE,
     STORE_FOLDER,
     Files,
     FolderFiles,
-    mark_format,
     open_files,
 )
 from writebench_dagster.store.lease import Lease
+from writebench_dagster.store.ledger_tables import calls, documents, spend
+from writebench_dagster.store.migrations import migrate_files
 
 LEDGER_NAME = "ledger.sqlite"
 MOVED = "moved"
@@ -35,7 +36,7 @@ def check_nothing_left_behind(settings: Settings) -> None:
 
 
 def move_to_storage(settings: Settings) -> tuple[int, int]:
-    """Says how many calls and files were copied. It can be run again after an interruption."""
+    """Copy the calls and the files, and return how many of each. It can be run again if interrupted."""
     local, (has_ledger, has_files) = settings.root / STORE_FOLDER, _left_behind(settings)
     if not (has_ledger or has_files):
         raise InputError("There is nothing to move. Set ledger_url or tables_url under [storage] first.")
@@ -43,13 +44,15 @@ def move_to_storage(settings: Settings) -> tuple[int, int]:
     source = Database(local / LEDGER_NAME) if (local / LEDGER_NAME).exists() else None
     if source and Lease(source).living():
         raise InputError("A run or the UI is using this workspace. Stop it, and move again.")
+    if has_files:
+        migrate_files(FolderFiles(local))
     paths = _files_to_copy(FolderFiles(local), target) if has_files else []
     copied = (
         _copy_ledger(source, Database(settings.config.storage.ledger_url or ""))
         if source and has_ledger
         else 0
     )
-    mark_format(target)
+    migrate_files(target)
     for path in paths:
         target.write(path, (local / path).read_bytes())
     if source:
@@ -68,8 +71,8 @@ def _left_behind(settings: Settings) -> tuple[bool, bool]:
 
 
 def _files_to_copy(source: Files, target: Files) -> list[str]:
-    paths = [path for folder in _FOLDERS for path in source.stamps(folder)]
-    for path in set(paths) & {path for folder in _FOLDERS for path in target.stamps(folder)}:
+    paths = [path for folder in _FOLDERS for path in source.versions(folder)]
+    for path in set(paths) & {path for folder in _FOLDERS for path in target.versions(folder)}:
         if source.read(path) != target.read(path):
             raise InputError(f"{target.where(path)} belongs to another workspace. Move to an empty place.")
     return paths

@@ -1,20 +1,18 @@
 """Parquet tables: one file for each asset partition, replaced whole."""
 
 import io
-import json
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
+from writebench_dagster.store.columns import as_arrow, columns_of
 from writebench_dagster.store.files import Files
+from writebench_dagster.store.rows import TableRow
 
-Row = dict[str, Any]
+RowT = TypeVar("RowT", bound=TableRow)
 log = logging.getLogger("writebench")
-
-
-def partition_path(suite: str, stage: str, model_key: str, iteration: int) -> str:
-    return f"tables/{suite}/{stage}/{model_key}/{iteration}.parquet"
 
 
 class Tables:
@@ -22,61 +20,51 @@ class Tables:
         self.files = files
         self._named: set[str] = set()
 
-    def read(self, path: str) -> list[Row]:
-        """The file's rows. A damaged file is set aside and reads as empty, so it is rebuilt."""
+    def read(self, path: str, kind: type[RowT]) -> list[RowT]:
+        """Read a file's rows. A damaged file is set aside and reads as empty, so that it is rebuilt."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        content = self.files.read(path)
+        content, columns = self.files.read(path), columns_of(kind)
         if content is None:
             return []
         try:
             file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-            return file.read(use_threads=False).to_pylist()
-        except (pa.ArrowException, OSError, ValueError):
+            table = file.read(use_threads=False).select([column.name for column in columns])
+            return [kind(**row) for row in table.rename_columns([c.field for c in columns]).to_pylist()]
+        except (pa.ArrowException, OSError, ValueError, KeyError):
             if path not in self._named:
                 self._named.add(path)
-                aside = f"damaged/{path.removeprefix('tables/')}.{fingerprint(content.hex())[:8]}"
-                self.files.write(aside, content)
-                log.warning(
-                    "%s is damaged. A copy is kept as %s, and `writebench run` rebuilds it from the ledger.",
-                    self.files.where(path),
-                    self.files.where(aside),
-                )
+                self._set_aside(path, content)
             return []
 
-    def write(self, path: str, stage: str, rows: Sequence[Row]) -> None:
-        import pyarrow as pa
-        import pyarrow.json
+    def write(self, path: str, kind: type[RowT], rows: Sequence[RowT]) -> None:
         import pyarrow.parquet as pq
 
-        from writebench_dagster.store.schemas import SCHEMAS
-
-        buffer, schema = io.BytesIO(), SCHEMAS[stage]
-        # By way of JSON, since building from Python objects imports pandas, which takes longer than the rest.
-        lines = "\n".join(json.dumps(row) for row in rows).encode()
-        table = (
-            schema.empty_table()
-            if not rows
-            else pyarrow.json.read_json(
-                pa.BufferReader(lines),
-                pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
-                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
-            )
-        )
+        buffer, table = io.BytesIO(), as_arrow(kind, rows)
         pq.write_table(table, buffer, compression="zstd", write_page_checksum=True, write_statistics=False)
         self.files.write(path, buffer.getvalue())
 
+    def _set_aside(self, path: str, content: bytes) -> None:
+        aside = f"damaged/{path.removeprefix('tables/')}.{fingerprint(content.hex())[:8]}"
+        try:
+            self.files.write(aside, content)
+            copy = f"A copy is kept as {self.files.where(aside)}"
+        except StorageError:
+            copy = "No copy of it could be kept"
+        where = self.files.where(path)
+        log.warning("%s is damaged. %s, and `writebench run` rebuilds it from the ledger.", where, copy)
 
-class RehearsalTables(Tables):
-    """Reads the real tables and keeps its writes in memory, for a dry run."""
+
+class DryRunTables(Tables):
+    """Reads the real tables, and keeps its writes in memory."""
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._written: dict[str, list[Row]] = {}
+        self._written: dict[str, list[Any]] = {}
 
-    def read(self, path: str) -> list[Row]:
-        return [dict(row) for row in self._written[path]] if path in self._written else super().read(path)
+    def read(self, path: str, kind: type[RowT]) -> list[RowT]:
+        return list(self._written[path]) if path in self._written else super().read(path, kind)
 
-    def write(self, path: str, stage: str, rows: Sequence[Row]) -> None:
+    def write(self, path: str, kind: type[RowT], rows: Sequence[RowT]) -> None:
         self._written[path] = list(rows)

@@ -1,5 +1,9 @@
-"""What a benchmark must provide. Nothing outside this package knows one suite from another."""
+"""What a benchmark provides: a small base, and the parts that it may add.
 
+Nothing outside this package knows one benchmark from another.
+"""
+
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -11,7 +15,7 @@ from numpy.typing import NDArray
 
 from writebench_dagster.config.schema import ProviderConfig, SuiteOptions
 from writebench_dagster.judging.pairwise import Pairing
-from writebench_dagster.readers.prompts import read_prompts
+from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists
 from writebench_dagster.records import (
     Answer,
@@ -32,31 +36,34 @@ OptionsT = TypeVar("OptionsT", bound=SuiteOptions)
 
 
 class Suite(ABC, Generic[OptionsT]):
-    """A benchmark: data and pure functions.
+    """Prompts, and a score for each piece: data and pure functions.
 
     Every word that reaches a model comes from `files` or from the user's own files, never from code,
     so that upgrading the package cannot change a request. Reading those files is the only I/O.
     """
 
-    name: ClassVar[str]
+    kind: ClassVar[str]  # the name of its module and of its data folder
     about: ClassVar[str]  # one sentence
-    Options: ClassVar[type[SuiteOptions]]
+    Options: ClassVar[type[SuiteOptions]] = SuiteOptions
     writer_sampling: ClassVar[Sampling] = Sampling(temperature=0.7)
-    judge_sampling: ClassVar[Sampling] = Sampling(temperature=0.0, max_tokens=8000)
-    uses_judges: ClassVar[bool] = True
-    criteria_range: ClassVar[tuple[float, float] | None] = None  # None: the criteria share no scale
-    # Typical lengths of one reply, for a dry run's estimate.
-    turn_tokens: ClassVar[int] = 1400
-    judge_tokens: ClassVar[int] = 800
+    turn_tokens: ClassVar[int] = 1400  # a typical reply, for a dry run's estimate
     # Key to heading, for those of the suite's own columns that a terminal has room for.
     headings: ClassVar[Mapping[str, str]] = {}
     glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.kind = cls.__module__.removeprefix(f"{__package__}.").partition(".")[0]
+
     def __init__(self, options: OptionsT, files: Mapping[str, str], root: Path) -> None:
-        """`files` is the workspace's copy of data/<name>/; paths in `options` are relative to `root`."""
+        """`files` is the workspace's copy of the data folder; paths in `options` are relative to `root`."""
         self.options = options
         self.files = files
         self.root = root
+
+    @abstractmethod
+    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
+        """Score a piece from one judge's judgments, by part. A suite without judges gets none."""
 
     @cached_property
     def prompts(self) -> list[Prompt]:
@@ -64,8 +71,8 @@ class Suite(ABC, Generic[OptionsT]):
         prompts = self.adopt(read_prompts(self.root / own)) if own else self.default_prompts()
         return prompts[: self.options.limit]
 
-    @abstractmethod
-    def default_prompts(self) -> list[Prompt]: ...
+    def default_prompts(self) -> list[Prompt]:
+        return prompts_from_json(json.loads(self.files["prompts.json"]), f"data/{self.kind}/prompts.json")
 
     def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
         """Fit a user's own prompts to the suite."""
@@ -82,15 +89,57 @@ class Suite(ABC, Generic[OptionsT]):
         """Make a piece from a text that was written elsewhere."""
         return Piece(prompt, iteration, text)
 
-    @property
-    def rubric(self) -> Mapping[str, str]:
-        """By title, all that judges are shown besides the prompt and the piece. A change re-judges."""
+    def passages(self, piece: Piece) -> Sequence[str]:
+        """Split a piece into the texts whose mean length is the board's `length`."""
+        return (piece.text,)
+
+    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
+        """Work out the suite's own board columns for one model, as JSON values. `pieces` is never empty."""
         return {}
+
+    def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Work out, for each row of the board, the columns that depend on the other rows."""
+        return [{} for _ in rows]
 
     @property
     def scoring(self) -> Any:
         """JSON values, besides the options, that change scores with no new call (weights, say)."""
         return None
+
+    @cached_property
+    def slop_lists(self) -> SlopLists:
+        return bundled_slop_lists()
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that every board of this suite carries."""
+        return []
+
+
+class JudgedSuite(Suite[OptionsT]):
+    """A suite whose pieces are put before a panel of judges."""
+
+    judge_sampling: ClassVar[Sampling] = Sampling(temperature=0.0, max_tokens=8000)
+    judge_tokens: ClassVar[int] = 800  # a typical reply, for a dry run's estimate
+    criteria_range: ClassVar[tuple[float, float] | None] = None  # None: the criteria share no scale
+    takes_typed_judges: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def rubric(self) -> Mapping[str, str]:
+        """By title, all that judges are shown besides the prompt and the piece. A change re-judges."""
+
+    @abstractmethod
+    def questions(self, piece: Piece, typed: bool) -> list[Question]:
+        """Make the calls that one judge gets. `typed` is true for a judge that answers through logprobs."""
+
+    @abstractmethod
+    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
+        """Read a judge's reply, or raise `Unreadable`."""
+
+    def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Work out the panel's score for each draft, from a full (drafts, judges) matrix."""
+        return scores.mean(axis=1)
 
     @property
     def criteria(self) -> Mapping[str, str]:
@@ -102,61 +151,9 @@ class Suite(ABC, Generic[OptionsT]):
         """The criteria that name a fault. In `Assessment.criteria`, high means that it is absent."""
         return frozenset()
 
-    def questions(self, piece: Piece, typed: bool) -> list[Question]:
-        """The calls that one judge gets. `typed` is true for a judge that answers through logprobs."""
-        return []
-
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
-        """Read a judge's reply, or raise `Unreadable`."""
-        raise NotImplementedError(f"{self.name} asks its judges nothing")
-
-    @abstractmethod
-    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
-        """One judge's opinion, from the parts that it answered. A suite without judges gets no judgments."""
-
-    def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The panel's score for each draft, from a full (drafts, judges) matrix."""
-        return scores.mean(axis=1)
-
-    def passages(self, piece: Piece) -> Sequence[str]:
-        """The texts whose mean length is the board's `length`."""
-        return (piece.text,)
-
-    def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
-        """The suite's own board columns for one model, as JSON values. `pieces` is never empty."""
-        return {}
-
-    def draft_metrics(
-        self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]
-    ) -> dict[str, Any]:
-        """One draft's figures under the original tool's names, from each judge's opinion and raw reply."""
-        return {}
-
-    def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-        """For each row of the board, the columns that depend on the other rows."""
-        return [{} for _ in rows]
-
-    @property
-    def pairing(self) -> Pairing | None:
-        """How two drafts are put before a judge. None: matchups are derived from scores."""
-        return None
-
-    @cached_property
-    def slop_lists(self) -> SlopLists:
-        return bundled_slop_lists()
-
     @property
     def own_panel(self) -> tuple[ProviderConfig, list[str]] | None:
         """An endpoint and judge ids that the suite's table names in place of [[judges]]."""
-        return None
-
-    @property
-    def takes_typed_judges(self) -> bool:
-        return False
-
-    @property
-    def recipe(self) -> Recipe | None:
-        """How drafts are merged and rewritten. None: `write` and recipe models do not use this suite."""
         return None
 
     @property
@@ -164,7 +161,30 @@ class Suite(ABC, Generic[OptionsT]):
         """Whether imported judgments and verdicts answer this suite's questions."""
         return False
 
+
+class Paired(ABC):
+    """A part for a judged suite whose drafts are also compared two at a time."""
+
     @property
-    def notes(self) -> list[str]:
-        """Sentences that every board of this suite carries."""
-        return []
+    @abstractmethod
+    def pairing(self) -> Pairing | None:
+        """How two drafts are put before a judge. None: matchups follow from the scores after all."""
+
+
+class Rewritable(ABC):
+    """A part for a judged suite that `write` and recipe models can use."""
+
+    @property
+    @abstractmethod
+    def recipe(self) -> Recipe:
+        """How drafts are merged and rewritten."""
+
+
+class Environment(ABC):
+    """A part for a suite that `env` can run."""
+
+    @abstractmethod
+    def draft_metrics(
+        self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]
+    ) -> dict[str, Any]:
+        """Work out a draft's figures, under the original tool's names, from each judge's view and reply."""

@@ -1,6 +1,5 @@
 """Short pieces, scored on a rubric and compared in pairs, after EQ-Bench Creative Writing v3."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.judging.pairwise import Pairing
+from writebench_dagster.judging.pairwise import EQBENCH_PAIR_RUBRIC, PROTOCOLS, Pairing
 from writebench_dagster.judging.template import fill, request
 from writebench_dagster.readers.files import read_text
-from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
+from writebench_dagster.readers.prompts import read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.records import (
     Answer,
@@ -25,7 +24,7 @@ from writebench_dagster.records import (
     Question,
     Sampling,
 )
-from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.base import JudgedSuite, Paired
 from writebench_dagster.suites.rubric_files import (
     Criteria,
     data_folder,
@@ -60,8 +59,7 @@ class CreativeOptions(SuiteOptions):
         return self
 
 
-class Creative(Suite[CreativeOptions]):
-    name = "creative"
+class Creative(JudgedSuite[CreativeOptions], Paired):
     about = "Short pieces on hard prompts, scored on a rubric and compared in pairs."
     Options = CreativeOptions
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
@@ -82,7 +80,7 @@ class Creative(Suite[CreativeOptions]):
     def default_prompts(self) -> list[Prompt]:
         if self._eqbench:
             return read_prompts(self._eqbench / EQBENCH_PROMPTS)
-        return prompts_from_json(json.loads(self.files["prompts.json"]), "data/creative/prompts.json")
+        return super().default_prompts()
 
     @property
     def rubric(self) -> Mapping[str, str]:
@@ -129,7 +127,8 @@ class Creative(Suite[CreativeOptions]):
         # The ids mean nothing among a user's own prompts, except to match the original tool.
         skips = eqbench and (options.prompts is None or options.protocol == "eqbench")
         unpaired = EQBENCH_UNPAIRED if skips else frozenset()
-        return Pairing(self._pairwise_template, options.protocol, options.pairwise_calls, unpaired, eqbench)
+        protocol, calls = PROTOCOLS[options.protocol], options.pairwise_calls
+        return Pairing(self._pairwise_template, protocol, calls, unpaired, eqbench, EQBENCH_PAIR_RUBRIC)
 
     @cached_property
     def slop_lists(self) -> SlopLists:

@@ -1,6 +1,5 @@
 """Short pieces scored in code for variety, after the check-creativity environment."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
@@ -11,10 +10,9 @@ from pydantic import Field, field_validator
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.template import fill
-from writebench_dagster.readers.prompts import prompts_from_json
 from writebench_dagster.readers.word_lists import vocabulary
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Message, Piece, Prompt, Script
-from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.base import Environment, Suite
 from writebench_dagster.text.diversity import (
     WEIGHTS,
     Vocabulary,
@@ -40,11 +38,9 @@ class CreativityOptions(SuiteOptions):
         return overrides
 
 
-class Creativity(Suite[CreativityOptions]):
-    name = "creativity"
+class Creativity(Suite[CreativityOptions], Environment):
     about = "Short pieces in six categories, scored in code for variety of words and sentences."
     Options = CreativityOptions
-    uses_judges = False
     turn_tokens = 400
     headings: ClassVar[Mapping[str, str]] = {
         "entropy": "Entropy",
@@ -58,7 +54,7 @@ class Creativity(Suite[CreativityOptions]):
     }
 
     def default_prompts(self) -> list[Prompt]:
-        return self.adopt(prompts_from_json(json.loads(self.files["prompts.json"]), "prompts.json"))
+        return self.adopt(super().default_prompts())
 
     def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
         """A prompt that names no split is in both."""

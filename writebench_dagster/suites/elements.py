@@ -25,7 +25,7 @@ from writebench_dagster.records import (
     Question,
     fingerprint,
 )
-from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.base import Environment, JudgedSuite
 
 PART = "rubric"
 UNTAGGED = "no story tags"
@@ -106,8 +106,7 @@ def extract_story(reply: str) -> tuple[str, bool]:
     return max(whole or candidates, key=lambda c: len(c[0]), default=("\n".join(texts).strip(), False))
 
 
-class Elements(Suite[ElementsOptions]):
-    name = "elements"
+class Elements(JudgedSuite[ElementsOptions], Environment):
     about = "Short stories that must weave in ten given elements, graded by a panel on 18 questions."
     Options = ElementsOptions
     criteria_range = (0.0, TOP)

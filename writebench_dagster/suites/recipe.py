@@ -1,11 +1,21 @@
 """What a suite must provide for many drafts to be merged, reviewed and rewritten."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from writebench_dagster.records import Answer, Message, Piece, Prompt
-from writebench_dagster.suites.voice.tasks import Task
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a person asks to have written."""
+
+    name: str
+    text: str
+    source: str  # what an error calls it
+    words: int | None = None  # in place of any length that the text gives
+    research: Mapping[str, str] = field(default_factory=dict)  # texts, by what an error calls them
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Recipe(Protocol):
     def wording(self) -> Sequence[str]:
         """The templates that shape a piece. A change makes the recipe's drafts stale."""
 
-    def prompt(self, task: Task) -> Prompt: ...
+    def prompt(self, brief: Brief) -> Prompt: ...
 
     def merge(self, drafts: Sequence[Review]) -> Message:
         """`drafts` answer one prompt, and come best first."""

@@ -1,34 +1,58 @@
-"""The suites by name. Each is imported only when it is used."""
+"""Find the benchmarks. Each is imported only when it is used."""
 
+import inspect
+import pkgutil
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from writebench_dagster.config.schema import Config
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.bundled import DATA
 
 if TYPE_CHECKING:
     from writebench_dagster.suites.base import Suite
 
-SUITES = {
-    "creative": "creative:Creative",
-    "longform": "longform.suite:Longform",
-    "elements": "elements:Elements",
-    "creativity": "creativity:Creativity",
-    "voice": "voice.suite:Voice",
-}
+DEFAULT_SUITE = "creative"
 
 
-def suite_class(name: str) -> "type[Suite[Any]]":
-    module, _, attribute = SUITES[name].partition(":")
-    return getattr(import_module(f"writebench_dagster.suites.{module}"), attribute)
+@cache
+def suite_kinds() -> dict[str, str]:
+    """Find each benchmark's module, by kind. A package keeps its class in a module called `suite`."""
+    return {
+        found.name: f"{__package__}.{found.name}" + (".suite" if found.ispkg else "")
+        for found in pkgutil.iter_modules([str(Path(__file__).parent)])
+        if (DATA / found.name).is_dir()
+    }
+
+
+def kind_of(name: str) -> str:
+    """Say which benchmark a suite of this name runs. Nothing else may take a suite's name for its kind."""
+    if name not in suite_kinds():
+        raise InputError(f"There is no suite called {name!r}. {nearest(name, suite_kinds())}")
+    return name
+
+
+def suite_class(kind: str) -> "type[Suite[Any]]":
+    base, module = import_module(f"{__package__}.base").Suite, import_module(suite_kinds()[kind])
+    own: list[Any] = [
+        each
+        for _, each in inspect.getmembers(module, inspect.isclass)
+        if issubclass(each, base) and each.__module__ == module.__name__
+    ]
+    if len(own) != 1:
+        raise InputError(f"{module.__name__} must define one subclass of Suite, and defines {len(own)}.")
+    return own[0]
 
 
 def chosen_suite(config: Config, name: str | None) -> str:
-    """The suite that a command is about: the one named, or else the config's first."""
+    """Choose the suite that a command is about: the one named, or else the config's first."""
     for known in [*config.suites, *([name] if name else [])]:
-        if known not in SUITES:
-            raise InputError(f"There is no suite called {known!r}. {nearest(known, SUITES)}")
+        kind_of(known)
     if not config.suites or (name and name not in config.suites):
-        raise InputError(f"Switch a suite on: add the line [suites.{name or 'creative'}] to writebench.toml.")
+        raise InputError(
+            f"Switch a suite on: add the line [suites.{name or DEFAULT_SUITE}] to writebench.toml."
+        )
     return name or next(iter(config.suites))

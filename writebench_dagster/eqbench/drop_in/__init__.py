@@ -1,1 +1,1 @@
-"""The original tools' commands. Their files are the record; the engine works in a scratch workspace."""
+"""The original tools' commands. Their files are the record; the pipeline works in a scratch workspace."""

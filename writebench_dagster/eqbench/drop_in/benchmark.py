@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from writebench_dagster.engine.caller import Caller
+from writebench_dagster.calls.caller import Caller
 from writebench_dagster.eqbench import elo_file
-from writebench_dagster.eqbench.drop_in.invocation import Invocation, Terminal
+from writebench_dagster.eqbench.drop_in.invocation import Invocation, Listener
 from writebench_dagster.eqbench.drop_in.ladder import Rated, rate_run
 from writebench_dagster.eqbench.drop_in.scoring import Scored, score_run
 from writebench_dagster.eqbench.drop_in.scratch import providers_for
@@ -39,7 +39,7 @@ class Result:
         return [self.scored.caller, *([self.rated.caller] if self.rated and self.rated.caller else [])]
 
 
-def run_benchmark(asked: Invocation, terminal: Terminal) -> Result:
+def run_benchmark(asked: Invocation, terminal: Listener) -> Result:
     providers_for(asked)  # every fault in the variables and the files is found before any call
     runs = _survey(asked)
     for path in filter(None, (asked.runs_file, asked.elo_file)):
@@ -59,7 +59,7 @@ def run_benchmark(asked: Invocation, terminal: Terminal) -> Result:
         entry = asked.runs_format.written(scored.run, scored.is_complete, stored, earlier.stories)
         rated = _save(asked, key, entry, scored, runs, ledger, terminal)
         result = Result(key, run_id, entry, scored, rated)
-        if scored.is_complete and not any(each.errors or each.sender.causes for each in result.callers):
+        if scored.is_complete and not any(each.errors or each.halts.causes for each in result.callers):
             _forget(ledger)
         return result
 
@@ -125,14 +125,14 @@ def _is_worth_a_place(asked: Invocation, scored: Scored) -> bool:
 
 
 def _save(
-    asked: Invocation, key: str, entry: Json, scored: Scored, runs: Survey, ledger: Path, terminal: Terminal
+    asked: Invocation, key: str, entry: Json, scored: Scored, runs: Survey, ledger: Path, terminal: Listener
 ) -> Rated | None:
     results = entry["results"]["benchmark_results"]
     if "protocol" in asked.options:
         entry.setdefault("creative_prompts_file", _prompts_file(asked))
         for name in elo_file.run_figures(None):
             results.setdefault(name, "N/A" if asked.elo_file else "Skipped")
-    is_stopped = any(halt.cause != "failed_calls" for halt in scored.caller.sender.causes)
+    is_stopped = any(halt.cause != "failed_calls" for halt in scored.caller.halts.causes)
     if not asked.elo_file or is_stopped or all(story.score is None for story in scored.run.stories):
         put_entry(asked.runs_file, key, entry)
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from writebench_dagster.engine.caller import Caller
+from writebench_dagster.calls.caller import Caller
 from writebench_dagster.eqbench.runs_file import RunsFormat
 
 
@@ -28,7 +28,7 @@ class Invocation:
 
 
 @dataclass(frozen=True)
-class Terminal:
+class Listener:
     inform: Callable[[str], None]
     warn: Callable[[str], None]
     watching: Callable[[Caller], AbstractContextManager[None]]  # around the calls of one caller

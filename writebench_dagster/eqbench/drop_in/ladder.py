@@ -7,39 +7,40 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.board import build_board
-from writebench_dagster.engine.board_notes import listed
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.evidence import Evidence
-from writebench_dagster.engine.job import Job
-from writebench_dagster.engine.sources import register_import, text_fingerprint
-from writebench_dagster.engine.stages import run_stage
+from writebench_dagster.board.build import build_board
+from writebench_dagster.board.notes import listed
+from writebench_dagster.calls.caller import Caller
 from writebench_dagster.eqbench import attribution, elo_file, placement
-from writebench_dagster.eqbench.drop_in.invocation import Invocation, Terminal
+from writebench_dagster.eqbench.drop_in.invocation import Invocation, Listener
 from writebench_dagster.eqbench.drop_in.scoring import Scored
-from writebench_dagster.eqbench.drop_in.scratch import Scratch, entry_for, scratch_folder
+from writebench_dagster.eqbench.drop_in.scratch import entry_for, open_scratch, scratch_folder
 from writebench_dagster.eqbench.entries import JsonFile
 from writebench_dagster.eqbench.history import FiledComparison, Place
-from writebench_dagster.eqbench.offline import SelectiveCaller, settle
+from writebench_dagster.eqbench.offline import settle
 from writebench_dagster.eqbench.rewriting import encoded, locked, stored_entries, write_entries
-from writebench_dagster.eqbench.runs_file import Json
 from writebench_dagster.eqbench.starter import write_prompts
 from writebench_dagster.eqbench.stored import comparisons_of
 from writebench_dagster.eqbench.storing import Importer
 from writebench_dagster.eqbench.survey import Outline, Survey, fields_of, survey
+from writebench_dagster.pipeline.job import Job
+from writebench_dagster.pipeline.stages import run_stage
+from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.store.imports import text_fingerprint
+from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.workspace.setup import SuiteSetup
 
 UNFINISHED = "matchups_unfinished"  # our own key in a model's entry
 
 
 @dataclass(frozen=True)
 class Rated:
-    row: Mapping[str, Any] | None  # the model's row of the board, if it has an Elo
+    row: BoardRow | None  # the model's row of the board, if it has an Elo
     is_complete: bool
     caller: Caller | None
 
 
-def rate_run(asked: Invocation, scored: Scored, runs: Survey, ledger: Path, terminal: Terminal) -> Rated:
+def rate_run(asked: Invocation, scored: Scored, runs: Survey, ledger: Path, terminal: Listener) -> Rated:
     """Holds the Elo file's lock throughout, so that a command that overlaps this one meets its model."""
     path = asked.elo_file
     assert path
@@ -57,7 +58,7 @@ class _Ladder:
     """A copy of the Elo file with the run's stories in it, and the workspace that is built from that copy."""
 
     def __init__(
-        self, asked: Invocation, scored: Scored, folder: Path, ledger: Path, terminal: Terminal
+        self, asked: Invocation, scored: Scored, folder: Path, ledger: Path, terminal: Listener
     ) -> None:
         self.asked, self.scored, self.folder, self.ledger, self.terminal = (
             asked,
@@ -132,41 +133,42 @@ class _Ladder:
         }
         self._note_stories(outlines)
         with self._workspace() as workspace:
-            bench = workspace.bench()
+            setup = workspace.setup()
             placed = {
-                name: (outline, placement.imported_model(bench, name)) for name, outline in outlines.items()
+                name: (outline, placement.imported_model(setup, name)) for name, outline in outlines.items()
             }
             self.names = {model.key: name for name, (_, model) in placed.items()}
-            Importer(bench).add_ladder(self.copy, placed, found.prompts, self.asked.judges[0])
-            register_import(bench, (placement.registration(model) for _, model in placed.values()))
+            Importer(setup).add_ladder(self.copy, placed, found.prompts, self.asked.judges[0])
+            setup.store.imports.register(placement.registration(model) for _, model in placed.values())
         with self._workspace() as workspace:
-            bench = workspace.bench()
-            settle(bench, bench.models, ("drafts", "judgments"))
+            setup = workspace.setup()
+            settle(workspace, setup, setup.roster.writers, ("drafts", "judgments"))
             settle(
-                bench,
-                [m for m in bench.models if self.is_matched or self.names[m.key] != self.name],
+                workspace,
+                setup,
+                [m for m in setup.roster.writers if self.is_matched or self.names[m.key] != self.name],
                 ("matchups",),
             )
 
     def match(self, path: Path) -> Rated:
         with self._workspace(entry_for(self.name, "test", frozen=self.is_matched)) as workspace:
-            bench = workspace.bench()
-            model, caller = bench.models[-1], SelectiveCaller(workspace, lambda _: True)
+            setup = workspace.setup()
+            model, caller = setup.roster.writers[-1], Caller(workspace.store, workspace.budget("eqbench"))
             with self.terminal.watching(caller):
-                job = Job(bench, (model,), tuple(bench.iterations))
+                job = Job(setup, (model,), setup.iterations)
                 coverage = {} if self.is_matched else run_stage(job, "matchups", caller)
-            evidence = Evidence(bench)
+            snapshot = Snapshot(setup)
             new = [
-                c for c in comparisons_of(evidence, model, self.names) if _identity(c) not in self.compared
+                c for c in comparisons_of(snapshot, model, self.names) if _identity(c) not in self.compared
             ]
-            rows = self._rows_of_its_group(bench, evidence)
+            rows = self._rows_of_its_group(setup, snapshot)
         is_complete = all(each.is_settled for each in coverage.values())
         if rows or is_complete:
             write_entries(path, self._finished(new, rows, is_complete))
         return Rated(rows.get(self.name), is_complete, caller)
 
-    def _workspace(self, *models: Mapping[str, Any]) -> Scratch:
-        return Scratch(self.asked, self.folder, self.ledger, self.options, models)
+    def _workspace(self, *models: Mapping[str, Any]) -> OpenWorkspace:
+        return open_scratch(self.asked, self.folder, self.ledger, self.options, models)
 
     def _set_aside_strangers(self, outlines: Mapping[str, Outline]) -> None:
         """A comparison has one prompt id for both stories, so one prompt under two ids cannot be paired."""
@@ -206,20 +208,20 @@ class _Ladder:
                 }
         self.is_matched = self.is_matched and bool(self.compared)
 
-    def _rows_of_its_group(self, bench: Bench, evidence: Evidence) -> dict[str, Json]:
+    def _rows_of_its_group(self, setup: SuiteSetup, snapshot: Snapshot) -> dict[str, BoardRow]:
         """By the file's names. Ratings of models that it is not linked with are on another scale."""
-        names = {model.name: self.names[model.key] for model in bench.models}
-        rows = {names[row["model"]]: row for row in build_board(evidence)["rows"]}
-        group = rows.get(self.name, {}).get("group")
-        return {name: row for name, row in rows.items() if group and row["group"] == group}
+        names = {model.name: self.names[model.key] for model in setup.roster.writers}
+        rows = {names[row.model]: row for row in build_board(snapshot).rows}
+        group = rows[self.name].group if self.name in rows else None
+        return {name: row for name, row in rows.items() if group and row.group == group}
 
     def _finished(
-        self, new: list[FiledComparison], rows: Mapping[str, Json], is_complete: bool
+        self, new: list[FiledComparison], rows: Mapping[str, BoardRow], is_complete: bool
     ) -> Iterator[tuple[str, str]]:
         for key, value, text in self.copy.entries():
             entry = elo_file.with_rating(value, rows[key]) if key in rows else value
             if key == self.name:
-                ratings = {name: row["elo"] for name, row in rows.items()} or {key: entry["elo"]}
+                ratings = {name: row.elo for name, row in rows.items()} or {key: entry["elo"]}
                 entry = elo_file.with_comparisons(
                     entry, elo_file.comparison_rows(new, self.lengths, self.scores), ratings
                 )

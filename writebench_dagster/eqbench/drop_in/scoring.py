@@ -3,20 +3,21 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.caller import Caller
-from writebench_dagster.engine.drafts import DraftPartition
-from writebench_dagster.engine.job import Job
-from writebench_dagster.engine.sources import judge_label, register_import, text_fingerprint
-from writebench_dagster.engine.stages import run_stage
-from writebench_dagster.eqbench.drop_in.invocation import Invocation, Terminal
-from writebench_dagster.eqbench.drop_in.scratch import Scratch, entry_for, scratch_folder
+from writebench_dagster.calls.caller import Caller
+from writebench_dagster.eqbench.drop_in.invocation import Invocation, Listener
+from writebench_dagster.eqbench.drop_in.scratch import entry_for, open_scratch, scratch_folder
 from writebench_dagster.eqbench.history import Run, Story
-from writebench_dagster.eqbench.offline import SelectiveCaller
 from writebench_dagster.eqbench.stored import stories_of
 from writebench_dagster.eqbench.storing import Importer
 from writebench_dagster.errors import InputError
+from writebench_dagster.pipeline.job import Job
+from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.records import Prompt, fingerprint
+from writebench_dagster.results.partitions import DraftPartition
+from writebench_dagster.store.imports import text_fingerprint
+from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.workspace.setup import SuiteSetup
 
 
 @dataclass(frozen=True)
@@ -30,27 +31,27 @@ class Scored:
     caller: Caller
 
 
-def score_run(asked: Invocation, earlier: Run, ledger: Path, terminal: Terminal) -> Scored:
+def score_run(asked: Invocation, earlier: Run, ledger: Path, terminal: Listener) -> Scored:
     options = {"iterations": max([asked.iterations, *(story.iteration for story in earlier.stories)])}
     models = [entry_for(asked.model, "test", frozen=asked.skip_generation)]
     # An interrupted redo finds the stored run as it was, and so goes on from its own replies.
     revision = f"redo {fingerprint(repr(earlier))}" if asked.redo_judging else None
     with scratch_folder(ledger) as folder:
-        with Scratch(asked, folder, ledger, options, models, revision) as workspace:
-            bench = workspace.bench()
-            bench.check()
-            _check_prompts(asked, bench, earlier)
-            Importer(bench).add_stories(
-                bench.models[0], (_standing(asked, story) for story in earlier.stories)
+        with open_scratch(asked, folder, ledger, options, models, revision) as workspace:
+            setup = workspace.setup()
+            setup.check()
+            _check_prompts(asked, setup, earlier)
+            Importer(setup).add_stories(
+                setup.roster.writers[0], (_standing(asked, story) for story in earlier.stories)
             )
-            register_import(bench, ())
-        with Scratch(asked, folder, ledger, options, models, revision) as workspace:
-            return _score(asked, workspace.bench(), earlier, terminal)
+            setup.store.imports.register()
+        with open_scratch(asked, folder, ledger, options, models, revision) as workspace:
+            return _score(asked, workspace, earlier, terminal)
 
 
-def _check_prompts(asked: Invocation, bench: Bench, earlier: Run) -> None:
+def _check_prompts(asked: Invocation, setup: SuiteSetup, earlier: Run) -> None:
     for story in earlier.stories:
-        prompt = bench.prompts.get(story.prompt.id)
+        prompt = setup.prompts.get(story.prompt.id)
         if prompt and text_fingerprint(prompt.text) != text_fingerprint(story.prompt.text):
             raise InputError(
                 f"The run {earlier.run_id!r} in {asked.runs_file} was written to another prompt {prompt.id}. "
@@ -64,22 +65,32 @@ def _standing(asked: Invocation, story: Story) -> Story:
     return replace(story, judgments=kept)
 
 
-def _score(asked: Invocation, bench: Bench, earlier: Run, terminal: Terminal) -> Scored:
-    (model,), skipped = bench.models, set[object]()
-    job = Job(bench, (model,), tuple(bench.iterations))
-    caller = SelectiveCaller(bench.workspace, lambda request: request.messages not in skipped)
+def _score(asked: Invocation, workspace: OpenWorkspace, earlier: Run, terminal: Listener) -> Scored:
+    setup = workspace.setup()
+    (model,), skipped = setup.roster.writers, set[object]()
+    job = Job(setup, (model,), setup.iterations)
+    caller = Caller(
+        workspace.store, workspace.budget("eqbench"), allows=lambda request: request.messages not in skipped
+    )
     with terminal.watching(caller):
         drafts = run_stage(job, "drafts", caller)
-        for iteration in bench.iterations if asked.skipped_parts else ():
-            for piece, _ in DraftPartition(bench, model, iteration).pieces:
-                questions = bench.suite.questions(piece, False)
+        for iteration in setup.iterations if asked.skipped_parts else ():
+            for piece, _ in DraftPartition(setup, model, iteration).pieces:
+                assert isinstance(setup.suite, JudgedSuite)
+                questions = setup.suite.questions(piece, False)
                 skipped.update(each.messages for each in questions if each.part in asked.skipped_parts)
         judgments = run_stage(job, "judgments", caller)
-    stories = stories_of(bench, model, bench.panel)
-    run = replace(earlier, judges=list(map(judge_label, bench.panel)), stories=stories)
+    stories = stories_of(setup, model, setup.roster.panel)
+    run = replace(earlier, judges=[judge.label for judge in setup.roster.panel], stories=stories)
     is_complete = all(each.is_settled and not each.absent for each in (*drafts.values(), *judgments.values()))
-    unpaired = bench.pairing.skipped_prompts if bench.pairing else frozenset()
-    has_lost = bool(caller.sender.causes) or any(each.failed for each in judgments.values())
+    unpaired = setup.pairing.skipped_prompts if setup.pairing else frozenset()
+    has_lost = bool(caller.halts.causes) or any(each.failed for each in judgments.values())
     return Scored(
-        run, len(bench.scripts), is_complete, has_lost, list(bench.prompts.values()), unpaired, caller
+        run,
+        len(setup.prompts) * len(setup.iterations),
+        is_complete,
+        has_lost,
+        list(setup.prompts.values()),
+        unpaired,
+        caller,
     )

@@ -4,20 +4,15 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from writebench_dagster.config.load import settings_from, variables_in
-from writebench_dagster.engine.bench import Bench
-from writebench_dagster.engine.workspace import Workspace
 from writebench_dagster.eqbench.drop_in.invocation import Invocation
 from writebench_dagster.eqbench.endpoints import required_endpoint
 from writebench_dagster.eqbench.placement import board_name
 from writebench_dagster.errors import StorageError
-from writebench_dagster.readers.word_lists import bundled_slop_lists
-from writebench_dagster.store.database import Database
-from writebench_dagster.store.documents import Documents
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 ROLES = {"test": "TEST", "judge": "JUDGE"}  # by provider name: how its variables begin
 
@@ -51,43 +46,21 @@ def entry_for(id_: str, provider: str, **settings: Any) -> dict[str, Any]:
     return {"id": id_, "name": board_name(id_), "provider": provider, **settings}
 
 
-class Scratch(Workspace):
-    """Any writebench.toml at hand, and its results, are left alone."""
-
-    def __init__(
-        self,
-        asked: Invocation,
-        folder: Path,
-        ledger: Path,
-        options: Mapping[str, Any],
-        models: Sequence[Mapping[str, Any]] = (),
-        judge_revision: str | None = None,
-    ) -> None:
-        table = {
-            "providers": providers_for(asked),
-            "models": list(models),
-            "judges": [entry_for(judge, "judge", revision=judge_revision) for judge in asked.judges],
-            "suites": {asked.runs_format.suite: {**asked.options, **options}},
-        }
-        super().__init__(replace(settings_from(table, asked.root, "the command line"), root=folder))
-        self._ledger_path = ledger
-
-    def __exit__(self, *raised: object) -> None:
-        super().__exit__(*raised)
-        if "documents" in vars(self):
-            self.documents.database.close()
-
-    def bench(self, suite: str | None = None) -> Bench:
-        bench = super().bench(suite)
-        bench.suite.slop_lists = (
-            bundled_slop_lists()
-        )  # no slop is shown, so the data folder may lack its lists
-        return bench
-
-    @cached_property
-    def database(self) -> Database:
-        return Database(self._ledger_path)
-
-    @cached_property
-    def documents(self) -> Documents:
-        return Documents(Database(self.root / "documents.sqlite"))
+def open_scratch(
+    asked: Invocation,
+    folder: Path,
+    ledger: Path,
+    options: Mapping[str, Any],
+    models: Sequence[Mapping[str, Any]] = (),
+    judge_revision: str | None = None,
+) -> OpenWorkspace:
+    """Open a workspace in `folder`. Any writebench.toml at hand, and its results, are left alone."""
+    table = {
+        "providers": providers_for(asked),
+        "models": list(models),
+        "judges": [entry_for(judge, "judge", revision=judge_revision) for judge in asked.judges],
+        "suites": {asked.runs_format.suite: {**asked.options, **options}},
+    }
+    settings = replace(settings_from(table, asked.root, "the command line"), root=folder)
+    # No slop is shown, so the data folder may lack its lists.
+    return OpenWorkspace(settings, ledger_path=ledger, measures_text=False)

@@ -68,8 +68,8 @@ def _point(offer: PricedModel, x: float, count: int) -> dict[str, Any]:
     return {
         "x": x,
         "score": offer.score,
-        "low": row["score_low"],
-        "high": row["score_high"],
+        "low": row.score_low,
+        "high": row.score_high,
         "is_frontier": offer.is_frontier,
         "colour": ACCENT if offer.is_frontier else SOFT,
         "label": name if offer.is_frontier or count <= _CROWDED else "",

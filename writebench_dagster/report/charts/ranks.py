@@ -17,15 +17,16 @@ def best_and_worst_chart(entrants: Sequence[Entrant]) -> Drawing | None:
     ]
     if len(ranked := ranked[:_MOST]) < 2:
         return None
-    last = max(max(entrant.row["best_rank"], entrant.row["worst_rank"]) for entrant in ranked)
+    last = max(max(entrant.row.get("best_rank"), entrant.row.get("worst_rank")) for entrant in ranked)
 
     def chart(is_narrow: bool) -> alt.TopLevelMixin:
         rows = [
             {
                 "label": f"{place}. {shortened(name, 16 if is_narrow else 34)}",
-                "best": row["best_rank"],
-                "worst": row["worst_rank"],
-                "words": f"{name}: rank {row['best_rank']} by best drafts, {row['worst_rank']} by worst",
+                "best": row.get("best_rank"),
+                "worst": row.get("worst_rank"),
+                "words": f"{name}: rank {row.get('best_rank')} by best drafts, "
+                f"{row.get('worst_rank')} by worst",
             }
             for place, (name, _, row, *_) in enumerate(ranked, 1)
         ]

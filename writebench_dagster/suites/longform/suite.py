@@ -1,6 +1,5 @@
 """The longform suite: its conversation, its questions, its score and its columns."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill, request
-from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
+from writebench_dagster.readers.prompts import read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.records import (
     Answer,
@@ -24,7 +23,7 @@ from writebench_dagster.records import (
     Sampling,
     Script,
 )
-from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.suites.longform import formulas, materials, penalty
 from writebench_dagster.suites.longform.chapters import CHAPTERS, split_at_headings, split_by_length
 from writebench_dagster.suites.rubric_files import data_folder, mean_by_name
@@ -42,8 +41,7 @@ class LongformOptions(SuiteOptions):
     eqbench_data: str | None = None
 
 
-class Longform(Suite[LongformOptions]):
-    name = "longform"
+class Longform(JudgedSuite[LongformOptions]):
     about = "An eight-chapter story, planned and written in one conversation, judged by chapter and whole."
     Options = LongformOptions
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
@@ -71,7 +69,7 @@ class Longform(Suite[LongformOptions]):
     def default_prompts(self) -> list[Prompt]:
         if self._eqbench:
             return read_prompts(self._eqbench / materials.EQBENCH_PROMPTS)
-        return prompts_from_json(json.loads(self.files["prompts.json"]), "data/longform/prompts.json")
+        return super().default_prompts()
 
     def script(self, prompt: Prompt, iteration: int) -> Script:
         fields = {"writing_prompt": prompt.seeded(iteration), "n_chapters": str(CHAPTERS)}

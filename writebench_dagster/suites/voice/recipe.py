@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from writebench_dagster.errors import Unreadable
+from writebench_dagster.errors import InputError, Unreadable
 from writebench_dagster.judging.template import defuse, fill
 from writebench_dagster.records import Answer, Message, Piece, Prompt
-from writebench_dagster.suites.recipe import Review, UnsupportedClaim
+from writebench_dagster.suites.recipe import Brief, Review, UnsupportedClaim
 from writebench_dagster.suites.voice.briefing import Briefing, template
 from writebench_dagster.suites.voice.levels import is_quoted, json_values
 from writebench_dagster.suites.voice.scoring import word_count
-from writebench_dagster.suites.voice.tasks import Task
+from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
 from writebench_dagster.text.slop import SlopLists, find_slop
 
 
@@ -25,7 +25,12 @@ class VoiceRecipe:
     def wording(self) -> Sequence[str]:
         return [template(self.briefing.files, name) for name in ("merge", "candidate", "rewrite")]
 
-    def prompt(self, task: Task) -> Prompt:
+    def prompt(self, brief: Brief) -> Prompt:
+        task = parse_task(brief.name, brief.text, brief.source, str(brief.words) if brief.words else None)
+        for source, text in brief.research.items():
+            if not (facts := tidy(text)):
+                raise InputError(f"{source} is empty. Put the research in it, or leave it out.")
+            task = task.with_research(facts)
         return self.prompt_for(task)
 
     def merge(self, drafts: Sequence[Review]) -> Message:

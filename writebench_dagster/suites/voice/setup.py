@@ -94,6 +94,15 @@ def starting_files(example: bool = False) -> dict[str, str]:
     }
 
 
+def start_voice(config: Path, example: bool) -> str:
+    """Make a blank or example voice folder beside the config, switch it on, and return its name."""
+    name, text = voice_folder_name(config), config_with_voice(config)
+    check_unstarted(config.parent / name, {})
+    add_files(config.parent / name, starting_files(example))
+    save_config(config, text)
+    return name
+
+
 def check_unstarted(folder: Path, incoming: Mapping[str, str | None]) -> None:
     """Raise unless these files can join the folder. A text of None is one that is not written yet."""
     if folder.exists() and not folder.is_dir():

@@ -29,6 +29,12 @@ class Split:
     held_out: Mapping[str, str]
     skipped: tuple[str, ...]  # a sentence for each
 
+    @property
+    def files(self) -> dict[str, str]:
+        """The pieces, by their paths in the voice folder."""
+        examples = {f"examples/{name}.md": text for name, text in self.examples.items()}
+        return examples | {f"references/{name}.md": text for name, text in self.held_out.items()}
+
 
 @dataclass(frozen=True)
 class Commission:

@@ -20,7 +20,7 @@ from writebench_dagster.records import (
     Question,
     Script,
 )
-from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.base import JudgedSuite, Rewritable
 from writebench_dagster.suites.voice import columns
 from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
 from writebench_dagster.suites.voice.folder import VoiceFolder, example_voice, read_voice
@@ -45,11 +45,11 @@ class VoiceOptions(SuiteOptions):
     example_tokens: int = Field(8000, ge=0)
 
 
-class Voice(Suite[VoiceOptions]):
-    name = "voice"
+class Voice(JudgedSuite[VoiceOptions], Rewritable):
     about = "Pieces in one author's voice, judged against their guides and past work, after ToneBench."
     Options = VoiceOptions
     criteria_range = (0.0, 100.0)
+    takes_typed_judges = True
     turn_tokens = 1000
     judge_tokens = 700
     headings: ClassVar[Mapping[str, str]] = {
@@ -118,10 +118,6 @@ class Voice(Suite[VoiceOptions]):
     def criteria(self) -> Mapping[str, str]:
         judged = {metric.name: metric.question for metric in self.voice.metrics}
         return judged | {LENGTH: "How close is it to the length that the task asks for?"}
-
-    @property
-    def takes_typed_judges(self) -> bool:
-        return True
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
         ask = self.briefing.message

@@ -1,0 +1,53 @@
+"""Read the published boards. That takes neither the ledger nor the suite, so it is quick."""
+
+from dataclasses import replace
+
+from writebench_dagster.config.load import Settings
+from writebench_dagster.errors import InputError
+from writebench_dagster.store.board_records import Board
+from writebench_dagster.store.boards import LATEST, Boards
+from writebench_dagster.store.files import FORMAT_VERSION, format_of, open_files
+from writebench_dagster.suites.registry import chosen_suite
+
+
+def published_board(
+    settings: Settings, suite: str | None, number: int | None = None, without_favour: bool = False
+) -> Board:
+    """Read the latest board, with a note of the models that have not run, or else an earlier one."""
+    name = chosen_suite(settings.config, suite)
+    board = boards_of(settings, name).read(LATEST if number is None else str(number))
+    if board is None:
+        fix = "`writebench run` makes one" if number is None else "--history lists them"
+        raise InputError(f"There is no such board for {name} yet; {fix}.")
+    if without_favour:
+        board = _without_favour(settings, name)
+    if number is None and settings.config.suites[name].get("models") is None:
+        known = {*board.models, *(each.model for each in board.missing)}
+        entries = (entry for entry in settings.config.models if entry.suites is None or name in entry.suites)
+        if unrun := ", ".join(entry.name for entry in entries if entry.name not in known):
+            board = replace(
+                board, notes=[f"Missing from the board until the next run: {unrun}.", *board.notes]
+            )
+    return board
+
+
+def board_history(settings: Settings, suite: str | None) -> list[Board]:
+    boards = boards_of(settings, chosen_suite(settings.config, suite))
+    return [board for number in boards.numbers() if (board := boards.read(str(number)))]
+
+
+def boards_of(settings: Settings, suite: str) -> Boards:
+    files = open_files(settings)
+    if (format_of(files) or FORMAT_VERSION) < FORMAT_VERSION:
+        from writebench_dagster.store.stores import Store
+
+        Store(settings).close()  # opening it migrates it
+    return Boards(files, suite)
+
+
+def _without_favour(settings: Settings, suite: str) -> Board:
+    from writebench_dagster.board.favour import board_without_favour
+    from writebench_dagster.workspace.opened import OpenWorkspace
+
+    with OpenWorkspace(settings) as workspace:
+        return board_without_favour(workspace.setup(suite))

@@ -1,0 +1,23 @@
+"""Score a person's own texts."""
+
+from pathlib import Path
+
+from writebench_dagster.api.records import Terms
+from writebench_dagster.api.text_scores import Scores, Submission, free_metrics
+from writebench_dagster.errors import InputError
+from writebench_dagster.readers.word_lists import bundled_slop_lists
+
+
+def score(root: Path, submission: Submission, terms: Terms) -> Scores:
+    if submission.brief and submission.prompt_id:
+        raise InputError("--brief and --prompt both say what the texts answer. Give one of them.")
+    if not submission.texts:
+        raise InputError("There is no text to score. Give one or more.")
+    if not (submission.suite or submission.judges or submission.prompt_id or terms.dry_run):
+        lists, brief = bundled_slop_lists(), submission.brief or ""
+        return Scores(rows=tuple(free_metrics(*each, lists, brief) for each in submission.texts.items()))
+    from writebench_dagster.api.score_by_suite import (
+        score_by_suite,
+    )  # the free metrics need no ledger and no suite
+
+    return score_by_suite(root, submission, terms)

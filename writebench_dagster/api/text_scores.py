@@ -1,0 +1,140 @@
+"""A person's own texts, their free metrics, and the records that `score` returns."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.api.records import Spending, as_json, spending_fields
+from writebench_dagster.errors import InputError
+from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
+from writebench_dagster.readers.files import list_files
+from writebench_dagster.readers.word_lists import bundled_style_model, bundled_vocabulary
+from writebench_dagster.text.diversity import creativity_metrics, reward_weights, weighted_reward
+from writebench_dagster.text.slop import SlopLists, find_slop, slop_score
+from writebench_dagster.text.style import style_score
+
+
+@dataclass(frozen=True)
+class Submission:
+    texts: Mapping[str, str]  # by file, or by whatever else names them
+    suite: str | None
+    judges: Sequence[str]
+    prompt_id: str | None
+    brief: str | None
+
+
+@dataclass(frozen=True)
+class FoundSlop:
+    phrase: str
+    kind: str
+    line: int
+
+
+@dataclass(frozen=True)
+class JudgeScore:
+    judge: str
+    score: float | None
+    criteria: Mapping[str, float]
+    values: Mapping[str, float]
+    flags: tuple[str, ...]
+    notes: Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextScore:
+    """One text's figures. docs/score.md describes them."""
+
+    file: str
+    word_count: int
+    slop: float | None
+    style_score: float | None
+    reward: float
+    entropy: float | None
+    distinct_ratio: float | None
+    uncommon_words: float | None
+    bigram_diversity: float | None
+    sentence_length_var: float | None
+    word_length_var: float | None
+    sentence_ending_var: float | None
+    format_compliance: float | None
+    cliches: float | None
+    relevance: float | None
+    imagery: float | None
+    contrasts: int
+    slop_found: tuple[FoundSlop, ...]
+    # The rest comes with a suite's rubric.
+    suite: str | None = None
+    score: float | None = None
+    flags: tuple[str, ...] = ()
+    judges: tuple[JudgeScore, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        left_out = () if self.suite else ("suite", "score", "flags", "judges")
+        return {name: value for name, value in as_json(self).items() if name not in left_out}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores(Spending):
+    """A row for each text, in the order given, and what they cost. A dry run has no rows."""
+
+    rows: tuple[TextScore, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, number: int) -> TextScore:
+        return self.rows[number]
+
+    def __iter__(self) -> Iterator[TextScore]:
+        return iter(self.rows)
+
+    def to_json(self) -> Any:
+        return [row.to_json() for row in self.rows] or Spending(**spending_fields(self)).to_json()
+
+
+def gather_texts(given: object) -> dict[str, str]:
+    """Name and tidy the texts: by their keys, their paths, or else their places from 1."""
+    items = [given] if isinstance(given, str | bytes) or not isinstance(given, Iterable) else given
+    texts: dict[str, str] = {}
+    for name, item in given.items() if isinstance(given, Mapping) else enumerate(items, 1):
+        if isinstance(item, str):
+            texts[str(name)] = re.sub(r"\r\n?", "\n", item.encode(errors="replace").decode()).strip()
+        elif isinstance(item, Path):
+            texts |= {str(file): read_document(file) for file in _documents(item)}
+        else:
+            raise InputError(f"Text {name} is {item!r:.40}. Give texts, or the Path of each file.")
+    return {name: _tidy(text) for name, text in texts.items()}
+
+
+def free_metrics(file: str, text: str, lists: SlopLists, prompt: str = "") -> TextScore:
+    creativity: dict[str, Any] = creativity_metrics(text, bundled_vocabulary(), prompt)
+    hits, line, reached = [], 1, 0
+    for hit in find_slop(text, lists):
+        line, reached = line + text.count("\n", reached, hit.start), hit.start
+        hits.append(FoundSlop(" ".join(hit.phrase.split()), hit.kind, line))
+    return TextScore(
+        file=file,
+        word_count=len(text.split()),
+        slop=slop_score([text], lists),
+        style_score=style_score(text, bundled_style_model()),
+        reward=weighted_reward(creativity, reward_weights({})),
+        **creativity,
+        contrasts=sum(hit.kind == "contrast" for hit in hits),
+        slop_found=tuple(hits),
+    )
+
+
+def _documents(path: Path) -> list[Path]:
+    files = list_files(path, DOCUMENT_SUFFIXES) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path} holds no {', '.join(DOCUMENT_SUFFIXES)} file. Name the files to score.")
+    return files
+
+
+def _tidy(text: str) -> str:
+    """Remove the differences that a reader cannot see: split accents, and odd or trailing spaces."""
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines)

@@ -1,0 +1,194 @@
+"""The public way in. Each method imports its own module, so that a command loads only what it uses."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from writebench_dagster.api import arguments
+from writebench_dagster.api.arguments import Names
+from writebench_dagster.api.records import Estimate, Observer, RunResult, Terms
+from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings
+from writebench_dagster.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from writebench_dagster.api.compare import Comparison
+    from writebench_dagster.api.text_scores import Scores
+    from writebench_dagster.api.try_judge import JudgeTrial
+    from writebench_dagster.api.write import WriteResult
+
+PathLike = str | os.PathLike[str]
+
+
+class Workspace:
+    """A folder with a writebench.toml, which is read again for each call.
+
+    No method prompts or prints. Those that pay keep the config's budgets, and `budget_usd` replaces the
+    config's for that call. Work that could not be finished is no error: its result is not `complete`.
+    """
+
+    def __init__(self, path: PathLike = ".", *, observer: Observer | None = None) -> None:
+        """`path` is the folder or its config. `observer` is the command line's, and is not public."""
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"Workspace takes the path of a folder, not {path!r}.")
+        found = Path(path).expanduser().absolute()
+        self.path = (found.parent if found.name == CONFIG_NAME and os.path.isfile(found) else found).resolve()
+        if not os.path.isdir(self.path):
+            raise InputError(f"{self.path} is not a folder. Name the one that holds your {CONFIG_NAME}.")
+        self._observer = observer or Observer()
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"
+
+    def estimate(
+        self,
+        *,
+        suite: Names = None,
+        model: Names = None,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        upgrade_data: bool = False,
+    ) -> Estimate:
+        """Count and price the calls that `run` would make, and make none."""
+        from writebench_dagster.api.run import estimate_run
+
+        terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data)
+        return estimate_run(
+            self._settings(), arguments.names("suite", suite), arguments.names("model", model), terms
+        )
+
+    def run(
+        self,
+        *,
+        suite: Names = None,
+        model: Names = None,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        upgrade_data: bool = False,
+    ) -> RunResult:
+        """Draft, judge and rate whatever is missing or stale, in every suite unless some are named."""
+        from writebench_dagster.api.run import run
+
+        terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data)
+        return run(self._settings(), arguments.names("suite", suite), arguments.names("model", model), terms)
+
+    def compare(
+        self, a: str, b: str, *, suite: str | None = None, budget_usd: float | None = None
+    ) -> "Comparison":
+        """Say whether A is better than B. Only with `budget_usd` does it buy more matchups between them."""
+        from writebench_dagster.api.compare import compare
+
+        models = arguments.text("a", a), arguments.text("b", b)
+        return compare(self._settings(), *models, _one(suite), Terms(self._observer, budget_usd))
+
+    def score(
+        self,
+        texts: str | Path | Iterable[str | Path] | Mapping[str, str],
+        *,
+        suite: str | None = None,
+        judge: Names = None,
+        brief: str | None = None,
+        prompt: str | None = None,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+    ) -> "Scores":
+        """Score your own texts, on no board. A `Path` is read as a file. Only a named judge costs money."""
+        from writebench_dagster.api.score import score
+        from writebench_dagster.api.text_scores import Submission, gather_texts
+
+        brief = None if brief is None else arguments.text("brief", brief)
+        prompt = None if prompt is None else str(prompt)
+        submission = Submission(
+            gather_texts(texts), _one(suite), arguments.names("judge", judge), prompt, brief
+        )
+        return score(self.path, submission, Terms(self._observer, budget_usd, retry_failed, dry_run))
+
+    def try_judge(
+        self,
+        judge: str,
+        *,
+        suite: str | None = None,
+        sample: int = 30,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+    ) -> "JudgeTrial":
+        """Have a candidate judge score a sample, and price its backfill."""
+        from writebench_dagster.api.try_judge import try_judge
+
+        asked = arguments.text("judge", judge), _one(suite), arguments.whole("sample", sample, 1)
+        return try_judge(self._settings(), *asked, Terms(self._observer, budget_usd, retry_failed, dry_run))
+
+    def write(
+        self,
+        brief: PathLike,
+        *,
+        research: PathLike | Iterable[PathLike] = (),
+        words: int | None = None,
+        drafter: str | None = None,
+        editor: str | None = None,
+        judge: Names = None,
+        drafts: int | None = None,
+        rounds: int | None = None,
+        take: int = 1,
+        out: PathLike | None = None,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+    ) -> "WriteResult":
+        """Write a piece in your voice. `brief` is a file or the brief itself, and `research` is files."""
+        from writebench_dagster.api.write import Writing, read_brief, write
+
+        judges = arguments.names("judge", judge) or None
+        choices = {"drafter": drafter, "editor": editor, "judges": judges, "drafts": drafts, "rounds": rounds}
+        work = Writing(read_brief(brief, research, words), choices, arguments.whole("take", take, 1))
+        terms = Terms(self._observer, budget_usd, retry_failed, dry_run)
+        return write(self._settings(), work, None if out is None else Path(out).resolve(), terms)
+
+    def report(self, out: PathLike | None = None) -> Path:
+        """Write the static site, and return its first page."""
+        from writebench_dagster.report.site import build_report
+        from writebench_dagster.workspace.opened import OpenWorkspace
+
+        with OpenWorkspace(self._settings()) as workspace:
+            return build_report(workspace, None if out is None else Path(out))
+
+    def leaderboard(self, suite: str | None = None, *, board: int | None = None) -> "pd.DataFrame":
+        """Read the published board, or an earlier one by its number: a row for each model, best first."""
+        from writebench_dagster.api.boards import published_board
+        from writebench_dagster.results.frames import board_frame
+
+        return board_frame(published_board(self._settings(), _one(suite), board))
+
+    def drafts(self, suite: str | None = None, *, everything: bool = False) -> "pd.DataFrame":
+        """Read the drafts that are on the board, or with `everything` all that are stored."""
+        return self._table("drafts", suite, everything)
+
+    def judgments(self, suite: str | None = None, *, everything: bool = False) -> "pd.DataFrame":
+        """Read the judgments that are on the board, or with `everything` all that are stored."""
+        return self._table("judgments", suite, everything)
+
+    def matchups(self, suite: str | None = None, *, everything: bool = False) -> "pd.DataFrame":
+        """Read the matchups that are on the board, or with `everything` all that are stored."""
+        return self._table("matchups", suite, everything)
+
+    def calls(self, suite: str | None = None) -> "pd.DataFrame":
+        """List the ledger, oldest call first: of every suite, unless one is named."""
+        from writebench_dagster.api.tables import calls_frame
+
+        return calls_frame(self._settings(), _one(suite))
+
+    def _table(self, stage: str, suite: str | None, everything: bool) -> "pd.DataFrame":
+        from writebench_dagster.api.tables import table_frame
+
+        return table_frame(self._settings(), stage, _one(suite), everything)
+
+    def _settings(self) -> Settings:
+        return load_settings(self.path / CONFIG_NAME)
+
+
+def _one(suite: str | None) -> str | None:
+    return None if suite is None else arguments.text("suite", suite)

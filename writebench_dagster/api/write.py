@@ -1,0 +1,111 @@
+"""Write a piece in a person's voice."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from writebench_dagster.api import arguments
+from writebench_dagster.api.handover import Handover, hand_over, save_piece
+from writebench_dagster.api.records import NOT_IN_JSON, Spending, Terms, spending_fields
+from writebench_dagster.api.spending import Work, spend
+from writebench_dagster.calls.caller import Caller
+from writebench_dagster.calls.dry_run import DryRunCaller
+from writebench_dagster.calls.outcomes import Purpose
+from writebench_dagster.config.load import CONFIG_NAME, Settings
+from writebench_dagster.config.schema import RecipeConfig
+from writebench_dagster.config.validation import validate
+from writebench_dagster.errors import InputError
+from writebench_dagster.models.judges import limits_of
+from writebench_dagster.models.recipe import RecipeRun
+from writebench_dagster.readers.documents import read_document
+from writebench_dagster.suites.base import Rewritable
+from writebench_dagster.suites.recipe import Brief
+from writebench_dagster.workspace.opened import OpenWorkspace
+
+PIECES = "pieces"
+# A mistyped path must not be paid for as if it were the brief.
+_LOOKS_LIKE_A_PATH = re.compile(r"[!-~]+|.*\.(?:md|markdown|txt|html?|docx?|pdf|rtf)", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteResult(Handover, Spending):
+    """docs/write.md describes the fields. While there is no finished piece, `piece` is None."""
+
+    folder: Path | None = None
+    unfinished: str | None = field(default=None, metadata=NOT_IN_JSON)  # why there is no piece
+
+    @property
+    def complete(self) -> bool:
+        return super().complete and not self.unfinished
+
+    def to_json(self) -> Any:
+        whole = super().to_json() | {"folder": self.folder and str(self.folder)}
+        left_out = vars(Handover()).keys() - {"piece"} if self.piece is None else ()
+        return {name: value for name, value in whole.items() if name not in left_out}
+
+
+@dataclass(frozen=True)
+class Writing(Work[tuple[RecipeRun, Handover]]):
+    brief: Brief
+    choices: Mapping[str, Any]  # the keys of a recipe; None leaves one as the config has it
+    take: int
+
+    def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[RecipeRun, Handover]:
+        setups = map(workspace.setup, workspace.config.suites)
+        setup = next((setup for setup in setups if isinstance(setup.suite, Rewritable)), None)
+        if setup is None or not isinstance(setup.suite, Rewritable):
+            raise InputError(
+                f"{CONFIG_NAME} has no voice to write in. Make one with `writebench init --voice`."
+            )
+        recipes = (e.recipe.model_dump() for e in workspace.config.models if e.recipe and not e.frozen)
+        chosen = {key: value for key, value in self.choices.items() if value is not None}
+        crew = setup.roster.crew(validate(RecipeConfig, next(recipes, {}) | chosen, "write"))
+        purpose = Purpose(setup.name, "write", iteration=self.take)
+        run = RecipeRun(setup.suite, caller, crew, setup.suite.recipe.prompt(self.brief), purpose)
+        setup.data.pin()
+        return run, caller.run(hand_over(run))
+
+    def dry_run(self, workspace: OpenWorkspace, caller: DryRunCaller) -> str:
+        run, _ = self.perform(workspace, caller)
+        crew = run.crew
+        plan = (
+            f"{crew.drafts} drafts of {run.recipe.target(run.prompt):,} words by {crew.drafter.name}; "
+            f"a merge and {crew.rounds} round(s) of rewriting by {crew.editor.name}; "
+            f"judged by {', '.join(judge.name for judge in crew.judges)}."
+        )
+        return "\n".join([plan, *run.suite.notes, *limits_of(crew.judges)])
+
+
+def read_brief(brief: object, research: object, words: int | None) -> Brief:
+    """Read a brief from its file, or take a text for the brief itself."""
+    files = research if isinstance(research, Iterable) and not isinstance(research, str) else [research]
+    facts = {path: read_document(path) for path in (_path("research", each) for each in files)}
+    words = None if words is None else arguments.whole("words", words, 1)
+    if isinstance(brief, str) and not (os.path.exists(brief) or _LOOKS_LIKE_A_PATH.fullmatch(brief)):
+        return Brief(" ".join(brief.split()[:6]), brief, "BRIEF", words, facts)
+    path = _path("brief", brief)
+    return Brief(Path(path).stem, read_document(path), path, words, facts)
+
+
+def write(settings: Settings, work: Writing, out: Path | None, terms: Terms) -> WriteResult:
+    done, spending = spend(settings, work, terms)
+    if done is None:
+        return WriteResult(**spending_fields(spending))
+    run, handover = done
+    name = re.sub(r"[\W_]+", "-", work.brief.name.lower()).strip("-")[:60] or "piece"
+    folder = save_piece(run, handover, out or settings.root / PIECES / name)
+    unfinished = None if handover.piece is not None else _why_unfinished(run)
+    return WriteResult(**spending_fields(spending), **vars(handover), folder=folder, unfinished=unfinished)
+
+
+def _path(argument: str, given: object) -> str:
+    return arguments.text(argument, os.fspath(given) if isinstance(given, os.PathLike) else given)
+
+
+def _why_unfinished(run: RecipeRun) -> str:
+    if run.setback:
+        return "Run the same command again to go on."
+    return f"No draft was scored: {'; '.join(dict.fromkeys(step.fault for step in run.steps if step.fault))}."

@@ -1,0 +1,130 @@
+"""The sentences under a board: what it lacks, and what it cannot show."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from writebench_dagster.board.anchors import find_anchors
+from writebench_dagster.models.judges import limits_of
+from writebench_dagster.models.writers import Writer
+from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.store.board_records import BoardRow, MissingModel
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    every = list(names)
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+
+
+def why_missing(snapshot: Snapshot, writer: Writer) -> str:
+    drafts = snapshot.coverage(writer, "drafts").values()
+    if done := sum(coverage.done for coverage in drafts):
+        error = next((c.error for c in snapshot.coverage(writer, "judgments").values() if c.error), None)
+        return f"none of its {done} drafts has a score" + (f" ({error})" if error else " yet")
+    if error := next((coverage.error for coverage in drafts if coverage.error), None):
+        return f"its calls failed ({error})"
+    if any(coverage.refused for coverage in drafts):
+        return "it refused every prompt"
+    if snapshot.setup.roster.is_held(writer):
+        return "it shares an endpoint with another revision; serve it, and name it with `run --model`"
+    if writer.why_absent and any(coverage.absent for coverage in drafts):
+        return writer.why_absent
+    return "it is frozen, and has no drafts for these prompts" if writer.config.frozen else "it has not run"
+
+
+def board_notes(
+    snapshot: Snapshot, rows: Sequence[BoardRow], missing: Sequence[MissingModel], solver: Sequence[str]
+) -> list[str]:
+    by_reason = defaultdict(list)
+    for each in missing:
+        by_reason[each.reason].append(each.model)
+    notes = [f"Missing from the board: {listed(names, 20)}: {reason}." for reason, names in by_reason.items()]
+    notes += _coverage_notes(snapshot, rows) + _link_notes(rows)
+    notes += solver if len(rows) > 1 else []
+    notes += _setting_notes(snapshot)
+    if any(row.elo is not None for row in rows):
+        notes += _anchor_notes(snapshot, rows)
+    return notes + limits_of(snapshot.setup.roster.panel) + snapshot.setup.suite.notes
+
+
+def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:
+    flags = defaultdict(list)
+    for writer in snapshot.setup.roster.writers:
+        for flag, count in snapshot.summaries[writer.key].scores.flags.items():
+            flags[flag].append(f"{writer.name} ({count})")
+    findings = {
+        "Incomplete scores": [
+            f"{r.model} ({r.judged} of {r.expected})" for r in rows if r.judged < r.expected
+        ],
+        "Incomplete matchups": [
+            f"{r.model} ({r.pairs_judged} of {r.pairs_expected})"
+            for r in rows
+            if r.pairs_judged < r.pairs_expected
+        ],
+        "Compared on at most half of its prompts (raise pairwise_calls for the rest)": _narrowly_compared(
+            snapshot
+        ),
+        "Refused prompts": [f"{r.model} ({r.refused})" for r in rows if r.refused],
+        "Cut off by max_tokens or the context, and judged as they are": [
+            f"{r.model} ({r.cut_off})" for r in rows if r.cut_off
+        ],
+        **{f"Flagged as {flag.replace('_', ' ')}": names for flag, names in flags.items()},
+    }
+    return [f"{what}: {listed(names)}." for what, names in findings.items() if names]
+
+
+def _narrowly_compared(snapshot: Snapshot) -> list[str]:
+    """Name the models with enough verdicts for all their prompts, spent before most of those were added."""
+    if not snapshot.setup.pairing:
+        return []
+    pieces, skipped = snapshot.pieces, snapshot.setup.pairing.skipped_prompts
+    compared = np.concatenate([snapshot.verdicts.first, snapshot.verdicts.second])
+    met = np.zeros((len(snapshot.keys), len(snapshot.setup.prompts)), dtype=int)
+    np.add.at(met, (pieces.model[compared], pieces.prompt[compared]), 1)
+    found = []
+    for writer, counts in zip(snapshot.writers, met, strict=True):
+        own = len({draft.prompt_id for draft in snapshot.drafts(writer.key)} - skipped) if writer else 0
+        if writer and 0 < 2 * np.count_nonzero(counts) <= own <= counts.sum():
+            found.append(f"{writer.name} ({np.count_nonzero(counts)} of {own})")
+    return found
+
+
+def _link_notes(rows: Sequence[BoardRow]) -> list[str]:
+    if len(rows) == 1:
+        return ["Elo needs a second model."]
+    notes = []
+    if alone := [row.model for row in rows if row.elo is None]:
+        notes.append(
+            f"No Elo or rank for {listed(alone)}: no matchup on a prompt in common with another model."
+        )
+    for group in sorted({row.group for row in rows if row.group and row.group > 1}):
+        names = listed(row.model for row in rows if row.group == group)
+        notes.append(
+            f"The board is not connected: {names} never met the ranked models, and rate only each other."
+        )
+    return notes
+
+
+def _setting_notes(snapshot: Snapshot) -> list[str]:
+    roster = snapshot.setup.roster
+    names = {model.key: model.name for model in (*roster.panel, *roster.writers)}
+    without: dict[str, dict[str, None]] = defaultdict(dict)
+    for summary in snapshot.summaries.values():
+        for key, settings in summary.settings.items():
+            if settings.dropped and key in names:
+                without[" and ".join(settings.dropped)][names[key]] = None
+    return [
+        f"Ran without {what}, which the endpoint does not take: {listed(who)}."
+        for what, who in without.items()
+    ]
+
+
+def _anchor_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:
+    found, absent = find_anchors(snapshot)
+    if all(row.elo_norm is None for row in rows):
+        return [f"No elo_norm: no anchor is rated on this board ({listed(absent) or 'see the anchors key'})."]
+    if len(found) == 1:
+        lacking = f"; {listed(absent)} is not on the board" if absent else ""
+        return [f"elo_norm has one anchor, so it is shifted and not scaled{lacking}."]
+    return []

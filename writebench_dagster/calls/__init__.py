@@ -1,0 +1,1 @@
+"""The ledgered call: retries, budgets and the limiter, for real or as a dry run."""

@@ -1,0 +1,158 @@
+"""The ledgered call: answer from the ledger if it can, and otherwise pay once."""
+
+import asyncio
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from typing import Any, TypeVar
+
+from writebench_dagster.calls.halts import Halts
+from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
+from writebench_dagster.calls.replies import read_replies
+from writebench_dagster.calls.sender import Sender
+from writebench_dagster.providers.types import Model, Request
+from writebench_dagster.records import Answer
+from writebench_dagster.store.ledger import Budget
+from writebench_dagster.store.stores import Store
+
+T = TypeVar("T")
+TRIES = 3
+WATCH_SECONDS = 0.5
+GRACE_SECONDS = 30  # after an interrupt, for replies that are already being paid for
+
+
+class Caller:
+    """Makes the calls of one command or run, and counts them."""
+
+    def __init__(
+        self,
+        store: Store,
+        budget: Budget,
+        retry_failed: bool = False,
+        allows: Callable[[Request], bool] = lambda request: True,
+    ) -> None:
+        """Only the requests that `allows` accepts are paid for. The ledger still answers the others."""
+        self.store, self.budget, self.retry_failed, self.allows = store, budget, retry_failed, allows
+        self.halts = Halts()
+        self.tallies: dict[Purpose, Tally] = defaultdict(Tally)
+        self.untouched = Tally()  # what was stored already in partitions that needed no work
+        self.errors: Counter[tuple[str, str]] = Counter()  # by model name and message
+        self.begun: Counter[tuple[str, str]] = Counter()  # units of work, by suite and stage
+        self.ended: Counter[tuple[str, str]] = Counter()
+        self.on_interrupt: Callable[[int], None] = lambda in_flight: None
+        self.watch: Callable[[], None] = lambda: None  # called now and then; it may raise to interrupt
+        self._sender = Sender(store, budget, self.halts)
+        self._retried: set[str] = set()
+        self._admission: dict[str, asyncio.Semaphore] = {}
+
+    @property
+    def total(self) -> Tally:
+        return Tally.of([*self.tallies.values(), self.untouched])
+
+    def money_left(self) -> float:
+        budget, ledger = self.budget, self.store.ledger
+        left = inf if budget.usd is None else budget.usd - ledger.spent(budget.scope)
+        return left if budget.total_usd is None else min(left, budget.total_usd - ledger.spent())
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run one stage's calls. On Ctrl-C or Terminate none starts, and those in flight are waited for."""
+        result: Future[T] = Future()
+        loop = asyncio.new_event_loop()
+        self._admission = {}
+        task = loop.create_task(self._sender.during(work))
+
+        def turn_loop() -> None:
+            try:
+                result.set_result(loop.run_until_complete(task))
+            except BaseException as error:
+                result.set_exception(error)
+            finally:
+                loop.close()
+
+        # The loop has its own thread, so an interrupt never cuts a write, and a notebook's loop is no bar.
+        threading.Thread(target=turn_loop, name="writebench-calls", daemon=True).start()
+        try:
+            while not wait([result], WATCH_SECONDS).done:
+                self.watch()
+        except BaseException:
+            self.halts.stop_all("cancelled", "The run was interrupted.")
+            with suppress(BaseException):  # a second interrupt ends the wait
+                self.on_interrupt(self._sender.in_flight)
+                result.exception(GRACE_SECONDS)
+            with suppress(RuntimeError, TimeoutError):
+                loop.call_soon_threadsafe(task.cancel)
+                result.exception(5)
+            raise
+        return result.result()
+
+    async def together(self, jobs: Iterable[Awaitable[T]]) -> list[T]:
+        """Await all. If one raises, no new call starts, and the rest still store their replies."""
+
+        async def guarded(job: Awaitable[T]) -> T:
+            try:
+                return await job
+            except Exception as error:
+                self.halts.stop_all("error", str(error))
+                raise
+
+        results = await asyncio.gather(*map(guarded, jobs), return_exceptions=True)
+        if error := next((result for result in results if isinstance(result, BaseException)), None):
+            raise error
+        return results  # type: ignore[return-value]
+
+    async def admit(self, model: Model, purpose: Purpose, job: Callable[[], Awaitable[T]]) -> T:
+        """Start `job` when its provider's queue is short, so that waiting work holds no request in memory."""
+        self.begun[purpose.suite, purpose.stage] += 1
+        async with self._admission.setdefault(
+            model.config.provider, asyncio.Semaphore(4 * model.concurrency)
+        ):
+            result = await job()
+        self.ended[purpose.suite, purpose.stage] += 1
+        return result
+
+    async def ask(
+        self,
+        request: Request,
+        purpose: Purpose,
+        read: Callable[[Answer], T],
+        usual_tokens: int = 1000,
+        may_call: bool = True,
+    ) -> Outcome[T]:
+        """Get the first reply that `read` accepts; it raises `Unreadable` to have the question asked again.
+
+        `usual_tokens` is a dry run's guess at the reply's length.
+        """
+        tally, has_paid = self.tallies[purpose], False
+        may_call = may_call and self.allows(request)
+        while True:
+            paid = self.store.ledger.history(request.key)
+            outcome, tries = read_replies(paid, request, read)
+            if outcome.status == "ok":
+                tally.reused += not has_paid
+                return outcome
+            if may_call and self.retry_failed and request.key not in self._retried:
+                self._retried.add(request.key)
+                if len(tries) >= TRIES:
+                    self.store.ledger.retire(tries)
+                    tries = []
+            if len(tries) >= TRIES:
+                outcome = replace(outcome, status="given_up")
+            elif not may_call:
+                return outcome
+            else:
+                sent = await self._sender.send(request, purpose, len(paid), tally)
+                if sent.status == "ok":
+                    has_paid = has_paid or bool(sent.calls)
+                    continue
+                outcome = replace(outcome, status=sent.status, error=sent.error, overflowed=sent.overflowed)
+            if outcome.status != "stopped":
+                self.count_failure(purpose, request.model.name, outcome.error)
+            return outcome
+
+    def count_failure(self, purpose: Purpose, name: str, error: str | None) -> None:
+        self.tallies[purpose].failed += 1
+        self.errors[name, error or "no reason given"] += 1

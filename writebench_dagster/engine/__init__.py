@@ -1,1 +1,0 @@
-"""The planner, the ledgered call and each stage's loop. No Dagster."""

@@ -1,0 +1,1 @@
+"""The plan, and the three stages that call models: drafts, judgments and matchups."""

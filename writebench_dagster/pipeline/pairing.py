@@ -1,0 +1,135 @@
+"""Which pairs a writer should have."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from writebench_dagster.judging.pairwise import Pairing
+from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.job import Job
+from writebench_dagster.rating.inputs import Pairs
+from writebench_dagster.records import fingerprint
+from writebench_dagster.results.pair_log import BY_COMPARE, Pair, PairLog, save_arrivals, save_pair_logs
+from writebench_dagster.results.snapshot import Snapshot
+
+
+def ready_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
+    """Find the iterations that pairs can be chosen for, each with a fingerprint of what they would be for."""
+    pairing, by_iteration = snapshot.setup.pairing, defaultdict(list)
+    assert pairing
+    for draft in snapshot.drafts(writer.key):
+        by_iteration[draft.iteration].append(draft)
+    ready, is_waiting = {}, False
+    for iteration, coverage in snapshot.coverage(writer, "drafts").items():
+        own = by_iteration[iteration]
+        is_drafted = not coverage.pending and coverage.failed <= coverage.done
+        scored = sum(any(score is not None for score in draft.scores) for draft in own)
+        if own and is_drafted and (writer.config.frozen or 2 * scored >= len(own)):
+            ids = [draft.draft_id for draft in own]
+            ready[iteration] = fingerprint(pairing.protocol.name, pairing.calls, ids, writer.config.frozen)[
+                :12
+            ]
+        elif own or not is_drafted:
+            is_waiting = True
+    return {} if is_waiting and pairing.protocol.is_fixed else ready
+
+
+def open_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
+    """Find the ready iterations whose pairs have not all been chosen."""
+    log = snapshot.pair_logs.get(writer.key, PairLog())
+    has_more_to_meet = log.ran_out_at is not None and _opposing_drafts(snapshot, writer) > log.ran_out_at
+    ready = ready_iterations(snapshot, writer)
+    return {i: now for i, now in ready.items() if has_more_to_meet or log.closed.get(str(i)) != now}
+
+
+def admit_arrivals(job: Job, snapshot: Snapshot) -> None:
+    """Give the job's ready writers their place in the order. Call under the suite's lock."""
+    order = list(snapshot.arrived)
+    ready = [writer for writer in job.writers if open_iterations(snapshot, writer)]
+    for writer in ready:
+        if writer.key in order and not writer.config.frozen and _has_lost_its_pairs(snapshot, writer):
+            order.remove(writer.key)
+    # A frozen model chooses no opponents, so it goes first, where every other can choose it.
+    frozen = [writer.key for writer in ready if writer.config.frozen and writer.key not in order]
+    order = list(dict.fromkeys([*frozen, *order, *(writer.key for writer in ready)]))
+    if order != snapshot.arrived:
+        save_arrivals(job.setup.store, order)
+
+
+def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer]) -> None:
+    """Record the owners' next batches, and close the iterations of those with none. Call under the lock."""
+    from writebench_dagster.rating.schedule import next_batches
+
+    pairing = job.setup.pairing
+    assert pairing
+    protocol, choosing = pairing.protocol, [writer for writer in owners if not writer.config.frozen]
+    quotas = {snapshot.index[writer.key]: _quota(job, snapshot, pairing, writer) for writer in choosing}
+    usable = np.array(_usable(job, snapshot, pairing, choosing), dtype=bool)
+    known = (len(snapshot.keys), snapshot.pieces, snapshot.verdicts, _scheduled(snapshot, pairing))
+    batches = next_batches(protocol.name, *known, quotas, usable) if quotas else []
+    for batch in batches:
+        for first, second in batch.pairs:
+            (prompt_id, one), (_, other) = snapshot.places[first], snapshot.places[second]
+            pair = Pair(prompt_id, one, other, protocol.name, int(batch.round))
+            snapshot.pair_log(snapshot.keys[batch.owner]).pairs.append(pair)
+    continuing = {snapshot.keys[batch.owner] for batch in batches if batch.pairs}
+    for writer in owners:
+        if writer.key not in continuing:
+            log, number = snapshot.pair_log(writer.key), snapshot.index[writer.key]
+            still_open = open_iterations(snapshot, writer)
+            log.closed.update({str(i): now for i, now in still_open.items() if i in job.iterations})
+            due = int(number in quotas) if protocol.is_fixed else quotas.get(number, 0)
+            is_short = len(snapshot.live_pairs(writer.key)) < due
+            log.ran_out_at = _opposing_drafts(snapshot, writer) if is_short else None
+    save_pair_logs(job.setup.store, {writer.key: snapshot.pair_log(writer.key) for writer in owners})
+
+
+def _opposing_drafts(snapshot: Snapshot, writer: Writer) -> int:
+    earlier = snapshot.writers[: min(snapshot.index[writer.key], len(snapshot.arrived))]
+    return sum(len(snapshot.drafts(other.key)) for other in earlier if other)
+
+
+def _has_lost_its_pairs(snapshot: Snapshot, writer: Writer) -> bool:
+    """Say whether the first model, which owns no pairs, has had most of its compared drafts replaced."""
+    if _opposing_drafts(snapshot, writer):
+        return False
+    pairs = (pair for log in snapshot.pair_logs.values() for pair in log.pairs)
+    sides = [(p.prompt_id, side) for p in pairs if (side := p.side_of(writer.key)).model_key == writer.key]
+    return 2 * sum(side in snapshot.piece_index for side in sides) < len(sides)
+
+
+def _quota(job: Job, snapshot: Snapshot, pairing: Pairing, writer: Writer) -> int:
+    """Work out the writer's share of `pairwise_calls`, once the job's iterations have their pairs too."""
+    ready, still_open = ready_iterations(snapshot, writer), open_iterations(snapshot, writer)
+    matched = [i for i in ready if i in job.iterations or i not in still_open]
+    possible = [c for c in snapshot.coverage(writer, "drafts").values() if c.done or not c.is_settled]
+    return math.ceil(pairing.calls * len(matched) / max(len(possible), 1))
+
+
+def _usable(job: Job, snapshot: Snapshot, pairing: Pairing, choosing: Sequence[Writer]) -> list[bool]:
+    """Say of each piece whether it may be in a new pair."""
+    allowed = {w.key: set(job.iterations) & ready_iterations(snapshot, w).keys() for w in choosing}
+    eligible, every = (
+        {key for key in snapshot.arrived if snapshot.shown[snapshot.index[key]]},
+        job.setup.iterations,
+    )
+    return [
+        side.model_key in eligible
+        and prompt_id not in pairing.skipped_prompts
+        and side.iteration in allowed.get(side.model_key, every)
+        for prompt_id, side in snapshot.places
+    ]
+
+
+def _scheduled(snapshot: Snapshot, pairing: Pairing) -> Pairs:
+    """Lay out the recorded pairs that the protocol takes into account."""
+    own = (pairing.protocol.name, BY_COMPARE)
+    rows = [
+        (live.first, live.second, owner, live.pair.round if live.pair.chosen_by in own else 0)
+        for owner, key in enumerate(snapshot.keys)
+        for live in snapshot.live_pairs(key)
+        if live.pair.chosen_by in own or not pairing.protocol.is_fixed
+    ]
+    return Pairs(*np.array(rows, dtype=int).reshape(len(rows), 4).T)

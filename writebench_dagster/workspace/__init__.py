@@ -1,0 +1,1 @@
+"""A config with its stores, and each suite as that config sets it up."""

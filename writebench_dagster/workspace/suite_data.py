@@ -1,0 +1,35 @@
+"""The prompts, rubrics and templates that a workspace has pinned for a suite."""
+
+import json
+from functools import cached_property
+
+from writebench_dagster.errors import StorageError
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.store.stores import Store
+
+
+class SuiteData:
+    def __init__(self, store: Store, name: str, kind: str, upgrade: bool) -> None:
+        """With `upgrade`, the package's own data replaces what was pinned."""
+        self._store, self._kind, self._upgrade = store, kind, upgrade
+        self._path = f"data/{name}.json"
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The version that this workspace first ran. Files added to the package since then come too."""
+        return bundled_files(self._kind) | ({} if self._upgrade else self._pinned())
+
+    def pin(self) -> None:
+        """Keep the data. Call before spending, so that a later package asks the same questions."""
+        if not self._store.is_dry_run and (self._upgrade or self.files != self._pinned()):
+            self._store.files.write(self._path, json.dumps(self.files, indent=1).encode())
+
+    def _pinned(self) -> dict[str, str]:
+        content = self._store.files.read(self._path)
+        try:
+            return {} if content is None else json.loads(content)
+        except ValueError:
+            raise StorageError(
+                f"{self._store.files.where(self._path)} is damaged. Restore it, or see what the package's "
+                "own data would cost with `writebench run --upgrade-data --dry-run`."
+            ) from None
