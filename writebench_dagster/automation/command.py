@@ -60,7 +60,9 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
             launches = ranges(plan, sync_partitions(runner.instance, names, plan.setup))
             done[names.suite] = [job for job, _ in launches]
             for job, tags in launches:
-                before = ("prompts",) if "drafts" in job.stages else ()
+                # After the first time, the stages store the prompts again only if they have changed.
+                is_first = runner.instance.get_latest_materialization_event(names.key("prompts")) is None
+                before = ("prompts",) if is_first else ()
                 after = BOARD_STAGES if job is launches[-1][0] else ()
                 is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
             if not is_published:

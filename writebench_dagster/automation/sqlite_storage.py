@@ -28,12 +28,17 @@ class OneEngine:
 
     @cached_property
     def _engine(self) -> sa.Engine:
-        return sa.create_engine(self._conn_string, poolclass=sa.NullPool, connect_args={"timeout": 30})
+        options = {"timeout": 30, "check_same_thread": False}
+        return sa.create_engine(self._conn_string, connect_args=options)
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
         with self._engine.begin() as connection:
             yield connection
+
+    def dispose(self) -> None:
+        self._engine.dispose()
+        super().dispose()  # type: ignore[misc]
 
 
 class RunStorage(OneEngine, SqliteRunStorage):
@@ -58,6 +63,19 @@ class EventLogStorage(OneEngine, ConsolidatedSqliteEventLogStorage):
         url = _url(Path(base_dir, "event_log.db"), ConsolidatedSqliteEventLogStorage)
         super().__init__(base_dir, inst_data)
         self._conn_string = url
+        self._tables: set[str] = set()
+
+    def store_event(self, event: Any) -> None:
+        super().store_event(event)
+        # The UI follows a run by watching the database's own file, which a write to its log leaves alone.
+        with self.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def has_table(self, table_name: str) -> bool:
+        """Look only until it is found. Dagster asks before most queries, and never drops a table."""
+        if table_name not in self._tables:
+            self._tables = set(sa.inspect(self._engine).get_table_names())
+        return table_name in self._tables
 
 
 def _url(path: Path, create_in: Callable[[str], object]) -> str:

@@ -105,8 +105,8 @@ def main() -> None:
 def _prepare_process() -> None:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make millions of lasting objects, which the collector would scan again and again, and at exit.
-    gc.set_threshold(100_000, 20, 20)
+    # Imports make half a million lasting objects, which the collector would scan in vain, and again at exit.
+    gc.set_threshold(1_000_000, 20, 20)
     atexit.register(gc.freeze)
     # Either signal stops a command in good order, even one that a shell started with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -140,9 +140,9 @@ class Rubric:
         return re.compile(rf"(?<![^\W_])({names}){_DRESS}{aside}{_DRESS}{_SEPARATOR}", re.I)
 
     def _entries(self, text: str) -> Iterator[_Entry]:
-        if not _MAY_HOLD_SCORES.search(text):  # true of most drafts, and much faster to find out
-            return
-        for match in self._names.finditer(text):
+        # Looking for the names is slow, and most of a draft has nothing like a score to go with one.
+        end = max((match.end() for match in _MAY_HOLD_SCORES.finditer(text)), default=0)
+        for match in self._names.finditer(text, 0, end):
             before = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
             value = _VALUE.match(text, match.end())
             name = self.named(match[1])

@@ -120,3 +120,4 @@ class MatchupRow(StageRow):
 
 STAGE_ROWS: dict[str, type[StageRow]] = {kind.table: kind for kind in (DraftRow, JudgmentRow, MatchupRow)}
 STAGES = tuple(STAGE_ROWS)
+TABLES: dict[str, type[TableRow]] = {"prompts": PromptRow, **STAGE_ROWS, "ratings": RatingRow}

@@ -3,13 +3,14 @@
 import io
 import logging
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
 from writebench_dagster.store.columns import as_arrow, columns_of
 from writebench_dagster.store.files import Files
-from writebench_dagster.store.rows import TableRow
+from writebench_dagster.store.rows import TABLES, TableRow
 
 RowT = TypeVar("RowT", bound=TableRow)
 log = logging.getLogger("writebench")
@@ -19,21 +20,17 @@ class Tables:
     def __init__(self, files: Files) -> None:
         self.files = files
         self._named: set[str] = set()
+        self._decoded = lru_cache(maxsize=16)(_decoded)  # a run reads the same few files again and again
 
     def read(self, path: str, kind: type[RowT]) -> list[RowT]:
         """Read a file's rows. A damaged file is set aside and reads as empty, so that it is rebuilt."""
         import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        content, columns = self.files.read(path), columns_of(kind)
-        if content is None:
-            return []
+        content = self.files.read(path)
         try:
-            file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-            table = file.read(use_threads=False).select([column.name for column in columns])
-            return [kind(**row) for row in table.rename_columns([c.field for c in columns]).to_pylist()]
+            return [] if content is None else list(self._decoded(content, kind.table))
         except (pa.ArrowException, OSError, ValueError, KeyError):
-            if path not in self._named:
+            if content is not None and path not in self._named:
                 self._named.add(path)
                 self._set_aside(path, content)
             return []
@@ -68,3 +65,13 @@ class DryRunTables(Tables):
 
     def write(self, path: str, kind: type[RowT], rows: Sequence[RowT]) -> None:
         self._written[path] = list(rows)
+
+
+def _decoded(content: bytes, name: str) -> list[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    kind, columns = TABLES[name], columns_of(TABLES[name])
+    file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
+    table = file.read(use_threads=False).select([column.name for column in columns])
+    return [kind(**row) for row in table.rename_columns([column.field for column in columns]).to_pylist()]
