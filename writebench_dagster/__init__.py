@@ -7,6 +7,8 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from writebench_dagster.version import VERSION
+
 if TYPE_CHECKING:
     from writebench_dagster.api.compare import Comparison
     from writebench_dagster.api.records import Estimate, RunResult, Spending
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from writebench_dagster.api.write import WriteResult
     from writebench_dagster.errors import InputError, StorageError, WriteBenchError
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Comparison",
     "Estimate",

@@ -97,6 +97,8 @@ class Scores(Spending):
 
 def gather_texts(given: object) -> dict[str, str]:
     """Name and tidy the texts: by their keys, their paths, or else their places from 1."""
+    if hasattr(given, "columns"):  # going through a DataFrame gives its headings
+        raise InputError('texts is a whole table. Give one column of it, such as table["text"].')
     items = [given] if isinstance(given, str | bytes) or not isinstance(given, Iterable) else given
     texts: dict[str, str] = {}
     for name, item in given.items() if isinstance(given, Mapping) else enumerate(items, 1):

@@ -53,9 +53,11 @@ def partition_metadata(
 ) -> dict[str, Any]:
     """Describe one partition. `tally` is of the calls that were made for it just now, if they are known."""
     kind = STAGE_ROWS[stage]
-    rows = [row for row in store.rows(kind, writer.key, iteration) if row.current]
+    stored = store.rows(kind, writer.key, iteration)
+    rows = [row for row in stored if row.current]
+    where = store.where(kind, writer.key, iteration) if stored else store.where(kind)  # it may have no file
     metadata = {
-        **table_metadata(store.where(kind, writer.key, iteration), schema_of(kind), len(rows)),
+        **table_metadata(where, schema_of(kind), len(rows)),
         "dagster/partition_row_count": len(rows),
         "rows": coverage.done,
         "preview": preview([vars(row) for row in rows[:PREVIEW_ROWS]], _PREVIEWED[stage]),

@@ -23,37 +23,37 @@ Row = dict[str, Any]
 _TABLES = ("judges", "own_lab", "own_lab_pairs", "labs", "agreement", "left_out", "favour")
 
 
-def audit_judges(evidence: AuditInput, combine: Combine = plain_mean, left_out: Sequence[Row] = ()) -> Row:
+def audit_judges(given: AuditInput, combine: Combine = plain_mean, left_out: Sequence[Row] = ()) -> Row:
     """`left_out` holds rows for boards that do not come from the scores, such as judged pairs."""
     audit: Row = {"drafts": 0, "models": 0}
     audit |= {name: [] for name in _TABLES}
-    if evidence.scores:
-        panel = _Panel(overall_grid(evidence.scores), evidence, combine)
+    if given.scores:
+        panel = _Panel(overall_grid(given.scores), given, combine)
         audit = {
             "drafts": len(panel.grid.drafts),
             "models": len(panel.grid.models),
             "judges": [panel.judge_row(judge) for judge in range(len(panel.grid.judges))],
             "own_lab": panel.own_lab_rows(),
-            "own_lab_pairs": _pair_favour_rows(evidence),
+            "own_lab_pairs": _pair_favour_rows(given),
             "labs": panel.lab_rows(),
             "agreement": panel.agreement_rows(),
             "left_out": [*left_out, *panel.left_out_rows()],
             "favour": panel.favour_rows(),
         }
-    return audit | {"findings": [*evidence.notes, *findings(audit)]}
+    return audit | {"findings": [*given.notes, *findings(audit)]}
 
 
-def _pair_favour_rows(evidence: AuditInput) -> list[Row]:
-    favours = pair_favours(evidence.pairs, evidence.model_labs, evidence.judge_labs)
+def _pair_favour_rows(given: AuditInput) -> list[Row]:
+    favours = pair_favours(given.pairs, given.model_labs, given.judge_labs)
     return [
-        {"judge": j, "lab": evidence.judge_labs[j], **favour.fields("bias")} for j, favour in favours.items()
+        {"judge": j, "lab": given.judge_labs[j], **favour.fields("bias")} for j, favour in favours.items()
     ]
 
 
 @dataclass(frozen=True)
 class _Panel:
     grid: Grid
-    evidence: AuditInput
+    given: AuditInput
     combine: Combine
 
     @cached_property
@@ -63,11 +63,11 @@ class _Panel:
 
     @cached_property
     def labs(self) -> list[str | None]:
-        return [self.evidence.judge_labs.get(judge) for judge in self.grid.judges]
+        return [self.given.judge_labs.get(judge) for judge in self.grid.judges]
 
     @cached_property
     def members(self) -> Mapping[str, Mask]:
-        labs = [self.evidence.model_labs.get(model) for model in self.grid.models]
+        labs = [self.given.model_labs.get(model) for model in self.grid.models]
         return {lab: np.array([of == lab for of in labs]) for lab in sorted(set(filter(None, labs)))}
 
     @cached_property
@@ -98,7 +98,7 @@ class _Panel:
 
     @cached_property
     def facts(self) -> list[DraftFacts]:
-        return [self.evidence.facts.get(draft, DraftFacts()) for draft in self.grid.drafts]
+        return [self.given.facts.get(draft, DraftFacts()) for draft in self.grid.drafts]
 
     @cached_property
     def prompts(self) -> Indices:
@@ -129,8 +129,8 @@ class _Panel:
         scale = self.fit.relative_scale(self.varied.index(judge)) if self.in_fit(judge) else Interval()
         length, slop = habits.tastes(self.surplus(judge), self.traits, grid, self.prompts)
         tasks = self.prompts if self.prompts.max() >= 4 else np.arange(len(scores))
-        pairs = [pair for pair in self.evidence.pairs if pair.judge == name]
-        calls = self.evidence.calls.get(name)
+        pairs = [pair for pair in self.given.pairs if pair.judge == name]
+        calls = self.given.calls.get(name)
         unreadable = wilson(calls.unreadable / max(calls.replies, 1), calls.replies) if calls else Interval()
         return {
             "judge": name,

@@ -12,9 +12,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from writebench_dagster import __version__
 from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.text.display import printable
+from writebench_dagster.version import VERSION
 
 # Each command is the function of its name (or `command`) in cli/<name>.py, with "_" for "-".
 GROUPS = {
@@ -64,7 +64,7 @@ class GroupedCommands(TyperGroup):
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"writebench {__version__}")
+        print(f"writebench {VERSION}")
         raise typer.Exit
 
 

@@ -1,7 +1,6 @@
 """Turn a template into a page. Every value is escaped, unless it is a chart."""
 
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.records import fingerprint
 from writebench_dagster.report import figures
 from writebench_dagster.text.display import dollars, printable
+from writebench_dagster.version import VERSION
 
 _HERE = Path(__file__).parent
 
@@ -33,11 +33,7 @@ def design_fingerprint() -> str:
     sources = sorted(
         file for pattern in ("*.py", "charts/*.py", "templates/*") for file in _HERE.glob(pattern)
     )
-    try:
-        release = version("writebench")
-    except PackageNotFoundError:
-        release = ""
-    return fingerprint(release, [file.read_text(encoding="utf-8") for file in sources])
+    return fingerprint(VERSION, [file.read_text(encoding="utf-8") for file in sources])
 
 
 @cache

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from writebench_dagster.board.ratings import rating_rows, read_ratings
 from writebench_dagster.errors import InputError
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.results.frames import board_frame, rows_frame, stage_frame
@@ -55,7 +56,7 @@ def _whole_table(workspace: OpenWorkspace, suite: str, asset: str) -> "pd.DataFr
     if asset == "prompts":
         return rows_frame(PromptRow, rows) if (rows := setup.store.read_table(PromptRow)) else None
     if asset == "ratings":
-        return rows_frame(RatingRow, setup.store.read_table(RatingRow))
+        return rows_frame(RatingRow, rating_rows(solved)) if (solved := read_ratings(setup.store)) else None
     if asset == "leaderboard":
         return board_frame(board) if (board := setup.store.boards.read()) else None
     if asset == "audit":
