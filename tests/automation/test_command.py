@@ -14,6 +14,14 @@ ODD_FOLDERS = ["My%20Board", "which is best?", "#1 é; 100%"]
 
 def test_a_purchase_of_matchups_is_recorded(space):
     space.configure(TWINS, limit=8, pairwise_calls=12).run()
+    # A fault in another suite is no reason to leave what was paid for unpublished.
+    space.configure(
+        TWINS,
+        suites={
+            "creative": {"iterations": 1, "limit": 8, "pairwise_calls": 12},
+            "voice": {"folder": "absent"},
+        },
+    )
     with instance_of(space) as instance:
         before = {
             stage: len(materialized(instance, stage)) for stage in ("drafts", "matchups", "leaderboard")

@@ -19,6 +19,9 @@ from tests.eqbench.histories import (
     stories_in,
 )
 from tests.support.provider import Provider, error, rubric_reply
+from writebench_dagster.eqbench.creative_runs import CREATIVE
+from writebench_dagster.eqbench.drop_in.scoring import redo_revision
+from writebench_dagster.eqbench.fields import Fields
 
 EXAMPLE = (
     *("eqbench", "--test-model", "your-model-provider/w-45", "--judge-model", "sim/judge"),
@@ -217,3 +220,18 @@ def test_longform_takes_a_panel_and_needs_no_data_folder(here, provider):
     assert summary["judgments"] == 12 * 9 * 2
     score = stored["results"]["benchmark_results"]["eqbench_longform_score_0_100"]
     assert here.board()["w-60"]["score"] == pytest.approx(score, abs=0.005)
+
+
+def test_a_redo_that_the_first_release_began_keeps_its_replies():
+    result = {
+        "model_response": "A story.",
+        "raw_judge_text": "Coherent: 12",
+        "judge_scores": {"Coherent": 12},
+    }
+    tasks = {"1": {"1": {"base_prompt": "Write.", "results_by_modifier": {"At dawn.": result}}}}
+    stored = {"test_model": "m", "judge_model": "j", "start_time": "2026-01-01", "creative_tasks": tasks}
+    # As that release worked it out.
+    assert (
+        redo_revision(CREATIVE.read("1__m", Fields(stored, "runs")))
+        == "redo 2f7c36a8ebbc1e0afc059fb268cbce3a"
+    )

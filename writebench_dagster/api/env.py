@@ -53,9 +53,9 @@ class EnvResult(Spending, Rollouts):
 
     def to_json(self) -> Any:
         whole = super().to_json()
-        return whole | {
-            "rollouts": [{**row, **metrics} for row in whole["rollouts"] if (metrics := row.pop("metrics"))]
-        }
+        for row in whole["rollouts"]:
+            row.update(row.pop("metrics"))
+        return whole
 
 
 class RollOut(Work[Rollouts]):

@@ -18,24 +18,23 @@ from writebench_dagster.workspace.opened import OpenWorkspace
 class Refresh(Work[tuple[str, ...]]):
     def __init__(self, suites: Sequence[str], models: Sequence[str], retry_failed: bool) -> None:
         self._selection = suites, models, retry_failed
-        self._plans: list[Plan] = []
+        self._plans: dict[OpenWorkspace, list[Plan]] = {}
 
     def may_call(self, workspace: OpenWorkspace) -> list[Model]:
-        self._plans = plan_suites(workspace, *self._selection)
-        needs = [(plan.setup.roster, need) for plan in self._plans for need in plan.needs]
+        needs = [(plan.setup.roster, need) for plan in self._planned(workspace) for need in plan.needs]
         writers = [model for _, need in needs if need.stage == "drafts" for model in need.writer.called]
         return list(dict.fromkeys([*writers, *(judge for roster, _ in needs for judge in roster.panel)]))
 
     def dry_run(self, workspace: OpenWorkspace, caller: DryRunCaller) -> str:
-        plans = plan_suites(workspace, *self._selection)
+        plans = self._planned(workspace)
         for plan in plans:
             estimate_plan(plan, caller)
         caller.untouched = Tally.of(plan.left_alone([plan.job()]) for plan in plans)
         return ""
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[str, ...]:
-        """Carry out the plans that `may_call` made, and name their suites."""
-        plans = self._plans
+        """Carry out the plans, and name their suites."""
+        plans = self._planned(workspace)
         for plan in plans:
             plan.setup.data.pin()
         done: dict[str, list[Job]] = {}
@@ -47,6 +46,11 @@ class Refresh(Work[tuple[str, ...]]):
             done = carry_out(workspace, due, caller)
         caller.untouched = Tally.of(plan.left_alone(done.get(plan.setup.name, [])) for plan in plans)
         return tuple(plan.setup.name for plan in plans)
+
+    def _planned(self, workspace: OpenWorkspace) -> list[Plan]:
+        if workspace not in self._plans:
+            self._plans[workspace] = plan_suites(workspace, *self._selection)
+        return self._plans[workspace]
 
 
 def estimate_run(settings: Settings, suites: Sequence[str], models: Sequence[str], terms: Terms) -> Estimate:

@@ -161,7 +161,8 @@ class Workspace:
         from writebench_dagster.api.boards import published_board
         from writebench_dagster.results.frames import board_frame
 
-        return board_frame(published_board(self._settings(), _one(suite), board))
+        number = None if board is None else arguments.whole("board", board, 1)
+        return board_frame(published_board(self._settings(), _one(suite), number))
 
     def drafts(self, suite: str | None = None, *, everything: bool = False) -> "pd.DataFrame":
         """Read the drafts that are on the board, or with `everything` all that are stored."""

@@ -91,7 +91,7 @@ def _selected_job(context: dg.AssetExecutionContext, names: Names, setup: SuiteS
     is_named = len(chosen) == 1 and "dagster/backfill" not in context.run.tags
     return Job(
         setup,
-        tuple(model for model in setup.roster.writers if model.name in chosen),
+        tuple(writer for writer in setup.roster.writers if writer.name in chosen),
         tuple(iteration for iteration in setup.iterations if iteration in iterations),
         tuple(stage for stage in STAGES if names.key(stage) in context.selected_asset_keys),
         frozenset(json.loads(tagged) if tagged else chosen if is_named else ()),
@@ -145,10 +145,10 @@ def _unfinished_upstream(job: Job) -> set[Place]:
     earlier = STAGES[: STAGES.index(job.stages[0])]
     snapshot = Snapshot(job.setup) if earlier else None
     return {
-        (model.name, iteration)
-        for model in job.writers
+        (writer.name, iteration)
+        for writer in job.writers
         for stage in earlier
-        for iteration, coverage in (snapshot.coverage(model, stage) if snapshot else {}).items()
+        for iteration, coverage in (snapshot.coverage(writer, stage) if snapshot else {}).items()
         if iteration in job.iterations and coverage.pending
     }
 
@@ -156,9 +156,10 @@ def _unfinished_upstream(job: Job) -> set[Place]:
 def _reached_in_store(job: Job, stage: str) -> Reached:
     snapshot = Snapshot(job.setup)
     reached: Reached = {}
-    for model in job.writers:
-        unfinished, coverage = unfinished_partitions(snapshot, model)[stage], snapshot.coverage(model, stage)
-        reached |= {(model.name, i): coverage[i] for i in job.iterations if i not in unfinished}
+    for writer in job.writers:
+        unfinished = unfinished_partitions(snapshot, writer)[stage]
+        coverage = snapshot.coverage(writer, stage)
+        reached |= {(writer.name, i): coverage[i] for i in job.iterations if i not in unfinished}
     return reached
 
 
@@ -169,13 +170,13 @@ def _good(
         place: partition_metadata(
             job.setup.store,
             stage,
-            model,
+            writer,
             iteration,
             reached[place],
             caller.tallies[Purpose(job.setup.name, stage, *place)],
         )
-        for model, iteration in job.partitions
-        if (place := (model.name, iteration)) in reached and place not in unfinished
+        for writer, iteration in job.partitions
+        if (place := (writer.name, iteration)) in reached and place not in unfinished
     }
 
 

@@ -54,7 +54,7 @@ class Runner:
 def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
     """Run each plan and publish its board. Returns the jobs that were run, by suite."""
     done: dict[str, list[Job]] = {}
-    with _runner(workspace, caller) as runner:
+    with _runner(workspace, [plan.setup.name for plan in plans], caller) as runner:
         for plan in plans:
             names, is_published = Names(plan.setup.name), False
             launches = ranges(plan, sync_partitions(runner.instance, names, plan.setup))
@@ -73,7 +73,7 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
 def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
     """Tell Dagster of the partitions that were changed outside a run, and publish the board."""
     names = Names(setup.name)
-    with _runner(workspace) as runner:
+    with _runner(workspace, [setup.name]) as runner:
         sync_partitions(runner.instance, names, setup)
         for event in filter(None, [read_or_refresh_prompts(names, setup), *_events(names, setup)]):
             runner.instance.report_runless_asset_event(event)
@@ -81,11 +81,13 @@ def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
 
 
 @contextmanager
-def _runner(workspace: OpenWorkspace, caller: Caller | None = None) -> Iterator[Runner]:
+def _runner(
+    workspace: OpenWorkspace, suites: Sequence[str], caller: Caller | None = None
+) -> Iterator[Runner]:
     store = StoreResource(config_path=str(workspace.root / CONFIG_NAME))
     with open_instance(workspace) as instance, lending(Command(workspace, caller)):
         fail_lost_runs(instance, workspace)
-        yield Runner(wire(store), instance)
+        yield Runner(wire(store, suites=suites), instance)
 
 
 def _events(names: Names, setup: SuiteSetup) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:

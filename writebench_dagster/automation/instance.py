@@ -44,10 +44,8 @@ def _instance_config(workspace: OpenWorkspace) -> dict[str, Any]:
         "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     }
     if not workspace.config.storage.ledger_url:
-        home, module = (
-            workspace.store.local_folder() / "dagster",
-            "writebench_dagster.automation.sqlite_storage",
-        )
+        home = workspace.store.local_folder() / "dagster"
+        module = "writebench_dagster.automation.sqlite_storage"
         return config | {
             key: {"module": module, "class": name, "config": {"base_dir": str(home / folder)}}
             for key, name, folder in (

@@ -73,15 +73,13 @@ def new_models_sensor(names: Names, job: Any, automation: Automation, iterations
     )
     def new_models(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         with names.store.of(context).open() as workspace:
-            if workspace.config.budget_usd is None:
+            if (budget := workspace.config.budget_usd) is None:
                 return dg.SensorResult(skip_reason=NEEDS_BUDGET)
             now, scope = plan(workspace.setup(names.suite)), _day(workspace, time.time())
             # One try a day for each model, and another whenever its entry or the budget is edited.
             tried = set(json.loads(context.cursor or "[]"))
             fingerprints = {
-                fingerprint(scope, workspace.config.budget_usd, need.writer.config.model_dump_json())[
-                    :8
-                ]: need
+                fingerprint(scope, budget, need.writer.config.model_dump_json())[:8]: need
                 for need in _unranked(now)
             }
             needs = [need for each, need in fingerprints.items() if each not in tried]

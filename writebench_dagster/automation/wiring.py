@@ -1,5 +1,7 @@
 """Put a workspace's assets, jobs, sensors, schedules and resources together."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
 from writebench_dagster.assets.graph import suite_assets
@@ -11,12 +13,12 @@ from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.resources.tables import TablesIOManager
 
 
-def wire(store: StoreResource, prefix: str | None = None) -> dg.Definitions:
-    """Make the definitions that the UI, the daemon and the command line all run."""
+def wire(store: StoreResource, prefix: str | None = None, suites: Sequence[str] = ()) -> dg.Definitions:
+    """Make the definitions that the UI, the daemon and the command line all run: of `suites`, or of all."""
     parts = []
     with store.open() as workspace:
         automation = workspace.config.automation
-        for setup in workspace.setups():
+        for setup in list(map(workspace.setup, suites)) or workspace.setups():
             names, iterations = Names(setup.name, prefix), len(setup.iterations)
             jobs = suite_jobs(names)
             suite = dg.Definitions(

@@ -45,14 +45,14 @@ def audit(
 
 
 def _of_file(path: Path, metric: str | None) -> dict[str, Any]:
-    snapshot = read_scores(path)
+    given = read_scores(path)
     if metric:
-        metrics = sorted({score.metric for score in snapshot.scores})
+        metrics = sorted({score.metric for score in given.scores})
         wanted = {name for name in metrics if metric_key(name) == metric_key(metric)}
         if not wanted:
             raise InputError(f"{path} has no metric called {metric!r}. It has {listed(metrics, 30)}.")
-        snapshot = replace(snapshot, scores=[score for score in snapshot.scores if score.metric in wanted])
-    return audit_judges(snapshot)
+        given = replace(given, scores=[score for score in given.scores if score.metric in wanted])
+    return audit_judges(given)
 
 
 def _of_workspace(suite: str | None) -> dict[str, Any]:

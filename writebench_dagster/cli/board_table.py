@@ -50,7 +50,7 @@ def _title(board: Board) -> str:
 
 
 def _notes(board: Board) -> list[str]:
-    return [_TIES] * any(row.tied_with_next for row in board.rows) + board.all_notes
+    return [_TIES, *board.all_notes] if any(row.tied_with_next for row in board.rows) else board.all_notes
 
 
 def print_board(board: Board) -> None:

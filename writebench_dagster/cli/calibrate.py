@@ -59,11 +59,11 @@ def calibrate(
     elif not files:
         raise InputError("--scores needs --human FILE, with the columns draft, rater, metric, score.")
     else:
-        snapshot = read_scores(scores)
-        metrics = {OVERALL, *(score.metric for score in snapshot.scores)}
+        given = read_scores(scores)
+        metrics = {OVERALL, *(score.metric for score in given.scores)}
         scales = dict.fromkeys(metrics, judges) if judges else None
-        result = calibration.calibrate(snapshot.scores, _people(files, theirs), scales, earlier)
-        result["findings"] = [*snapshot.notes, *result["findings"]]
+        result = calibration.calibrate(given.scores, _people(files, theirs), scales, earlier)
+        result["findings"] = [*given.notes, *result["findings"]]
     if form is Format.json:
         print_json(result)
     else:

@@ -34,7 +34,7 @@ def model_ids(flag: str, ids: list[str]) -> list[str]:
     return found
 
 
-def terminal_for(verbosity: str | None) -> Listener:
+def listener_for(verbosity: str | None) -> Listener:
     level = (verbosity or variables_in(Path.cwd()).get("LOG_VERBOSITY") or "INFO").strip().upper()
     if level not in LEVELS:
         raise InputError(
@@ -46,8 +46,8 @@ def terminal_for(verbosity: str | None) -> Listener:
     )
 
 
-def carry_out(asked: Invocation, terminal: Listener) -> None:
-    result = run_benchmark(asked, terminal)
+def carry_out(asked: Invocation, listener: Listener) -> None:
+    result = run_benchmark(asked, listener)
     if result.entry:
         _print_result(asked, result)
     spending = report(result.callers)
@@ -72,11 +72,9 @@ def _print_result(asked: Invocation, result: Result) -> None:
     if result.rated:
         row = result.rated.row
         say(f"elo: {figures['elo_raw']}")
-        why = (
-            " (it has met no other model)"
-            if not row
-            else " (raw: no anchor model is rated)" * (row.elo_norm is None)
-        )
+        why = " (it has met no other model)"
+        if row:
+            why = " (raw: no anchor model is rated)" if row.elo_norm is None else ""
         say(f"elo_norm: {figures['elo_normalized']}{why}")
     say(f"Saved as {result.key} in {asked.runs_file}.")
 

@@ -37,7 +37,7 @@ def eqbench(
     ] = False,
 ) -> None:
     """Run EQ-Bench Creative Writing v3 with its own flags, variables and files, and no writebench.toml."""
-    terminal = drop_in.terminal_for(verbosity)
+    listener = drop_in.listener_for(verbosity)
     files = {
         "prompts": creative_prompts_file,
         "criteria_file": criteria_file,
@@ -54,7 +54,7 @@ def eqbench(
         threads=threads,
         iterations=iterations,
         redo_judging=redo_judging,
-        options=creative_options(files, not no_elo, terminal.warn),
+        options=creative_options(files, not no_elo, listener.warn),
         elo_file=None if no_elo else Path(ELO_FILE),
     )
-    drop_in.carry_out(asked, terminal)
+    drop_in.carry_out(asked, listener)

@@ -39,8 +39,9 @@ def eqbench_longform(
     ] = False,
 ) -> None:
     """Run EQ-Bench Longform with its own flags, variables and files. It needs no writebench.toml."""
-    terminal, here = drop_in.terminal_for(verbosity), Path(LONGFORM.file_name)
-    skipped = [*CHAPTER_PARTS.values()] * skip_chapter_judging + [FINAL] * skip_final_judging
+    listener, here = drop_in.listener_for(verbosity), Path(LONGFORM.file_name)
+    skipped = [*CHAPTER_PARTS.values()] if skip_chapter_judging else []
+    skipped += [FINAL] if skip_final_judging else []
     asked = Invocation(
         root=Path.cwd(),
         runs_format=LONGFORM,
@@ -51,8 +52,8 @@ def eqbench_longform(
         threads=threads,
         iterations=iterations,
         redo_judging=redo_judging,
-        options=longform_options(data_dir, terminal.warn),
+        options=longform_options(data_dir, listener.warn),
         skip_generation=skip_generation,
         skipped_parts=frozenset(skipped),
     )
-    drop_in.carry_out(asked, terminal)
+    drop_in.carry_out(asked, listener)

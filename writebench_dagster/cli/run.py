@@ -20,7 +20,7 @@ from writebench_dagster.cli.output import (
     print_table,
     say,
 )
-from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
+from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, would_ask
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.text.display import dollars
 
@@ -42,7 +42,9 @@ def run(
     form: FormatOption = Format.table,
 ) -> None:
     """Draft, judge and rate whatever is missing or stale. Nothing is paid for twice."""
-    announce = (lambda _, price: note(price.summary)) if upgrade_data and not dry_run else None
+    # An upgrade is priced first, even when nobody is there to be asked.
+    is_announced = upgrade_data and not (dry_run or would_ask(yes))
+    announce = (lambda _, price: note(price.summary)) if is_announced else None
     workspace = Workspace(observer=Terminal(yes, announce))
     asked: dict[str, Any] = {"suite": suites, "model": models, "budget_usd": budget}
     asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data}

@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from writebench_dagster.calls.caller import Caller
 
 
+def would_ask(yes: bool) -> bool:
+    return not yes and sys.stdin.isatty() and sys.stderr.isatty()
+
+
 class Terminal(Observer):
     def __init__(
         self, yes: bool, announce: Callable[[str, Estimate], None] | None = None, is_quiet: bool = False
     ) -> None:
         """`announce` is given the plan and its price even when nobody is asked. `is_quiet` hides progress."""
-        self._asks = not yes and sys.stdin.isatty() and sys.stderr.isatty()
+        self._asks = would_ask(yes)
         self._announce, self._is_quiet = announce, is_quiet
         self.wants_estimate = self._asks or announce is not None
 

@@ -41,7 +41,7 @@ class Exported:
 def export_workspace(workspace: OpenWorkspace, out: Path, suite: str | None) -> Exported:
     setups = [workspace.setup(suite)] if suite else workspace.setups()
     others = [setup.name for setup in setups if setup.name not in FORMATS]
-    held = [snapshot for b in setups if b.name in FORMATS if _writers(snapshot := Snapshot(b))]
+    held = [snapshot for s in setups if s.name in FORMATS if _writers(snapshot := Snapshot(s))]
     if not held:
         raise InputError(
             f"There is nothing to export: EQ-Bench's files hold drafts of {' and '.join(FORMATS)}, and this "
@@ -49,10 +49,12 @@ def export_workspace(workspace: OpenWorkspace, out: Path, suite: str | None) -> 
         )
     for snapshot in held:
         runs_format = FORMATS[snapshot.setup.name]
-        for name in (runs_format.file_name, *[elo_file.ELO_FILE] * (runs_format is CREATIVE)):
-            _check_replaceable(out / name)
+        _check_replaceable(out / runs_format.file_name)
+        if runs_format is CREATIVE:
+            _check_replaceable(out / elo_file.ELO_FILE)
     done = Exported(notes=[_NEVER_HELD])
-    done.notes += [f"Not exported, since EQ-Bench has no such suite: {listed(others)}."] * bool(others)
+    if others:
+        done.notes.append(f"Not exported, since EQ-Bench has no such suite: {listed(others)}.")
     for snapshot in held:
         _export_suite(snapshot, out, done)
     return done
@@ -98,10 +100,8 @@ def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -
             ids = (f"writebench{n if n > 1 else ''}" for n in count(1))
             run_id = next(each for each in ids if runs_format.key(each, model.name) not in keys)
             keys.add(key := runs_format.key(run_id, model.name))
-            stories, labels = (
-                stories_of(setup, model, panel),
-                [judge.label for judge in panel or setup.roster.panel],
-            )
+            stories = stories_of(setup, model, panel)
+            labels = [judge.label for judge in panel or setup.roster.panel]
             counts["judgments"] += sum(len(story.judgments) for story in stories)
             is_complete = all(runs_format.is_judged(story, labels) for story in stories)
             entry = runs_format.written(Run(model.name, run_id, labels, stories), is_complete)

@@ -134,10 +134,8 @@ def _import_suite(
         settings = settings.changed(suites={suite: added})
     with OpenWorkspace(settings) as workspace, workspace.store.lease.lock(suite):
         setup = workspace.setup(suite)
-        _ = (
-            setup.roster.panel,
-            setup.prompts,
-        )  # a fault in the config stops the import before it stores anything
+        # A fault in the config stops the import before it stores anything.
+        _ = setup.roster.panel, setup.prompts
         placed = _place(setup, found, settings.config.models)
         placement.remember(setup, placed.values(), prompts)
         store, pairs = _store(setup, found, placed, judge), list(placed.values())

@@ -139,4 +139,4 @@ def _outline_rated(found: Survey, model: str, fields: Fields) -> Outline:
         Sketch(i, id_, fingerprints.get(id_, ""), text_fingerprint(text))
         for (i, id_), text in entry.texts.items()
     ]
-    return Outline(model, "elo", [entry.judge] * bool(entry.judge), sketches, "", entry.best_iteration)
+    return Outline(model, "elo", [entry.judge] if entry.judge else [], sketches, "", entry.best_iteration)

@@ -52,8 +52,8 @@ class CriteriaTable:
 
     def extremes(self, entrant: Entrant) -> tuple[list[CriterionScore], list[CriterionScore]]:
         """Where it does best against the other models, then worst."""
-        known = [mark for mark in self.scores(entrant) if mark.value is not None]
-        known.sort(key=lambda mark: -(mark.lead or 0))
+        known = [score for score in self.scores(entrant) if score.value is not None]
+        known.sort(key=lambda score: -(score.lead or 0))
         count = min(_NAMED, len(known) // 2) if self._above > _EQUAL else 0
         return known[:count], known[::-1][:count]
 

@@ -5,7 +5,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -25,8 +25,14 @@ from writebench_dagster.workspace.setup import SuiteSetup
 _PHRASES = 16
 _WHY_NO_DRAFT = {"refused": "refused", "absent": "no draft", None: "not written yet"}
 
-# What a model's own page needs of its texts, as JSON values: `drafts`, `phrases` and `slop`.
-DraftIndex = dict[str, Any]
+
+class DraftIndex(TypedDict):
+    """What a model's own page needs of its texts. It is cached as JSON."""
+
+    fingerprint: str
+    drafts: list[dict[str, Any]]
+    phrases: Sequence[tuple[str, int]]
+    slop: Sequence[tuple[str, int]]
 
 
 class JudgeReply(NamedTuple):
@@ -69,7 +75,7 @@ def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: W
     batch = fingerprint(design_fingerprint(), view.name, entrant.name, results, view.new_panel_label)[:16]
     index = documents.get(collection, model.key, {})
     if index.get("fingerprint") != batch or not folder.keep(batch):
-        index = _write_pages(folder, view, entrant, model, batch) | {"fingerprint": batch}
+        index = _write_pages(folder, view, entrant, model, batch)
         documents.cache(collection, {model.key: index})
     return index
 
@@ -106,6 +112,7 @@ def _write_pages(
         )
         folder.write(path, page, batch)
     return {
+        "fingerprint": batch,
         "drafts": [
             {"slug": draft_slug(*place), "prompt_id": place[0], "iteration": place[1]}
             | listing.get(place, {"missing": _WHY_NO_DRAFT.get(statuses[place], "the call failed")})
@@ -149,7 +156,7 @@ def _read_drafts(
 
 def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
     text, assessments = draft.judged.piece.text, draft.judged.assessments
-    flags = [*["cut off"] * (draft.row.status == "cut_off"), *draft.row.flags]
+    flags = ["cut off", *draft.row.flags] if draft.row.status == "cut_off" else list(draft.row.flags)
     flags += [flag for assessment in assessments.values() for flag in assessment.flags]
     if 0 < len(assessments) < len(setup.roster.panel):
         flags.append(f"{len(assessments)} of {len(setup.roster.panel)} judges")

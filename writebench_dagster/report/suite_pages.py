@@ -21,9 +21,8 @@ def write_suite(folder: SiteFolder, view: SuiteView, suites: Sequence[str]) -> N
     """`suites` names all that the site has. The first one's board is also its first page."""
     indexes = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
     audit = audit_suite(view.setup) if view.setup.roster.panel else None
-    batch = fingerprint(design_fingerprint(), suites, view.board.to_json(), view.snapshot.fingerprint, audit)[
-        :16
-    ]
+    shown = (suites, view.board.to_json(), view.snapshot.fingerprint, audit)
+    batch = fingerprint(design_fingerprint(), *shown)[:16]
     if not folder.keep(batch):
         for path, text in _files(view, suites, indexes, audit):
             folder.write(path, text, batch)

@@ -39,25 +39,25 @@ class Result:
         return [self.scored.caller, *([self.rated.caller] if self.rated and self.rated.caller else [])]
 
 
-def run_benchmark(asked: Invocation, terminal: Listener) -> Result:
+def run_benchmark(asked: Invocation, listener: Listener) -> Result:
     providers_for(asked)  # every fault in the variables and the files is found before any call
     runs = _survey(asked)
     for path in filter(None, (asked.runs_file, asked.elo_file)):
         if not path.exists() and (zipped := path.with_suffix(".zip")).exists():
-            terminal.warn(f"{zipped} is not used until it is unzipped, so {path} starts empty.")
+            listener.warn(f"{zipped} is not used until it is unzipped, so {path} starts empty.")
     key, run_id = _find_run(asked, runs)
     ledger = _ledger_path(asked, key)
-    with locked(ledger, lambda: terminal.inform(f"Waiting for another command that is on the run {key}.")):
+    with locked(ledger, lambda: listener.inform(f"Waiting for another command that is on the run {key}.")):
         stored = next((entry.value for entry in stored_entries(asked.runs_file) if entry.key == key), None)
         earlier = _earlier_run(asked, key, run_id, stored)
-        terminal.inform(f"{'Resuming' if stored or ledger.exists() else 'Starting'} the run {key}.")
-        scored = score_run(asked, earlier, ledger, terminal)
+        listener.inform(f"{'Resuming' if stored or ledger.exists() else 'Starting'} the run {key}.")
+        scored = score_run(asked, earlier, ledger, listener)
         # Half a redo would mix two judgings, so the stored scores stand until all are in hand.
         is_half_redone = stored and asked.redo_judging and scored.has_lost_judgments
         if is_half_redone or not (stored or _is_worth_a_place(asked, scored)):
             return Result(key, run_id, None, scored, None)
         entry = asked.runs_format.written(scored.run, scored.is_complete, stored, earlier.stories)
-        rated = _save(asked, key, entry, scored, runs, ledger, terminal)
+        rated = _save(asked, key, entry, scored, runs, ledger, listener)
         result = Result(key, run_id, entry, scored, rated)
         if scored.is_complete and not any(each.errors or each.halts.causes for each in result.callers):
             _forget(ledger)
@@ -125,7 +125,7 @@ def _is_worth_a_place(asked: Invocation, scored: Scored) -> bool:
 
 
 def _save(
-    asked: Invocation, key: str, entry: Json, scored: Scored, runs: Survey, ledger: Path, terminal: Listener
+    asked: Invocation, key: str, entry: Json, scored: Scored, runs: Survey, ledger: Path, listener: Listener
 ) -> Rated | None:
     results = entry["results"]["benchmark_results"]
     if "protocol" in asked.options:
@@ -138,7 +138,7 @@ def _save(
         return None
     # Until its matchups are in, the run is one that a command with no --run-id goes on with.
     put_entry(asked.runs_file, key, entry | {"status": "running"})
-    rated = rate_run(asked, scored, runs, ledger, terminal)
+    rated = rate_run(asked, scored, runs, ledger, listener)
     results |= elo_file.run_figures(rated.row)
     entry |= {} if rated.is_complete else {"status": "running"}
     put_entry(asked.runs_file, key, entry)

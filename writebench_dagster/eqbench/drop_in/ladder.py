@@ -40,13 +40,13 @@ class Rated:
     caller: Caller | None
 
 
-def rate_run(asked: Invocation, scored: Scored, runs: Survey, ledger: Path, terminal: Listener) -> Rated:
+def rate_run(asked: Invocation, scored: Scored, runs: Survey, ledger: Path, listener: Listener) -> Rated:
     """Holds the Elo file's lock throughout, so that a command that overlaps this one meets its model."""
     path = asked.elo_file
     assert path
     waiting = f"Waiting for another command to finish with {path}."
-    with locked(path, lambda: terminal.inform(waiting)), scratch_folder(ledger) as folder:
-        ladder = _Ladder(asked, scored, folder, ledger, terminal)
+    with locked(path, lambda: listener.inform(waiting)), scratch_folder(ledger) as folder:
+        ladder = _Ladder(asked, scored, folder, ledger, listener)
         if not ladder.stories:
             return Rated(None, True, None)
         ladder.draft(path, runs)
@@ -58,15 +58,10 @@ class _Ladder:
     """A copy of the Elo file with the run's stories in it, and the workspace that is built from that copy."""
 
     def __init__(
-        self, asked: Invocation, scored: Scored, folder: Path, ledger: Path, terminal: Listener
+        self, asked: Invocation, scored: Scored, folder: Path, ledger: Path, listener: Listener
     ) -> None:
-        self.asked, self.scored, self.folder, self.ledger, self.terminal = (
-            asked,
-            scored,
-            folder,
-            ledger,
-            terminal,
-        )
+        self.asked, self.scored, self.listener = asked, scored, listener
+        self.folder, self.ledger = folder, ledger
         self.stories = [s for s in scored.run.stories if s.replies and s.prompt.id not in scored.unpaired]
         self.copy = JsonFile(folder / elo_file.ELO_FILE)
         self.judge = scored.run.judges[0]
@@ -81,10 +76,8 @@ class _Ladder:
     def draft(self, path: Path, runs: Survey) -> None:
         """Write the copy. An entry with other stories makes way under another name, comparisons and all."""
         stored = {key: o for (_, key), o in survey([JsonFile(path)] * path.exists()).rated.items()}
-        model, own = (
-            self.asked.model,
-            {story.place: text_fingerprint(story.replies[0]) for story in self.stories},
-        )
+        model = self.asked.model
+        own = {story.place: text_fingerprint(story.replies[0]) for story in self.stories}
         kin = (key for key in stored if model in (key, key.rpartition("@")[0]))
         self.name = next((key for key in kin if attribution.agrees(own, stored[key].openings)), model)
         moved = None
@@ -92,7 +85,7 @@ class _Ladder:
             behind = attribution.runs_behind(stored[model], runs.runs[self.asked.runs_format.suite].values())
             base = f"{model}@{behind[0].run_id if behind else 'earlier'}"
             moved = next(name for n in count(1) if (name := base if n == 1 else f"{base}-{n}") not in stored)
-            self.terminal.warn(f"{path} had other stories by {model}. They stay there, as {moved}.")
+            self.listener.warn(f"{path} had other stories by {model}. They stay there, as {moved}.")
         is_new = moved is not None or self.name not in stored
         self.is_matched = not is_new and own.keys() <= stored[self.name].openings.keys()
 
@@ -154,7 +147,7 @@ class _Ladder:
         with self._workspace(entry_for(self.name, "test", frozen=self.is_matched)) as workspace:
             setup = workspace.setup()
             model, caller = setup.roster.writers[-1], Caller(workspace.store, workspace.budget("eqbench"))
-            with self.terminal.watching(caller):
+            with self.listener.watching(caller):
                 job = Job(setup, (model,), setup.iterations)
                 coverage = {} if self.is_matched else run_stage(job, "matchups", caller)
             snapshot = Snapshot(setup)
@@ -179,7 +172,7 @@ class _Ladder:
                 for s in outline.stories
             ]
         if strangers := [n for n, o in outlines.items() if not any(s.prompt in ids for s in o.stories)]:
-            self.terminal.warn(
+            self.listener.warn(
                 f"Not matched against {listed(strangers)}: the stored stories are not known to answer "
                 "these prompts. Use the data/ folder or --creative-prompts-file that they were written to."
             )
@@ -189,7 +182,7 @@ class _Ladder:
             found.verdict_judges
         )
         if others := sorted(stored - {self.judge, self.asked.judges[0]}):
-            self.terminal.warn(
+            self.listener.warn(
                 f"Stored results were judged by {listed(others)}, not {self.judge}. As in the original, "
                 "the Elo pools them all; `writebench import` keeps judges apart."
             )

@@ -14,7 +14,7 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.records import Prompt, fingerprint
 from writebench_dagster.results.partitions import DraftPartition
-from writebench_dagster.store.imports import text_fingerprint
+from writebench_dagster.store.imports import ImportedJudgment, text_fingerprint
 from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -31,11 +31,10 @@ class Scored:
     caller: Caller
 
 
-def score_run(asked: Invocation, earlier: Run, ledger: Path, terminal: Listener) -> Scored:
+def score_run(asked: Invocation, earlier: Run, ledger: Path, listener: Listener) -> Scored:
     options = {"iterations": max([asked.iterations, *(story.iteration for story in earlier.stories)])}
     models = [entry_for(asked.model, "test", frozen=asked.skip_generation)]
-    # An interrupted redo finds the stored run as it was, and so goes on from its own replies.
-    revision = f"redo {fingerprint(repr(earlier))}" if asked.redo_judging else None
+    revision = redo_revision(earlier) if asked.redo_judging else None
     with scratch_folder(ledger) as folder:
         with open_scratch(asked, folder, ledger, options, models, revision) as workspace:
             setup = workspace.setup()
@@ -46,7 +45,16 @@ def score_run(asked: Invocation, earlier: Run, ledger: Path, terminal: Listener)
             )
             setup.store.imports.register()
         with open_scratch(asked, folder, ledger, options, models, revision) as workspace:
-            return _score(asked, workspace, earlier, terminal)
+            return _score(asked, workspace, earlier, listener)
+
+
+def redo_revision(earlier: Run) -> str:
+    """Label a redo's judge by the stored run, so that an interrupted one goes on from its own replies.
+
+    The label is part of each call's key, so the records are spelled as the first release spelled them.
+    """
+    spelled = repr(earlier).replace(f"{ImportedJudgment.__name__}(reply=", "Judgment(reply=")
+    return f"redo {fingerprint(spelled)}"
 
 
 def _check_prompts(asked: Invocation, setup: SuiteSetup, earlier: Run) -> None:
@@ -65,14 +73,14 @@ def _standing(asked: Invocation, story: Story) -> Story:
     return replace(story, judgments=kept)
 
 
-def _score(asked: Invocation, workspace: OpenWorkspace, earlier: Run, terminal: Listener) -> Scored:
+def _score(asked: Invocation, workspace: OpenWorkspace, earlier: Run, listener: Listener) -> Scored:
     setup = workspace.setup()
     (model,), skipped = setup.roster.writers, set[object]()
     job = Job(setup, (model,), setup.iterations)
     caller = Caller(
         workspace.store, workspace.budget("eqbench"), allows=lambda request: request.messages not in skipped
     )
-    with terminal.watching(caller):
+    with listener.watching(caller):
         drafts = run_stage(job, "drafts", caller)
         for iteration in setup.iterations if asked.skipped_parts else ():
             for piece, _ in DraftPartition(setup, model, iteration).pieces:

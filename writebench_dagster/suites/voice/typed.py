@@ -49,7 +49,9 @@ def read_typed(answer: Answer, metric: str) -> Judgment:
         "level": str(1 + chances.index(max(chances))),
         "probabilities": " ".join(f"{chance:.3g}" for chance in chances),
     }
-    return Judgment({metric: expected_value(chances)}, {metric: note}, (UNSURE,) * (sum(chances) < 0.5))
+    return Judgment(
+        {metric: expected_value(chances)}, {metric: note}, (UNSURE,) if sum(chances) < 0.5 else ()
+    )
 
 
 def _masses(candidates: Candidates) -> list[float]:
