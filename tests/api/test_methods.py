@@ -39,6 +39,27 @@ def test_texts_are_scored_as_their_files_would_be_and_paid_for_once(space, provi
     assert scores.calls == provider.count() == 1
 
 
+def test_each_text_that_is_given_gets_its_row_and_its_name(space, monkeypatch):
+    monkeypatch.setenv("HOME", str(space.root))
+    (path := space.root / "a.txt").write_text(TEXT)
+    workspace = wb.Workspace("~")
+    assert [row.file for row in workspace.score({"old": path, "new": Path("~/a.txt")})] == ["old", "new"]
+    assert [row.file for row in workspace.score([path, "Fine.", path])] == [str(path), "2", str(path)]
+    assert [row["file"] for row in space.json("score", "a.txt", ".")] == ["a.txt"]
+
+
+def test_paths_may_start_at_the_home_folder(space, provider, tmp_path, monkeypatch):
+    provider.respond = reply
+    workspace = wb.Workspace(space.configure(["w-50"], suites={"voice": {}}).root)
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    home.mkdir()
+    (home / "brief.md").write_text("Write 100 words on toast.")
+    (home / "facts.md").write_text("Toast is bread.")
+    result = workspace.write("~/brief.md", research="~/facts.md", drafts=1, out="~/toast")
+    assert result.folder == home / "toast" and "Toast is bread." in provider.calls[0].text
+    assert workspace.write("On toast \ud83d, in 100 words.", research=None, drafts=1).complete
+
+
 def test_a_piece_is_written_in_the_workspace_wherever_python_is(space, provider, tmp_path, monkeypatch):
     provider.respond = reply
     workspace = wb.Workspace(space.configure(["w-50"], suites={"voice": {}}).root)
@@ -60,6 +81,11 @@ def test_a_piece_is_written_in_the_workspace_wherever_python_is(space, provider,
         (lambda w: w.run(budget_usd="5"), "a number of dollars"),
         (lambda w: w.run(model="w-7"), "Did you mean 'w-70'"),
         (lambda w: w.run(model=7), "a name or a list"),
+        (lambda w: w.run(model=[]), "model is an empty list"),
+        (lambda w: w.run(suite=iter(())), "suite is an empty list"),
+        (lambda w: wb.Workspace("~nobody-of-this-name/x"), "is not a folder"),
+        (lambda w: w.report(3), "out takes a path"),
+        (lambda w: w.write("On toast, please.", out=3), "out takes a path"),
         (lambda w: w.drafts("creativ"), "Did you mean 'creative'"),
         (lambda w: w.calls("creativ"), "Did you mean 'creative'"),
         (lambda w: w.leaderboard(), "no such board"),

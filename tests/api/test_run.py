@@ -51,6 +51,20 @@ def test_it_runs_inside_an_event_loop_and_on_another_thread_in_silence(space, pr
         result.calls = 0
 
 
+def test_a_callers_logging_is_left_alone_and_an_event_loop_hears_no_warning(space):
+    script = """
+import asyncio, logging, writebench_dagster as wb
+logging.basicConfig(filename="mine.log", filemode="w")
+async def cell():
+    wb.Workspace().run()
+asyncio.run(cell())
+logging.warning("still open")
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=space.configure().root, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert (space.root / "mine.log").read_text() == "WARNING:root:still open\n"
+
+
 def test_the_budgets_hold_and_an_unfinished_run_says_why(space, provider):
     top = {"budget_usd": 0.02, "total_budget_usd": 0.06}
     workspace = wb.Workspace(space.configure([{"id": "w-50", **CENT}], top=top, limit=8).root)

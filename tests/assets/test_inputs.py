@@ -38,7 +38,9 @@ def test_a_users_asset_takes_each_of_ours_whole_or_by_partition(space):
     space.cli("report")
     workspace, seen = Workspace(space.root), {}
     ours = build_definitions(space.root, prefix="lab")
+    (space.root / ".writebench/boards/creative/solved.json").unlink()  # the first release kept none
     with dg.instance_for_test() as instance:
+        instance.add_dynamic_partitions("lab_creative_models", ["w-70"])  # it has not heard of the other
         materialize(dg.Definitions.merge(ours, taking(["lab"], seen)), instance, "mine")
         for name in ("drafts", "judgments", "matchups", "leaderboard"):
             pd.testing.assert_frame_equal(seen[name], getattr(workspace, name)())
@@ -46,7 +48,6 @@ def test_a_users_asset_takes_each_of_ours_whole_or_by_partition(space):
         assert list(seen["ratings"].elo) == list(seen["leaderboard"].elo)
         assert len(seen["report"]) > 16 and all(Path(path).is_file() for path in seen["report"].path)
 
-        instance.add_dynamic_partitions("lab_creative_models", ["w-70"])
         partitions = ours.resolve_assets_def(["lab", "creative", "drafts"]).partitions_def
         both = dg.Definitions.merge(ours, taking(["lab"], seen, partitions_def=partitions))
         materialize(both, instance, "mine", partition="2|w-70")

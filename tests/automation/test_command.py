@@ -77,4 +77,4 @@ def test_the_ui_and_its_daemon_work_in_an_oddly_named_folder(tmp_path, provider)
     with running_ui(space):
         wait_until((space.root / "report" / "index.html").exists, 300, "the report")
     assert list(space.board()) == ["w-70", "w-30"]
-    assert list(space.root.parent.iterdir()) == [space.root]
+    assert {path.name for path in space.root.parent.iterdir()} == {space.root.name, "ui.log"}

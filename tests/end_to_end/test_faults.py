@@ -177,6 +177,27 @@ def test_a_damaged_table_is_named_kept_and_rebuilt_for_free(space, provider):
     assert (ledger.read_bytes(), provider.count()) == (short, 0)
 
 
+@pytest.mark.parametrize("name", ["prompts", "ratings"])
+def test_a_table_without_partitions_is_rebuilt_when_nothing_else_is_due(space, provider, name):
+    space.configure().run()
+    path = space.root / f".writebench/tables/creative/{name}.parquet"
+    whole = path.read_bytes()
+    provider.forget()
+    for spoil in (path.unlink, lambda: path.write_bytes(whole[:-1])):
+        spoil()
+        space.run()
+        assert (path.read_bytes(), provider.count()) == (whole, 0)
+
+
+def test_damaged_run_history_is_named_and_can_be_thrown_away(space, provider):
+    space.configure(["w-30"]).run()
+    home = space.root / ".writebench/dagster"
+    (home / "history/runs.db").write_bytes(b"junk" * 1024)
+    assert f"run history in {home} cannot be used" in space.configure().cli("run", status=2).stderr
+    shutil.rmtree(home)
+    assert space.run()["calls"] == 14
+
+
 def test_a_full_disk_stops_the_calls_and_loses_only_those_in_flight(space, provider):
     space.configure(["w-30"], endpoint={"concurrency": 2}, limit=12).run()
     provider.words = 20_000

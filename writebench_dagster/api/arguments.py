@@ -1,7 +1,9 @@
 """Check what a Python caller passes, as the command line checks its flags."""
 
+import os
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 
 from writebench_dagster.errors import InputError
 
@@ -17,10 +19,25 @@ def names(argument: str, given: Names) -> list[str]:
     return found
 
 
+def selection(argument: str, given: Names) -> list[str]:
+    """Check names that narrow the work. An empty list, as from a filter, must not pay for everything."""
+    found = names(argument, given)
+    if given is not None and not found:
+        raise InputError(f"{argument} is an empty list. Name one or more, or leave it out for all of them.")
+    return found
+
+
+def path(argument: str, given: object) -> Path:
+    """Take a path as a shell would, with ~ for the home folder."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise InputError(f"{argument} takes a path, not {given!r}.")
+    return Path(given if os.path.lexists(given) else os.path.expanduser(given))
+
+
 def text(argument: str, given: object) -> str:
     if not isinstance(given, str):
         raise InputError(f"{argument} takes one text, not {given!r}.")
-    return given
+    return given.encode(errors="replace").decode()  # half of a surrogate pair cannot be sent or stored
 
 
 def whole(argument: str, given: object, least: int, most: int | None = None) -> int:

@@ -73,7 +73,7 @@ class Estimate(Spending):
 
 @dataclass(frozen=True, kw_only=True)
 class RunResult(Spending):
-    suites: tuple[str, ...] = field(metadata=NOT_IN_JSON)  # those whose boards it brought up to date
+    suites: tuple[str, ...] = field(metadata=NOT_IN_JSON)  # those that it was asked to run
 
 
 class Observer:

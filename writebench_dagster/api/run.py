@@ -38,10 +38,9 @@ class Refresh(Work[tuple[str, ...]]):
         for plan in plans:
             plan.setup.data.pin()
         done: dict[str, list[Job]] = {}
-        if due := [plan for plan in plans if plan.needs or not plan.is_published]:
-            from writebench_dagster.automation.command import (
-                carry_out,
-            )  # a run with nothing to do need not wait for Dagster
+        if due := [plan for plan in plans if plan.is_due]:
+            # A run with nothing to do need not wait for Dagster.
+            from writebench_dagster.automation.command import carry_out
 
             done = carry_out(workspace, due, caller)
         caller.untouched = Tally.of(plan.left_alone(done.get(plan.setup.name, [])) for plan in plans)

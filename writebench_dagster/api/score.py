@@ -15,9 +15,8 @@ def score(root: Path, submission: Submission, terms: Terms) -> Scores:
         raise InputError("There is no text to score. Give one or more.")
     if not (submission.suite or submission.judges or submission.prompt_id or terms.dry_run):
         lists, brief = bundled_slop_lists(), submission.brief or ""
-        return Scores(rows=tuple(free_metrics(*each, lists, brief) for each in submission.texts.items()))
-    from writebench_dagster.api.score_by_suite import (
-        score_by_suite,
-    )  # the free metrics need no ledger and no suite
+        return Scores(rows=tuple(free_metrics(*each, lists, brief) for each in submission.texts))
+    # The free metrics need no ledger and no suite.
+    from writebench_dagster.api.score_by_suite import score_by_suite
 
     return score_by_suite(root, submission, terms)

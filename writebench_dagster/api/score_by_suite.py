@@ -33,13 +33,13 @@ class Scoring(Work[tuple[TextScore, ...]]):
         judges = list(
             {(judge := _judge_named(setup, name)).key: judge for name in submission.judges}.values()
         )
-        pieces = [suite.from_text(prompt, 1, text) for text in submission.texts.values()]
+        pieces = [suite.from_text(prompt, 1, text) for _, text in submission.texts]
         if any(isinstance(judge, ModelJudge) for judge in judges):
             setup.data.pin()
         opinions = caller.run(caller.together(_opinions(setup, caller, piece, judges) for piece in pieces))
         asked = prompt.seeded(1) if submission.prompt_id or submission.brief else ""
         rows = []
-        for file, piece, given, panel in zip(
+        for (file, _), piece, given, panel in zip(
             submission.texts, pieces, opinions, opinion_scores(suite, opinions), strict=True
         ):
             score = None if isnan(panel) else float(panel)

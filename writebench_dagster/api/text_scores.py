@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from writebench_dagster.api import arguments
 from writebench_dagster.api.records import Spending, as_json, spending_fields
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
@@ -19,7 +20,7 @@ from writebench_dagster.text.style import style_score
 
 @dataclass(frozen=True)
 class Submission:
-    texts: Mapping[str, str]  # by file, or by whatever else names them
+    texts: Sequence[tuple[str, str]]  # each after its file, or whatever else names it
     suite: str | None
     judges: Sequence[str]
     prompt_id: str | None
@@ -95,20 +96,22 @@ class Scores(Spending):
         return [row.to_json() for row in self.rows] or Spending(**spending_fields(self)).to_json()
 
 
-def gather_texts(given: object) -> dict[str, str]:
+def gather_texts(given: object) -> list[tuple[str, str]]:
     """Name and tidy the texts: by their keys, their paths, or else their places from 1."""
     if hasattr(given, "columns"):  # going through a DataFrame gives its headings
         raise InputError('texts is a whole table. Give one column of it, such as table["text"].')
     items = [given] if isinstance(given, str | bytes) or not isinstance(given, Iterable) else given
-    texts: dict[str, str] = {}
+    texts: list[tuple[str, str]] = []
     for name, item in given.items() if isinstance(given, Mapping) else enumerate(items, 1):
         if isinstance(item, str):
-            texts[str(name)] = re.sub(r"\r\n?", "\n", item.encode(errors="replace").decode()).strip()
+            texts.append((str(name), re.sub(r"\r\n?", "\n", arguments.text("texts", item)).strip()))
         elif isinstance(item, Path):
-            texts |= {str(file): read_document(file) for file in _documents(item)}
+            path = arguments.path("texts", item)
+            is_named = isinstance(given, Mapping) and not path.is_dir()
+            texts += [(str(name if is_named else file), read_document(file)) for file in _documents(path)]
         else:
             raise InputError(f"Text {name} is {item!r:.40}. Give texts, or the Path of each file.")
-    return {name: _tidy(text) for name, text in texts.items()}
+    return [(name, _tidy(text)) for name, text in texts]
 
 
 def free_metrics(file: str, text: str, lists: SlopLists, prompt: str = "") -> TextScore:

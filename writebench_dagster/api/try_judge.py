@@ -54,10 +54,8 @@ class Sample(Work[list[float | None]]):
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> list[float | None]:
         """Get the candidate's score for each."""
-        judge, purpose = (
-            workspace.setup(self.suite).roster.judge_named(self.judge),
-            Purpose(self.suite, "judgments"),
-        )
+        judge = workspace.setup(self.suite).roster.judge_named(self.judge)
+        purpose = Purpose(self.suite, "judgments")
         opinions = caller.run(caller.together(judge.judge(caller, piece, purpose) for piece in self.pieces))
         return [opinion.assessment.score if opinion.assessment else None for opinion in opinions]
 

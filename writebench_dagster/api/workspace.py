@@ -31,9 +31,7 @@ class Workspace:
 
     def __init__(self, path: PathLike = ".", *, observer: Observer | None = None) -> None:
         """`path` is the folder or its config. `observer` is the command line's, and is not public."""
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"Workspace takes the path of a folder, not {path!r}.")
-        found = Path(path).expanduser().absolute()
+        found = arguments.path("Workspace", path).absolute()
         self.path = (found.parent if found.name == CONFIG_NAME and os.path.isfile(found) else found).resolve()
         if not os.path.isdir(self.path):
             raise InputError(f"{self.path} is not a folder. Name the one that holds your {CONFIG_NAME}.")
@@ -55,9 +53,7 @@ class Workspace:
         from writebench_dagster.api.run import estimate_run
 
         terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data)
-        return estimate_run(
-            self._settings(), arguments.names("suite", suite), arguments.names("model", model), terms
-        )
+        return estimate_run(self._settings(), *_selected(suite, model), terms)
 
     def run(
         self,
@@ -72,7 +68,7 @@ class Workspace:
         from writebench_dagster.api.run import run
 
         terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data)
-        return run(self._settings(), arguments.names("suite", suite), arguments.names("model", model), terms)
+        return run(self._settings(), *_selected(suite, model), terms)
 
     def compare(
         self, a: str, b: str, *, suite: str | None = None, budget_usd: float | None = None
@@ -85,7 +81,7 @@ class Workspace:
 
     def score(
         self,
-        texts: str | Path | Iterable[str | Path] | Mapping[str, str],
+        texts: str | Path | Iterable[str | Path] | Mapping[str, str | Path],
         *,
         suite: str | None = None,
         judge: Names = None,
@@ -126,7 +122,7 @@ class Workspace:
         self,
         brief: PathLike,
         *,
-        research: PathLike | Iterable[PathLike] = (),
+        research: PathLike | Iterable[PathLike] | None = None,
         words: int | None = None,
         drafter: str | None = None,
         editor: str | None = None,
@@ -146,7 +142,9 @@ class Workspace:
         choices = {"drafter": drafter, "editor": editor, "judges": judges, "drafts": drafts, "rounds": rounds}
         work = Writing(read_brief(brief, research, words), choices, arguments.whole("take", take, 1))
         terms = Terms(self._observer, budget_usd, retry_failed, dry_run)
-        return write(self._settings(), work, None if out is None else Path(out).resolve(), terms)
+        return write(
+            self._settings(), work, None if out is None else arguments.path("out", out).resolve(), terms
+        )
 
     def report(self, out: PathLike | None = None) -> Path:
         """Write the static site, and return its first page."""
@@ -154,7 +152,7 @@ class Workspace:
         from writebench_dagster.workspace.opened import OpenWorkspace
 
         with OpenWorkspace(self._settings()) as workspace:
-            return build_report(workspace, None if out is None else Path(out))
+            return build_report(workspace, None if out is None else arguments.path("out", out))
 
     def leaderboard(self, suite: str | None = None, *, board: int | None = None) -> "pd.DataFrame":
         """Read the published board, or an earlier one by its number: a row for each model, best first."""
@@ -189,6 +187,10 @@ class Workspace:
 
     def _settings(self) -> Settings:
         return load_settings(self.path / CONFIG_NAME)
+
+
+def _selected(suite: Names, model: Names) -> tuple[list[str], list[str]]:
+    return arguments.selection("suite", suite), arguments.selection("model", model)
 
 
 def _one(suite: str | None) -> str | None:

@@ -82,12 +82,14 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
 def read_brief(brief: object, research: object, words: int | None) -> Brief:
     """Read a brief from its file, or take a text for the brief itself."""
     files = research if isinstance(research, Iterable) and not isinstance(research, str) else [research]
-    facts = {path: read_document(path) for path in (_path("research", each) for each in files)}
+    paths = [] if research is None else [arguments.path("research", each) for each in files]
+    facts = {str(path): read_document(path) for path in paths}
     words = None if words is None else arguments.whole("words", words, 1)
     if isinstance(brief, str) and not (os.path.exists(brief) or _LOOKS_LIKE_A_PATH.fullmatch(brief)):
-        return Brief(" ".join(brief.split()[:6]), brief, "BRIEF", words, facts)
-    path = _path("brief", brief)
-    return Brief(Path(path).stem, read_document(path), path, words, facts)
+        text = arguments.text("brief", brief)
+        return Brief(" ".join(text.split()[:6]), text, "BRIEF", words, facts)
+    path = arguments.path("brief", brief)
+    return Brief(path.stem, read_document(path), str(path), words, facts)
 
 
 def write(settings: Settings, work: Writing, out: Path | None, terms: Terms) -> WriteResult:
@@ -99,10 +101,6 @@ def write(settings: Settings, work: Writing, out: Path | None, terms: Terms) -> 
     folder = save_piece(run, handover, out or settings.root / PIECES / name)
     unfinished = None if handover.piece is not None else _why_unfinished(run)
     return WriteResult(**spending_fields(spending), **vars(handover), folder=folder, unfinished=unfinished)
-
-
-def _path(argument: str, given: object) -> str:
-    return arguments.text(argument, os.fspath(given) if isinstance(given, os.PathLike) else given)
 
 
 def _why_unfinished(run: RecipeRun) -> str:

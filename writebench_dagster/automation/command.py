@@ -1,21 +1,24 @@
 """Do a command's work as Dagster runs in this process, so that it shows in the UI."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import dagster as dg
+import sqlalchemy as sa
 
 from writebench_dagster.assets.graph import BOARD_STAGES
 from writebench_dagster.assets.liveness import fail_lost_runs
 from writebench_dagster.assets.metadata import partition_metadata
 from writebench_dagster.assets.names import Names, partition_key
 from writebench_dagster.assets.prompts import read_or_refresh_prompts
-from writebench_dagster.automation.instance import open_instance
+from writebench_dagster.automation.instance import dagster_home, open_instance
 from writebench_dagster.automation.launches import ranges, sync_partitions
 from writebench_dagster.automation.wiring import wire
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.config.load import CONFIG_NAME
+from writebench_dagster.errors import StorageError
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
 from writebench_dagster.resources.command import Command, lending
@@ -66,6 +69,8 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
                 after = BOARD_STAGES if job is launches[-1][0] else ()
                 is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
             if not is_published:
+                if event := read_or_refresh_prompts(names, plan.setup):
+                    runner.instance.report_runless_asset_event(event)
                 runner.execute(names, "publish", BOARD_STAGES, {})
     return done
 
@@ -84,10 +89,20 @@ def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
 def _runner(
     workspace: OpenWorkspace, suites: Sequence[str], caller: Caller | None = None
 ) -> Iterator[Runner]:
+    # Inside a running event loop, Dagster skips the clean-up of a loop that it never used, and Python warns.
+    warnings.filterwarnings("ignore", r"coroutine '.*\.shutdown_asyncgens'", RuntimeWarning, r"dagster\.")
     store = StoreResource(config_path=str(workspace.root / CONFIG_NAME))
-    with open_instance(workspace) as instance, lending(Command(workspace, caller)):
-        fail_lost_runs(instance, workspace)
-        yield Runner(wire(store, suites=suites), instance)
+    try:
+        with open_instance(workspace) as instance, lending(Command(workspace, caller)):
+            fail_lost_runs(instance, workspace)
+            yield Runner(wire(store, suites=suites), instance)
+    except sa.exc.DatabaseError as error:
+        if workspace.config.storage.ledger_url:
+            raise
+        raise StorageError(
+            f"Dagster's run history in {dagster_home(workspace)} cannot be used: {error.orig}. If it is "
+            "damaged, move that folder away and run again. No result or reply is kept there."
+        ) from None
 
 
 def _events(names: Names, setup: SuiteSetup) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:

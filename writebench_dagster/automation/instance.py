@@ -29,6 +29,10 @@ def open_instance(workspace: OpenWorkspace) -> dg.DagsterInstance:
     with workspace.store.lease.lock("dagster instance"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(workspace)))
         _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
+    if not instance.get_python_log_dagster_handler_config():
+        # Even with no handlers to make, Dagster would configure `logging` anew for each run. That closes
+        # the handlers of the program that called us, and can deadlock two threads.
+        instance.get_yaml_python_handlers = list  # type: ignore[method-assign]
     return instance
 
 

@@ -110,10 +110,8 @@ def nightly_schedule(
         with names.store.of(context).open() as workspace:
             if workspace.config.budget_usd is None:
                 return dg.SkipReason(NEEDS_BUDGET)
-            now, scope = (
-                plan(workspace.setup(names.suite)),
-                _day(workspace, context.scheduled_execution_time.timestamp()),
-            )
+            now = plan(workspace.setup(names.suite))
+            scope = _day(workspace, context.scheduled_execution_time.timestamp())
             requests = _requests(context.instance, workspace, names, now, now.needs, scope, iterations)
         return requests or dg.SkipReason("Nothing is missing, failed or stale.")
 

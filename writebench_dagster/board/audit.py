@@ -70,11 +70,8 @@ def labs_of(setup: SuiteSetup) -> list[dict[str, str | None]]:
 
 
 def shown_pairs(snapshot: Snapshot) -> list[inputs.ShownPair]:
-    names, verdicts, writer = (
-        list(map(snapshot.name_of, snapshot.keys)),
-        snapshot.verdicts,
-        snapshot.pieces.model,
-    )
+    names = list(map(snapshot.name_of, snapshot.keys))
+    verdicts, writer = snapshot.verdicts, snapshot.pieces.model
     columns = (verdicts.judge, writer[verdicts.first], writer[verdicts.second], verdicts.outcome)
     return [
         inputs.ShownPair(snapshot.setup.roster.pair_judges[judge].name, names[first], names[second], outcome)

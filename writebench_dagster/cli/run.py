@@ -46,7 +46,7 @@ def run(
     is_announced = upgrade_data and not (dry_run or would_ask(yes))
     announce = (lambda _, price: note(price.summary)) if is_announced else None
     workspace = Workspace(observer=Terminal(yes, announce))
-    asked: dict[str, Any] = {"suite": suites, "model": models, "budget_usd": budget}
+    asked: dict[str, Any] = {"suite": suites or None, "model": models or None, "budget_usd": budget}
     asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data}
     if dry_run:
         _print_stages(workspace.estimate(**asked), form)

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -80,7 +81,8 @@ def score(
     if dry_run:
         print_estimate(scores, form is ScoreFormat.json)
         raise typer.Exit(0)
-    _print(scores, form)
+    once = {row.file: row for row in scores}  # a file may be named and also be in a named folder
+    _print(replace(scores, rows=tuple(once.values())), form)
     if judges:
         note(scores.summary)
     elif scores[0].suite and all(row.score is None for row in scores):

@@ -75,10 +75,8 @@ class ModelWriter(Writer):
     async def _write(self, caller: Caller, prompt: Prompt, purpose: Purpose, may_call: bool) -> Written:
         """Hold the script's conversation. Turns in the ledger are free, so it resumes where it stopped."""
         iteration = purpose.iteration
-        script, record = (
-            self.suite.script(prompt, iteration),
-            self.imports.draft(self.key, prompt.text, iteration),
-        )
+        script = self.suite.script(prompt, iteration)
+        record = self.imports.draft(self.key, prompt.text, iteration)
         # A JSON file can hold half of a surrogate pair, which a table cannot.
         imported = [text.encode(errors="replace").decode() for text in record.replies] if record else []
         said = [script.system] if script.system else []

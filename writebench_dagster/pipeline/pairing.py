@@ -111,10 +111,8 @@ def _quota(job: Job, snapshot: Snapshot, pairing: Pairing, writer: Writer) -> in
 def _usable(job: Job, snapshot: Snapshot, pairing: Pairing, choosing: Sequence[Writer]) -> list[bool]:
     """Say of each piece whether it may be in a new pair."""
     allowed = {w.key: set(job.iterations) & ready_iterations(snapshot, w).keys() for w in choosing}
-    eligible, every = (
-        {key for key in snapshot.arrived if snapshot.shown[snapshot.index[key]]},
-        job.setup.iterations,
-    )
+    eligible = {key for key in snapshot.arrived if snapshot.shown[snapshot.index[key]]}
+    every = job.setup.iterations
     return [
         side.model_key in eligible
         and prompt_id not in pairing.skipped_prompts

@@ -9,7 +9,7 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.pairing import open_iterations
 from writebench_dagster.results.snapshot import Snapshot
-from writebench_dagster.store.rows import STAGES
+from writebench_dagster.store.rows import STAGES, PromptRow, RatingRow
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -56,6 +56,12 @@ class Plan:
         """Whether the board already shows all that is stored."""
         board = self.setup.store.boards.read_if_sound()
         return board is not None and board.fingerprint == self.snapshot.fingerprint
+
+    @property
+    def is_due(self) -> bool:
+        """Whether there is a call to make, a board to publish or a table to rebuild."""
+        has_tables = all(map(self.setup.store.has_table, (PromptRow, RatingRow)))
+        return bool(self.needs) or not (self.is_published and has_tables)
 
 
 def plan(setup: SuiteSetup, names: Collection[str] = (), retry_failed: bool = False) -> Plan:

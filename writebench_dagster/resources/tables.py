@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from writebench_dagster.board.ratings import rating_rows, read_ratings
 from writebench_dagster.errors import InputError
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.results.frames import board_frame, rows_frame, stage_frame
@@ -42,10 +41,15 @@ class TablesIOManager(dg.ConfigurableIOManager):
 
 def _partitions(context: dg.InputContext) -> set[tuple[str, int]] | None:
     """Find the model names and iterations that are asked for. None is all of them."""
-    keys = context.asset_partition_keys if context.has_asset_partitions else []
-    # An instance that has never run the workspace knows none of its models.
-    if not keys and not context.has_partition_key:
+    try:
+        taker = context.step_context.assets_def
+        is_partitioned = taker is not None and taker.partitions_def is not None
+    except dg.DagsterInvariantViolationError:  # `load_asset_value` has no step
+        is_partitioned = context.has_partition_key
+    # Dagster's idea of all the partitions is only the models that this instance has heard of.
+    if not is_partitioned:
         return None
+    keys = context.asset_partition_keys
     return {(model, int(iteration)) for iteration, _, model in (key.partition("|") for key in keys)}
 
 
@@ -56,7 +60,8 @@ def _whole_table(workspace: OpenWorkspace, suite: str, asset: str) -> "pd.DataFr
     if asset == "prompts":
         return rows_frame(PromptRow, rows) if (rows := setup.store.read_table(PromptRow)) else None
     if asset == "ratings":
-        return rows_frame(RatingRow, rating_rows(solved)) if (solved := read_ratings(setup.store)) else None
+        ratings = setup.store.read_table(RatingRow)
+        return rows_frame(RatingRow, ratings) if ratings or setup.store.has_table(RatingRow) else None
     if asset == "leaderboard":
         return board_frame(board) if (board := setup.store.boards.read()) else None
     if asset == "audit":

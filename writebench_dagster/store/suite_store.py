@@ -45,6 +45,9 @@ class SuiteStore:
         """Read a table that has no partitions."""
         return self._store.tables.read(self._path(kind), kind)
 
+    def has_table(self, kind: type[TableRow]) -> bool:
+        return self._store.tables.looks_whole(self._path(kind))
+
     def write_table(self, kind: type[RowT], rows: Sequence[RowT]) -> None:
         self._store.tables.write(self._path(kind), kind, rows)
 

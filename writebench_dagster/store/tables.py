@@ -35,6 +35,11 @@ class Tables:
                 self._set_aside(path, content)
             return []
 
+    def looks_whole(self, path: str) -> bool:
+        """Say, without the wait for pyarrow, whether a file is there, not cut short and not set aside."""
+        content = self.files.read(path) or b""
+        return content.endswith(b"PAR1") and self.files.read(_aside(path, content)) is None
+
     def write(self, path: str, kind: type[RowT], rows: Sequence[RowT]) -> None:
         import pyarrow.parquet as pq
 
@@ -43,7 +48,7 @@ class Tables:
         self.files.write(path, buffer.getvalue())
 
     def _set_aside(self, path: str, content: bytes) -> None:
-        aside = f"damaged/{path.removeprefix('tables/')}.{fingerprint(content.hex())[:8]}"
+        aside = _aside(path, content)
         try:
             self.files.write(aside, content)
             copy = f"A copy is kept as {self.files.where(aside)}"
@@ -65,6 +70,10 @@ class DryRunTables(Tables):
 
     def write(self, path: str, kind: type[RowT], rows: Sequence[RowT]) -> None:
         self._written[path] = list(rows)
+
+
+def _aside(path: str, content: bytes) -> str:
+    return f"damaged/{path.removeprefix('tables/')}.{fingerprint(content.hex())[:8]}"
 
 
 def _decoded(content: bytes, name: str) -> list[Any]:
