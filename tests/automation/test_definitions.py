@@ -22,10 +22,11 @@ STAGES = ["prompts", "drafts", "judgments", "matchups", "ratings", "leaderboard"
 
 def tick(definitions, instance, name, day=1):
     moment = datetime(2027, 1, day, 2, tzinfo=UTC)
-    context = dg.build_schedule_context(
+    # Left open, the context would leave its instance behind as Dagster's current one.
+    with dg.build_schedule_context(
         instance, moment, resources=definitions.resources, repository_def=definitions.get_repository_def()
-    )
-    return definitions.resolve_schedule_def(name).evaluate_tick(context)
+    ) as context:
+        return definitions.resolve_schedule_def(name).evaluate_tick(context)
 
 
 def execute(definitions, instance, job, tags):
