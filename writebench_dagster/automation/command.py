@@ -80,7 +80,9 @@ def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
     names = Names(setup.name)
     with _runner(workspace, [setup.name]) as runner:
         sync_partitions(runner.instance, names, setup)
-        for event in filter(None, [read_or_refresh_prompts(names, setup), *_events(names, setup)]):
+        if refreshed := read_or_refresh_prompts(names, setup):
+            runner.instance.report_runless_asset_event(refreshed)
+        for event in _events(names, setup):  # one at a time, since a large import makes thousands
             runner.instance.report_runless_asset_event(event)
         runner.execute(names, "publish", BOARD_STAGES, {})
 

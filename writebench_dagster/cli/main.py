@@ -102,12 +102,25 @@ def main() -> None:
         sys.exit(2)
 
 
+def _spare_imports_from_collection() -> None:
+    """Keep the collector from scanning the half a million lasting objects that imports make."""
+    modules = len(sys.modules)
+
+    def freeze_after_imports(phase: str, _: object) -> None:
+        nonlocal modules
+        if phase == "start" and len(sys.modules) > modules + 100:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.set_threshold(100_000, 20, 20)  # a higher one lets a long command's garbage pile up
+    gc.callbacks.append(freeze_after_imports)
+    atexit.register(gc.freeze)
+
+
 def _prepare_process() -> None:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make half a million lasting objects, which the collector would scan in vain, and again at exit.
-    gc.set_threshold(1_000_000, 20, 20)
-    atexit.register(gc.freeze)
+    _spare_imports_from_collection()
     # Either signal stops a command in good order, even one that a shell started with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
