@@ -1,7 +1,7 @@
 """Do a command's work as Dagster runs in this process, so that it shows in the UI."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -30,6 +30,7 @@ from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+PartitionEvent = dg.AssetMaterialization | dg.AssetObservation
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class Runner:
         published = (event.asset_key for event in result.get_asset_materialization_events())
         return names.key("leaderboard") in published
 
+    def publish(self, names: Names, setup: SuiteSetup, changes: Iterable[PartitionEvent] = ()) -> None:
+        """Record the prompts if they have changed, then these changes, and publish the board."""
+        if refreshed := read_or_refresh_prompts(names, setup):
+            self.instance.report_runless_asset_event(refreshed)
+        for event in changes:  # one at a time, since a large import makes thousands
+            self.instance.report_runless_asset_event(event)
+        self.execute(names, "publish", BOARD_STAGES, {})
+
 
 def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
     """Run each plan and publish its board. Returns the jobs that were run, by suite."""
@@ -69,9 +78,7 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
                 after = BOARD_STAGES if job is launches[-1][0] else ()
                 is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
             if not is_published:
-                if event := read_or_refresh_prompts(names, plan.setup):
-                    runner.instance.report_runless_asset_event(event)
-                runner.execute(names, "publish", BOARD_STAGES, {})
+                runner.publish(names, plan.setup)
     return done
 
 
@@ -80,11 +87,7 @@ def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
     names = Names(setup.name)
     with _runner(workspace, [setup.name]) as runner:
         sync_partitions(runner.instance, names, setup)
-        if refreshed := read_or_refresh_prompts(names, setup):
-            runner.instance.report_runless_asset_event(refreshed)
-        for event in _events(names, setup):  # one at a time, since a large import makes thousands
-            runner.instance.report_runless_asset_event(event)
-        runner.execute(names, "publish", BOARD_STAGES, {})
+        runner.publish(names, setup, _events(names, setup))
 
 
 @contextmanager
@@ -107,7 +110,7 @@ def _runner(
         ) from None
 
 
-def _events(names: Names, setup: SuiteSetup) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
+def _events(names: Names, setup: SuiteSetup) -> Iterator[PartitionEvent]:
     """Make an event for each changed partition. One that is not complete is only observed."""
     snapshot, files = Snapshot(setup), setup.store.partition_files()
     for writer in setup.roster.writers:
