@@ -26,7 +26,7 @@ from writebench_dagster.eqbench.fields import Fields
 EXAMPLE = (
     *("eqbench", "--test-model", "your-model-provider/w-45", "--judge-model", "sim/judge"),
     *("--runs-file", RUNS, "--creative-prompts-file", "data/creative_writing_prompts_v3.json"),
-    *("--run-id", "my_model_run_1", "--threads", 500, "--verbosity", "INFO"),
+    *("--run-id", "first_try", "--threads", 500, "--verbosity", "INFO"),
 )
 
 
@@ -58,7 +58,7 @@ def test_the_example_command_extends_the_originals_files(here, provider, referen
     assert "not comparable" not in done.stderr
     drafts, rubrics, pairs = calls(provider)
     new_runs, new_ratings = load(here, RUNS), load(here, ELO)
-    own = new_runs.pop("my_model_run_1__your-model-provider_w-45")
+    own = new_runs.pop("first_try__your-model-provider_w-45")
     assert (drafts, rubrics, new_runs, own["status"]) == (96, 96, old_runs, "completed")
     entry, figures = new_ratings["your-model-provider/w-45"], own["results"]["benchmark_results"]
     assert len(entry["iterations"]["3"]["items"]) == 25
