@@ -1,4 +1,4 @@
-"""Numbered migrations, tried with a second format that exists only here."""
+"""Numbered migrations, tried with a further format that exists only here."""
 
 import json
 import sqlite3
@@ -14,6 +14,8 @@ from writebench_dagster.store import files, migrations
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.migrations import Migration
 
+NEXT = files.FORMAT_VERSION + 1
+
 
 @pytest.fixture
 def first_format(tmp_path, monkeypatch):
@@ -24,7 +26,7 @@ def first_format(tmp_path, monkeypatch):
 
 
 def release(monkeypatch, migration):
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS[:1], migration])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, migration])
     for module in (files, boards):
         monkeypatch.setattr(module, "FORMAT_VERSION", migration.number)
 
@@ -45,11 +47,11 @@ def test_each_is_applied_once_and_an_earlier_release_then_refuses_the_ledger(fir
     workspace, applied = Workspace(first_format.parent), []
     calls = len(workspace.calls())
     with monkeypatch.context() as patch:
-        release(patch, Migration(2, lambda _: applied.append("ledger"), lambda _: applied.append("files")))
+        release(patch, Migration(NEXT, lambda _: applied.append("ledger"), lambda _: applied.append("files")))
         assert len(workspace.leaderboard()) == 2 and applied == ["ledger", "files"]
         assert (len(workspace.calls()), workspace.estimate().calls) == (calls, 0)
     assert applied == ["ledger", "files"]
-    assert json.loads((first_format / "format.json").read_text()) == {"format": 2}
+    assert json.loads((first_format / "format.json").read_text()) == {"format": NEXT}
     with pytest.raises(StorageError, match="Upgrade WriteBench"):
         Database(first_format / "ledger.sqlite")
 
@@ -60,7 +62,7 @@ def test_one_that_fails_leaves_the_workspace_as_it_was(first_format, monkeypatch
         connection.exec_driver_sql("SELECT no_such_column FROM writebench_calls")
 
     before = schema(first_format / "ledger.sqlite")
-    release(monkeypatch, Migration(2, ledger=half_done))
+    release(monkeypatch, Migration(NEXT, ledger=half_done))
     with pytest.raises(StorageError, match="no_such_column"):
         Workspace(first_format.parent).calls()
     assert schema(first_format / "ledger.sqlite") == before

@@ -28,6 +28,7 @@ class Spending:
     summary: str = field(default="", repr=False, metadata=NOT_IN_JSON)  # those figures in a sentence
     stopped: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)  # why calls were not made
     missing: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)  # the calls with no usable answer
+    warnings: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON)  # these leave it complete
 
     @property
     def complete(self) -> bool:

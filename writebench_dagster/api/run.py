@@ -1,9 +1,12 @@
 """Do whatever is missing or stale."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from writebench_dagster.api.boards import boards_of
 from writebench_dagster.api.records import Estimate, RunResult, Terms, spending_fields
 from writebench_dagster.api.spending import Work, estimate, spend
+from writebench_dagster.board.served import served_warnings
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Tally
@@ -58,4 +61,7 @@ def estimate_run(settings: Settings, suites: Sequence[str], models: Sequence[str
 
 def run(settings: Settings, suites: Sequence[str], models: Sequence[str], terms: Terms) -> RunResult:
     names, spending = spend(settings, Refresh(suites, models, terms.retry_failed), terms)
+    boards = filter(None, (boards_of(settings, name).read() for name in names or ()))
+    served = (warning for board in boards for warning in served_warnings(board.models.values(), board.panel))
+    spending = replace(spending, warnings=(*spending.warnings, *dict.fromkeys(served)))
     return RunResult(**spending_fields(spending), suites=names or ())

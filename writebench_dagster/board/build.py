@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from writebench_dagster.audit.labs import lab_of
 from writebench_dagster.board.anchors import find_anchors
 from writebench_dagster.board.notes import board_notes, why_missing
+from writebench_dagster.board.served import served_warnings
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.providers.types import Model
@@ -18,7 +20,7 @@ from writebench_dagster.rating.intervals import Intervals
 from writebench_dagster.rating.scores import model_scores
 from writebench_dagster.rating.solve import Ratings, rate
 from writebench_dagster.results.snapshot import Snapshot
-from writebench_dagster.results.summary import Summary
+from writebench_dagster.results.summary import SentSettings, Summary
 from writebench_dagster.store.board_records import Board, BoardRow, MissingModel, ModelInfo, WriterInfo
 from writebench_dagster.store.rows import STAGES
 
@@ -46,16 +48,18 @@ def build_board(snapshot: Snapshot, pieces: Pieces | None = None) -> Board:
     rated, rows = _ranked(snapshot, rated, ratings, scores)
     relative = setup.suite.ranked_columns([row.to_json() for row in rows])
     rows = [replace(row, relative=rounded(more)) for row, more in zip(rows, relative, strict=True)]
+    panel = [_model_info(judge, snapshot.summaries.values()) for judge in setup.roster.panel]
+    models = {writer.name: _writer_info(writer, snapshot.summaries[writer.key]) for writer in rated}
     return Board(
         suite=setup.name,
         method=snapshot.method,
         rows=rows,
         missing=missing,
-        notes=board_notes(snapshot, rows, missing, ratings.notes),
+        notes=served_warnings(models.values(), panel) + board_notes(snapshot, rows, missing, ratings.notes),
         headings=dict(setup.suite.headings),
-        panel=[_model_info(judge, snapshot.summaries.values()) for judge in setup.roster.panel],
+        panel=panel,
         panel_fingerprint=setup.fingerprints.panel,
-        models={writer.name: _writer_info(writer, snapshot.summaries[writer.key]) for writer in rated},
+        models=models,
         prompts=len(setup.prompts),
         iterations=len(setup.iterations),
         fingerprint=snapshot.fingerprint,
@@ -109,6 +113,7 @@ def _row(
     judging_cost = total_cost([summary.judging_cost_usd, *pair_costs])
     # A folder or an import may hold fewer iterations than the suite asks for.
     expected = sum(each.expected for each in drafts if each.absent < each.expected)
+    about = _model_info(writer, [snapshot.summaries[writer.key]])
     row = BoardRow(
         rank=rank,
         model=writer.name,
@@ -142,7 +147,8 @@ def _row(
         pairs_expected=sum(each.expected for each in matchups),
         writing_cost_usd=summary.writing_cost_usd,
         judging_cost_usd=judging_cost,
-        dropped=_model_info(writer, [snapshot.summaries[writer.key]]).dropped,
+        dropped=about.dropped,
+        served=about.served,
     )
     return BoardRow(**rounded(vars(row)))
 
@@ -152,10 +158,17 @@ def _whole(value: float) -> int | None:
 
 
 def _model_info(model: Model, summaries: Iterable[Summary]) -> ModelInfo:
-    used = [settings for summary in summaries if (settings := summary.settings.get(model.key))]
-    sent, dropped = used[-1].sent if used else {}, sorted({name for each in used for name in each.dropped})
+    used = (settings for summary in summaries if (settings := summary.settings.get(model.key)))
+    sent, dropped, served = reduce(SentSettings.then, used, SentSettings({}, [], []))
     return ModelInfo(
-        model.name, model.key, model.config.id, model.config.provider, lab_name(model), sent, dropped
+        name=model.name,
+        key=model.key,
+        id=model.config.id,
+        provider=model.config.provider,
+        lab=lab_name(model),
+        sent=sent,
+        dropped=dropped,
+        served=[] if model.config.recipe else served,  # a recipe calls several models on purpose
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from writebench_dagster.board.served import served_warnings
 from writebench_dagster.pipeline.planner import unfinished_partitions
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import Board
@@ -61,4 +62,9 @@ CHECKS = (
     ),
     Check("whole_drafts", "No draft was cut off.", _counted("cut_off", "drafts")),
     Check("connected", "Matchups link every model to every other.", _apart),
+    Check(
+        "served_as_asked",
+        "Every entry's replies name one model, and not plainly another than was asked for.",
+        lambda _, board: served_warnings(board.models.values(), board.panel),
+    ),
 )

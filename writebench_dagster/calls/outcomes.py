@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
-from writebench_dagster.providers.types import Usage
+from writebench_dagster.providers.types import Served, Usage
 
 T = TypeVar("T")
 # failed and rejected calls were not answered, and every run asks again; a stopped one was never made.
@@ -34,6 +34,7 @@ class Outcome(Generic[T]):
     sent: Mapping[str, Any] = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
     overflowed: bool = False
+    served: Served = field(default_factory=Served)
     origin: str = "call"  # or import, or builtin
     key: str = ""  # of its request; a score that is worked out in code has none
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from writebench_dagster.calls.outcomes import Outcome, total_cost
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.providers.types import Reply, Request, Usage
+from writebench_dagster.providers.types import Reply, Request, Served, Usage
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import PaidReply
 
@@ -25,6 +25,7 @@ def stored_reply(settings: Settings, reply: Reply, fault: str | None) -> str:
         "sent": json.loads(settings.scrub(json.dumps(asked))),
         "dropped": reply.dropped,
         "overflowed": reply.overflowed,
+        "served": asdict(reply.served),
         "fault": fault and settings.scrub(fault),
     }
     return settings.scrub(json.dumps(stored), SHORTEST_REAL_KEY)
@@ -49,6 +50,7 @@ def read_replies(
             sent=reply["sent"],
             dropped=tuple(reply["dropped"]),
             overflowed=reply["overflowed"],
+            served=Served(**reply.get("served", {})),
         )
         try:
             if reply["fault"]:

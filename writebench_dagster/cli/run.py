@@ -20,7 +20,7 @@ from writebench_dagster.cli.output import (
     print_table,
     say,
 )
-from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, would_ask
+from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, print_warnings, would_ask
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.text.display import dollars
 
@@ -64,6 +64,7 @@ def run(
 
 def _print_stages(estimate: Estimate, form: Format) -> None:
     if form is Format.json:
+        print_warnings(estimate)
         print_json(estimate.to_json())
         return
     rows = [[s.suite, s.stage, f"{s.calls:,}", f"{s.reused:,}", dollars(s.cost_usd)] for s in estimate.stages]

@@ -36,7 +36,10 @@ class Terminal(Observer):
             self._announce(plan, estimate)
 
     def approves(self, estimate: Estimate) -> bool:
-        return not self._asks or typer.confirm(f"{estimate.summary} Go on?", err=True)
+        if not self._asks:
+            return True
+        print_warnings(estimate)
+        return typer.confirm(f"{estimate.summary} Go on?", err=True)
 
     @contextmanager
     def watching(self, caller: "Caller") -> Iterator[None]:
@@ -49,14 +52,21 @@ class Terminal(Observer):
 
 def print_estimate(estimate: Spending, as_json: bool) -> None:
     """Print a dry run's totals."""
+    print_warnings(estimate)
     if as_json:
         print_json(Spending(**spending_fields(estimate)).to_json())
     else:
         say(estimate.summary if estimate.calls else "Nothing needs a call.")
 
 
+def print_warnings(result: Spending) -> None:
+    for sentence in result.warnings:
+        note(f"Warning: {sentence}")
+
+
 def print_problems(result: Spending, command: str) -> None:
     """Name what went wrong, on standard error. `command` is the one whose --retry-failed would help."""
+    print_warnings(result)
     for sentence in result.stopped:
         note(f"Stopped: {sentence}")
     for sentence in result.missing:

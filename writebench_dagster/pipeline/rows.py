@@ -10,7 +10,7 @@ from writebench_dagster.calls.outcomes import Outcome, Purpose, total_cost
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.providers.types import Model
 from writebench_dagster.results.coverage import ANSWERED, coverage_of, is_final
-from writebench_dagster.store.rows import StageRow
+from writebench_dagster.store.rows import StageRow, cap_sent
 from writebench_dagster.store.suite_store import StageRowT, SuiteStore
 
 
@@ -23,15 +23,21 @@ class CallColumns(TypedDict):
     cached_tokens: int | None
     output_tokens: int | None
     max_tokens: int
+    max_tokens_asked: int
     settings: str
     sent: str | None
     dropped: list[str]
+    served: list[str]
+    hosts: list[str]
+    system_fingerprints: list[str]
     origin: str
 
 
 def call_columns(caller: Caller, called: Model, outcomes: Sequence[Outcome[Any]], origin: str) -> CallColumns:
     """Fill in the columns that say what a row cost and how it was asked for."""
     usages = [outcome.usage for outcome in outcomes if outcome.usage]
+    served = [outcome.served for outcome in outcomes]
+    caps = [cap_sent(outcome.sent, called.max_tokens) for outcome in outcomes]
     return CallColumns(
         error=outcomes[-1].error if outcomes else None,
         calls=sum(outcome.calls for outcome in outcomes),
@@ -40,10 +46,14 @@ def call_columns(caller: Caller, called: Model, outcomes: Sequence[Outcome[Any]]
         input_tokens=sum(usage.input_tokens for usage in usages) if usages else None,
         cached_tokens=sum(usage.cached_tokens for usage in usages) if usages else None,
         output_tokens=sum(usage.output_tokens for usage in usages) if usages else None,
-        max_tokens=called.max_tokens,
+        max_tokens=min(caps, default=called.max_tokens),
+        max_tokens_asked=called.max_tokens,
         settings=caller.store.settings.scrub(json.dumps(called.settings)),
         sent=json.dumps(outcomes[-1].sent) if outcomes else None,
         dropped=sorted({name for outcome in outcomes for name in outcome.dropped}),
+        served=sorted({each.model for each in served} - {""}),
+        hosts=sorted({each.host for each in served} - {""}),
+        system_fingerprints=sorted({each.system_fingerprint for each in served} - {""}),
         origin=origin,
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from writebench_dagster.providers.types import Failure, Reply, Usage
+from writebench_dagster.providers.types import Failure, Reply, Served, Usage
 from writebench_dagster.records import Answer
 
 _THOUGHT = "(?:think|thinking|reasoning|thought)"
@@ -67,7 +67,13 @@ def read_completion(text: str, headers: Mapping[str, str]) -> Reply:
     cut_off = unfinished or finish.lower() in ("length", "max_tokens")
     if refused and message.get("refusal"):
         said = storable(str(message["refusal"]))
-    reply = Reply(Answer(said, cut_off, refused, _logprobs(choice)), usage, cost, response=storable(text))
+    reply = Reply(
+        Answer(said, cut_off, refused, _logprobs(choice)),
+        usage,
+        cost,
+        response=storable(text),
+        served=Served(str(body.get("model") or "")),
+    )
     billed = reply if cost or (usage and usage.output_tokens) else None
     if (error := body.get("error") or choice.get("error")) or finish == "error":
         code = _table(error).get("code")

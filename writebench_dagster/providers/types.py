@@ -103,6 +103,15 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Served:
+    """Who a reply says it came from. A field is empty where it does not say."""
+
+    model: str = ""
+    host: str = ""
+    system_fingerprint: str = ""
+
+
+@dataclass(frozen=True)
 class Reply:
     answer: Answer
     usage: Usage | None = None
@@ -111,6 +120,7 @@ class Reply:
     dropped: tuple[str, ...] = ()  # settings that were asked for and not sent
     overflowed: bool = False  # cut off by the context window, not by the cap
     response: str = ""
+    served: Served = Served()
 
 
 FailureKind = Literal[

@@ -64,7 +64,7 @@ def coverage_of(rows: Sequence[StageRow | None], is_tidy: bool = True) -> Covera
 def needs_more_room(row: StageRow, called: Model) -> bool:
     """Say whether the row may have been spoilt by an output cap that has since been raised."""
     is_spoilt = row.status in ("cut_off", "given_up") and not called.config.frozen
-    return is_spoilt and row.max_tokens < called.max_tokens
+    return is_spoilt and row.max_tokens_asked < called.max_tokens
 
 
 def is_final(row: StageRow, called: Model, retry_failed: bool) -> bool:

@@ -186,7 +186,9 @@ class Snapshot:
         counts: dict[int, Counter[str]] = {iteration: Counter() for iteration in self.setup.iterations}
         for live in self.live_pairs(writer.key):
             count, verdict = counts[live.pair.side_of(writer.key).iteration], live.verdict
-            if not verdict or (verdict.status == "given_up" and verdict.max_tokens < caps[verdict.judge_key]):
+            if not verdict or (
+                verdict.status == "given_up" and verdict.max_tokens_asked < caps[verdict.judge_key]
+            ):
                 count["pending"] += 1
             else:
                 count["done" if verdict.status == "ok" else verdict.status] += 1

@@ -37,7 +37,7 @@ class Verdict(NamedTuple):
     status: str
     first_share: float | None
     cost_usd: float | None
-    max_tokens: int
+    max_tokens_asked: int
     unreadable: int
     calls: int
 
@@ -45,6 +45,11 @@ class Verdict(NamedTuple):
 class SentSettings(NamedTuple):
     sent: dict[str, Any]
     dropped: list[str]
+    served: list[str]
+
+    def then(self, later: "SentSettings") -> "SentSettings":
+        dropped, served = sorted({*self.dropped, *later.dropped}), sorted({*self.served, *later.served})
+        return SentSettings(later.sent, dropped, served)
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,7 @@ class Summary:
 
     @property
     def settings(self) -> dict[str, SentSettings]:
-        return self.matchups.settings | self.scores.settings
+        return _merged([*self.matchups.settings.items(), *self.scores.settings.items()])
 
 
 PartT = TypeVar("PartT", ScoreSummary, MatchupSummary)
@@ -216,12 +221,15 @@ def _measures(suite: Suite[Any], judged: Sequence[JudgedPiece]) -> tuple[float |
 
 
 def _settings(rows: Iterable[tuple[str, StageRow]]) -> dict[str, SentSettings]:
-    """Gather, by the key of who was called, the last settings sent and all that were ever dropped."""
+    """Gather, by the key of who was called, the last settings sent, and all that were dropped or served."""
+    sent = ((key, json.loads(row.sent or "{}"), row) for key, row in rows)
+    return _merged((key, SentSettings(each, row.dropped, row.served)) for key, each, row in sent if each)
+
+
+def _merged(settings: Iterable[tuple[str, SentSettings]]) -> dict[str, SentSettings]:
     found: dict[str, SentSettings] = {}
-    for key, row in rows:
-        if row.sent and (sent := json.loads(row.sent)):
-            earlier = found[key].dropped if key in found else ()
-            found[key] = SentSettings(sent, sorted({*row.dropped, *earlier}))
+    for key, each in settings:
+        found[key] = found[key].then(each) if key in found else each
     return found
 
 

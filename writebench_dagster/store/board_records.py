@@ -45,6 +45,7 @@ class BoardRow:
     writing_cost_usd: float | None
     judging_cost_usd: float | None
     dropped: list[str]
+    served: list[str] = field(default_factory=list)
     relative: Mapping[str, Any] = field(default_factory=dict)  # columns that depend on the other rows
 
     def get(self, column: str) -> Any:
@@ -64,7 +65,7 @@ class BoardRow:
         early = set(takewhile(lambda name: name != "elo_norm_low", stored))
         others = {name: value for name, value in stored.items() if name not in ROW_COLUMNS}
         return cls(
-            **{name: stored[name] for name in ROW_COLUMNS},
+            **{name: stored[name] for name in ROW_COLUMNS if name in stored},
             own={name: value for name, value in others.items() if name in early},
             relative={name: value for name, value in others.items() if name not in early},
         )
@@ -79,7 +80,7 @@ class MissingModel:
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelInfo:
     """Who a judge or a writer was when the board was made, and how it was called."""
 
@@ -90,9 +91,10 @@ class ModelInfo:
     lab: str | None
     sent: Mapping[str, Any]
     dropped: list[str]
+    served: list[str] = field(default_factory=list)  # the models that its replies named
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WriterInfo(ModelInfo):
     criteria: Mapping[str, float]
     flags: Mapping[str, int]

@@ -45,7 +45,7 @@ class Database:
         with self.reading() as connection:
             reached = ledger_format(connection)
         refuse_newer(self.name, reached)
-        if pending(reached):
+        if pending(reached) and not read_only:
             with self.writing() as connection:
                 migrate_ledger(connection)
 

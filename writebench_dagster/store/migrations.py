@@ -1,7 +1,8 @@
 """Numbered changes to what a workspace stores. Each is applied once, in order, and makes no call.
 
 The ledger and the files can live apart, so each records the number that it has reached. Write every step so
-that it can be repeated: a new store takes them all, and a step on the files may be interrupted.
+that it can be repeated: a new store takes them all, and a step on the files may be interrupted. A read-only
+workspace is not migrated, so the readers must take every earlier format as it is.
 """
 
 import json
@@ -12,6 +13,8 @@ import sqlalchemy as sa
 
 from writebench_dagster.store.files import FORMAT_FILE, Files, format_of
 from writebench_dagster.store.ledger_tables import documents, metadata
+from writebench_dagster.store.rows import STAGE_ROWS
+from writebench_dagster.store.tables import Tables
 
 _LEDGER_FORMAT = {"shelf": "format", "key": "ledger"}
 
@@ -23,7 +26,18 @@ class Migration:
     files: Callable[[Files], None] = lambda files: None
 
 
-MIGRATIONS = [Migration(1, ledger=metadata.create_all)]
+def _rewrite_stage_tables(files: Files) -> None:
+    """Give every file today's columns, so that pandas reads a folder of them as one table."""
+    tables = Tables(files)
+    for path in files.versions("tables"):
+        match path.split("/"):
+            case [_, _, stage, _, _] if stage in STAGE_ROWS:
+                rows = tables.read(path, STAGE_ROWS[stage])
+                if rows or tables.looks_whole(path):  # a damaged one is left for the next run to rebuild
+                    tables.write(path, STAGE_ROWS[stage], rows)
+
+
+MIGRATIONS = [Migration(1, ledger=metadata.create_all), Migration(2, files=_rewrite_stage_tables)]
 
 
 def ledger_format(connection: sa.Connection) -> int:

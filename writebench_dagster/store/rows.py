@@ -1,7 +1,9 @@
 """The rows of the Parquet tables. Their fields are the tables' columns, which docs/storage.md describes."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 # Fields whose columns keep the names of the first format.
 STORED_AS = {"fingerprint": "recipe", "file_fingerprint": "basis"}
@@ -61,10 +63,16 @@ class StageRow(TableRow):
     input_tokens: Annotated[int | None, "Tokens read, cached ones included."] = None
     cached_tokens: Annotated[int | None, "Tokens read from the provider's cache."] = None
     output_tokens: Annotated[int | None, "Tokens written, reasoning included."] = None
-    max_tokens: Annotated[int, "The output cap."]
+    max_tokens: Annotated[int, "The output cap that was sent."]
+    max_tokens_asked: Annotated[int, "The entry's own cap, which is higher if the endpoint had less room."]
     settings: Annotated[str, "The settings that were asked for, as JSON."]
     sent: Annotated[str | None, "The settings that were sent, as JSON."] = None
     dropped: Annotated[list[str], "The settings that the endpoint does not take."] = field(
+        default_factory=list
+    )
+    served: Annotated[list[str], "The models that the replies named."] = field(default_factory=list)
+    hosts: Annotated[list[str], "The hosts that they named."] = field(default_factory=list)
+    system_fingerprints: Annotated[list[str], "The server builds that they named."] = field(
         default_factory=list
     )
     origin: Annotated[str, "call, folder, import or builtin."]
@@ -116,6 +124,17 @@ class MatchupRow(StageRow):
     first_share: Annotated[float | None, "The share that the first draft won, from 0 to 1."]
     margins: Annotated[str | None, "The pluses by criterion, positive for the first draft, as JSON."]
     reply: Annotated[str, "The judge's reply."]
+
+
+def cap_sent(sent: Mapping[str, Any], asked: int) -> int:
+    """Find the output cap among the settings that were sent."""
+    return sent.get("max_tokens") or sent.get("max_completion_tokens") or asked
+
+
+def from_format_1(row: dict[str, Any]) -> dict[str, Any]:
+    """Complete a stage's row of format 1, whose `max_tokens` was the cap asked for."""
+    asked = row["max_tokens"]
+    return row | {"max_tokens_asked": asked, "max_tokens": cap_sent(json.loads(row["sent"] or "{}"), asked)}
 
 
 STAGE_ROWS: dict[str, type[StageRow]] = {kind.table: kind for kind in (DraftRow, JudgmentRow, MatchupRow)}

@@ -29,7 +29,7 @@ class Store:
         self.is_read_only = not settings.config.storage.ledger_url and not self._may_write_ledger()
         self.files = ReadOnlyFiles(open_files(settings)) if self.is_read_only else open_files(settings)
         self.tables = DryRunTables(self.files) if dry_run else Tables(self.files)
-        if (reached := format_of(self.files)) and pending(reached):
+        if (reached := format_of(self.files)) and pending(reached) and not self.is_read_only:
             with self.lease.lock("migration"):
                 migrate_files(self.files)
 

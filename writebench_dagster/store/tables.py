@@ -10,7 +10,7 @@ from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
 from writebench_dagster.store.columns import as_arrow, columns_of
 from writebench_dagster.store.files import Files
-from writebench_dagster.store.rows import TABLES, TableRow
+from writebench_dagster.store.rows import STAGES, TABLES, TableRow, from_format_1
 
 RowT = TypeVar("RowT", bound=TableRow)
 log = logging.getLogger("writebench")
@@ -29,7 +29,7 @@ class Tables:
         content = self.files.read(path)
         try:
             return [] if content is None else list(self._decoded(content, kind.table))
-        except (pa.ArrowException, OSError, ValueError, KeyError):
+        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
             if content is not None and path not in self._named:
                 self._named.add(path)
                 self._set_aside(path, content)
@@ -80,7 +80,10 @@ def _decoded(content: bytes, name: str) -> list[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    kind, columns = TABLES[name], columns_of(TABLES[name])
-    file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
-    table = file.read(use_threads=False).select([column.name for column in columns])
-    return [kind(**row) for row in table.rename_columns([column.field for column in columns]).to_pylist()]
+    kind = TABLES[name]
+    table = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True).read(use_threads=False)
+    fields = {column.name: column.field for column in columns_of(kind) if column.name in table.column_names}
+    rows = table.select(list(fields)).rename_columns(list(fields.values())).to_pylist()
+    # A read-only workspace cannot be migrated, so its rows are completed as they are read.
+    is_format_1 = name in STAGES and "max_tokens_asked" not in fields
+    return [kind(**(from_format_1(row) if is_format_1 else row)) for row in rows]
