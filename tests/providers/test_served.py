@@ -57,7 +57,9 @@ def test_only_a_plainly_different_model_is_another(asked, served, expected):
 
 
 def serving(names, **fields):
-    return lambda call: completion(simulated(call), model=names.get(call.model, call.model), **fields)
+    return lambda call: completion(
+        simulated(call), about={"model": names.get(call.model, call.model), **fields}
+    )
 
 
 def test_a_swapped_judge_is_named_by_run_the_board_and_a_check_until_it_gets_a_revision(space, provider):

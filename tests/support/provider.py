@@ -24,6 +24,7 @@ QUALITY = re.compile(r"\[\[q=([\d.]+)\]\]")
 class Call:
     body: dict
     headers: dict
+    path: str = ""
     at: float = field(default_factory=time.monotonic)
     attempt: int = 1  # how many times this very request has come
     answered: bool = False
@@ -35,7 +36,8 @@ class Call:
     @property
     def text(self):
         """All the messages, joined."""
-        contents = (message["content"] for message in self.body["messages"])
+        contents = [self.body[name] for name in ("prompt", "system") if name in self.body]
+        contents += [message["content"] for message in self.body.get("messages", ())]
         return "\n".join(c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents)
 
     @property
@@ -60,10 +62,30 @@ class Raw:
 DROP, HANG = object(), object()
 
 
-def completion(text, finish="stop", usage=None, **choice):
+@dataclass
+class Stream:
+    """Server-sent events. A dict is sent as JSON, a text as it is, and DROP or HANG ends it so."""
+
+    events: list
+    seconds: float = 0.0  # over which they are spread
+
+
+def completion(text, finish="stop", usage=None, about=None, **choice):
+    """`about` holds the reply's own fields, such as its model."""
     usage = usage or {"prompt_tokens": 100, "completion_tokens": 200}
-    message = {"role": "assistant", "content": text}
-    return Raw(200, {"choices": [{"message": message, "finish_reason": finish, **choice}], "usage": usage})
+    choices = [{"message": {"role": "assistant", "content": text}, "finish_reason": finish, **choice}]
+    return Raw(200, {**(about or {}), "choices": choices, "usage": usage})
+
+
+def streamed(text, model, size, seconds):
+    """The usual reply as a stream, with `size` characters in each event."""
+    about = {"id": "chatcmpl-" + "0" * 29, "object": "chat.completion.chunk", "created": 1798000000}
+    about |= {"model": model, "system_fingerprint": "fp_0123456789"}
+    deltas = [{"delta": {"content": text[at : at + size]}} for at in range(0, len(text), size)]
+    choices = [*deltas, {"delta": {}, "finish_reason": "stop"}]
+    events = [about | {"choices": [{"index": 0, "finish_reason": None} | each]} for each in choices]
+    usage = {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 200}}
+    return Stream([*events, about | usage, "data: [DONE]"], seconds)
 
 
 def error(status, message, headers=None, **fields):
@@ -109,10 +131,15 @@ def rubric_reply(request_text, merit):
 
 
 class Provider:
-    """Set `respond` to a function of a Call that returns a text, a Raw, DROP, HANG, or None for the usual."""
+    """Set `respond` to a function of a Call that returns a text, a Raw, a Stream, DROP, HANG, or None.
 
-    def __init__(self, latency=0.0, words=120):
-        self.latency, self.words = latency, words
+    None is the usual reply: plain JSON, or with `chunk` a stream of that many characters an event.
+    """
+
+    def __init__(self, latency=0.0, words=120, chunk=None):
+        self.latency, self.words, self.chunk = latency, words, chunk
+        self.catalogue = None  # the body of /models
+        self.lookups = []
         self.respond = lambda call: None
         self.calls = []
         self.in_flight = self.most_in_flight = 0
@@ -153,9 +180,13 @@ class Provider:
             writer.close()
 
     async def _exchange(self, reader, writer):
-        lines = (await reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[1:-2]
+        start, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[:-2]
         headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-        call = Call(json.loads(await reader.readexactly(int(headers["content-length"]))), headers)
+        method, path, _ = start.split()
+        if method == "GET":
+            self.lookups.append(Call({}, headers, path))
+            return await _send(writer, Raw(200, self.catalogue) if self.catalogue else Raw(404))
+        call = Call(json.loads(await reader.readexactly(int(headers["content-length"]))), headers, path)
         call.attempt = self._attempts[call.identity] = self._attempts.get(call.identity, 0) + 1
         self.calls.append(call)
         self.in_flight += 1
@@ -166,18 +197,49 @@ class Provider:
                 await reader.read()  # until the client gives up
             if reply is HANG or reply is DROP:
                 return False
+            if reply is None and self.chunk and call.body.get("stream"):
+                reply = streamed(simulated(call, self.words), call.model, self.chunk, self.latency)
+            if isinstance(reply, Stream):
+                call.answered = await _stream(reader, writer, reply)
+                return call.answered
             if not isinstance(reply, Raw):
                 reply = completion(simulated(call, self.words) if reply is None else reply)
             if reply.status == 200:
                 await asyncio.sleep(self.latency)
         finally:
             self.in_flight -= 1
-        body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
-        sent = {"content-type": "application/json", **reply.headers, "content-length": len(body)}
-        head = f"HTTP/1.1 {reply.status} X\r\n" + "".join(
-            f"{name}: {value}\r\n" for name, value in sent.items()
-        )
-        writer.write(head.encode() + b"\r\n" + body)
-        await writer.drain()
+        await _send(writer, reply)
         call.answered = reply.status == 200
         return True
+
+
+async def _send(writer, reply):
+    body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+    sent = {"content-type": "application/json", **reply.headers, "content-length": len(body)}
+    head = f"HTTP/1.1 {reply.status} X\r\n" + "".join(f"{name}: {value}\r\n" for name, value in sent.items())
+    writer.write(head.encode() + b"\r\n" + body)
+    await writer.drain()
+    return True
+
+
+async def _stream(reader, writer, stream):
+    """Send each event as an HTTP chunk of its own, as real servers do, and say whether all were sent."""
+    writer.write(b"HTTP/1.1 200 X\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n")
+    started, due = time.monotonic(), []
+    for number, event in enumerate(stream.events, 1):
+        if event is HANG or event is DROP:
+            writer.writelines(due)
+            await (reader.read() if event is HANG else writer.drain())
+            return False
+        if isinstance(event, dict):
+            named = f"event: {event['type']}\n" if "type" in event else ""
+            event = f"{named}data: {json.dumps(event, ensure_ascii=False)}"
+        content = f"{event}\n\n".encode()
+        due.append(b"%x\r\n%s\r\n" % (len(content), content))
+        if (wait := started + stream.seconds * number / len(stream.events) - time.monotonic()) > 0.01:
+            writer.writelines(due)
+            due = []
+            await asyncio.sleep(wait)
+    writer.writelines([*due, b"0\r\n\r\n"])
+    await writer.drain()
+    return True

@@ -11,9 +11,10 @@ from writebench_dagster.api.records import Estimate, Spending, StageEstimate, Te
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Tally
-from writebench_dagster.calls.readiness import faults_of
+from writebench_dagster.calls.readiness import faults_of, warnings_of
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import Declined, InputError
+from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.prices import has_price
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.ledger import Budget
@@ -52,7 +53,7 @@ def spend(settings: Settings, work: Work[T], terms: Terms) -> tuple[T | None, Sp
         budget, models = _budget(workspace, terms), work.may_call(workspace)
         # A fault may yet be harmless, if the ledger has all that its model would be asked.
         needs_estimate = models is None or (models and observer.wants_estimate) or terms.upgrade_data
-        if needs_estimate or faults_of(settings, budget, models or ()):
+        if needs_estimate or faults_of(settings, Catalogues(settings), budget, models or ()):
             price = estimate(settings, work, terms)
             if price.cost_usd != 0 and not observer.approves(price):
                 raise Declined("Nothing was spent.")
@@ -68,9 +69,11 @@ def estimate(settings: Settings, work: Work[Any], terms: Terms) -> Estimate:
     for purpose, tally in caller.tallies.items():
         by_stage[purpose.suite, purpose.stage].append(tally)
     stages = tuple(StageEstimate(*stage, **_totals(Tally.of(each))) for stage, each in by_stage.items())
-    price = Estimate(**spending_fields(replace(report([caller]), summary=_priced(caller))), stages=stages)
+    models, catalogues = caller.called.values(), caller.catalogues
+    totals = replace(report([caller]), summary=_priced(caller))
+    price = Estimate(**spending_fields(totals), stages=stages)
     terms.observer.estimated(plan, price)
-    if faults := faults_of(settings, caller.budget, caller.would_call.values(), needs_keys=not terms.dry_run):
+    if faults := faults_of(settings, catalogues, caller.budget, models, will_call=not terms.dry_run):
         raise InputError("\n".join(faults))
     return price
 
@@ -100,7 +103,11 @@ def report(callers: Sequence[Caller]) -> Spending:
         missing.append(f"{others} more calls; see the tables' error column.")
     if earlier := sum(caller.untouched.failed for caller in callers):
         missing.append(f"{earlier} calls that were given up in an earlier run.")
-    return Spending(**_totals(total), summary=summary, stopped=stopped, missing=tuple(missing))
+    called = (warnings_of(caller.catalogues, caller.called.values()) for caller in callers)
+    warnings = tuple(dict.fromkeys(warning for each in called for warning in each if warning not in stopped))
+    return Spending(
+        **_totals(total), summary=summary, stopped=stopped, missing=tuple(missing), warnings=warnings
+    )
 
 
 def _budget(workspace: OpenWorkspace, terms: Terms) -> Budget:
@@ -121,7 +128,10 @@ def _totals(tally: Tally) -> dict[str, Any]:
 def _priced(caller: DryRunCaller) -> str:
     total, budget = caller.total, caller.budget.usd
     if total.unpriced:
-        unknown = ", ".join(model.name for model in caller.would_call.values() if not has_price(model))
+        models = caller.called.values()
+        unknown = ", ".join(
+            model.name for model in models if not has_price(model, caller.catalogues.price(model))
+        )
         return f"About {total.calls:,} calls. The cost is unknown, since there is no price for {unknown}."
     text = f"About {total.calls:,} calls, for about {dollars(total.known_usd)}."
     if budget is not None and total.known_usd > budget:

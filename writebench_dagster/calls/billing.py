@@ -4,28 +4,42 @@ import json
 from functools import cached_property
 
 from writebench_dagster.calls.replies import stored_reply
+from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.prices import price_of, worst_case
-from writebench_dagster.providers.types import Model, Reply, Request
+from writebench_dagster.providers.types import Failure, Model, Reply, Request
+from writebench_dagster.records import fingerprint
 from writebench_dagster.store.ledger import Bill, Budget, Claim, Ruling
+from writebench_dagster.store.rows import cap_sent
 from writebench_dagster.store.stores import Store
 
 _OVERRUNS = "dearest"  # the collection's name in the first format
 
 
 class Billing:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, catalogues: Catalogues) -> None:
+        self._store, self._catalogues = store, catalogues
 
     @cached_property
-    def _overruns(self) -> dict[str, float]:
-        """By model key, the highest cost of a reply that passed its reservation; 0 if none has."""
-        return {key: json.loads(usd) for key, usd in self._store.documents.texts(_OVERRUNS).items()}
+    def _overruns(self) -> dict[str, dict[str, float]]:
+        """By model key and then by terms, the highest cost of a reply that passed its reservation, or 0."""
+        stored = {key: json.loads(text) for key, text in self._store.documents.texts(_OVERRUNS).items()}
+        return {key: each if isinstance(each, dict) else {"": each} for key, each in stored.items()}
 
-    def has_billed(self, model: Model) -> bool:
-        return model.key in self._overruns
+    def worst_case(self, request: Request) -> float | None:
+        return worst_case(request, self._catalogues.price(request.model))
 
-    def reservation(self, model: Model, worst_usd: float) -> float:
-        return max(worst_usd, 2 * self._overruns.get(model.key, 0))
+    def may_cost_more(self, request: Request) -> bool:
+        """Say whether the price is in doubt until a reply has come on the entry's present terms."""
+        model = request.model
+        overruns = self._overruns.get(model.key, {})
+        may_be_a_paid_proxy = model.config.price is None and self.worst_case(request) == 0
+        return _terms(model) not in overruns and (may_be_a_paid_proxy or any(overruns.values()))
+
+    def reservation(self, model: Model, worst_usd: float, budget: Budget) -> float:
+        """Reserve twice the largest overrun, though not so much that the margin alone bars every call."""
+        overrun = self._overruns.get(model.key, {}).get(_terms(model), 0.0)
+        limits = (limit for limit in (budget.usd, budget.total_usd) if limit is not None)
+        return max(worst_usd, overrun, min([2 * overrun, *limits]))
 
     def bill(
         self, request: Request, reply: Reply, claim: Claim, latency: float, fault: str | None = None
@@ -34,27 +48,39 @@ class Billing:
         model, usage, scrub = request.model, reply.usage, self._store.settings.scrub
         cost = reply.cost_usd
         if cost is None and usage:
-            cost = price_of(model, usage)
-        elif cost is None and worst_case(request) == 0:
+            cost = price_of(model, usage, self._catalogues.price(model))
+        elif cost is None and self.worst_case(request) == 0:
             cost = 0.0
         overrun = cost if cost is not None and cost > claim.reserved_usd else 0.0
-        if overrun > self._overruns.get(model.key, -1):
-            self._overruns[model.key] = overrun
+        overruns = self._overruns.setdefault(model.key, {})
+        if overrun > overruns.get(_terms(model), -1):
+            overruns[_terms(model)] = overrun
             # The reply matters more, and its own write reports any fault.
-            self._store.documents.cache(_OVERRUNS, {model.key: overrun})
+            self._store.documents.cache(_OVERRUNS, {model.key: overruns})
         return Bill(
             state="answered",
             charged_usd=claim.reserved_usd if cost is None else cost,
             cost_usd=cost,
             latency=latency,
-            max_tokens=model.max_tokens,
+            max_tokens=cap_sent(reply.sent, model.max_tokens),
             input_tokens=usage.input_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
-            reply=stored_reply(self._store.settings, reply, fault),
+            reply=stored_reply(self._store.settings, request, reply, fault),
             url=scrub(model.endpoint.base_url) if model.endpoint else None,
             request=scrub(json.dumps(reply.body)),
             response=scrub(reply.response),
         )
+
+    def lost(self, claim: Claim, failure: Failure) -> Bill:
+        """Charge the whole reservation for a reply that may have been billed and never came."""
+        fault = self._store.settings.scrub(str(failure))
+        return Bill("lost", claim.reserved_usd, reply=json.dumps({"fault": fault}))
+
+
+def _terms(model: Model) -> str:
+    """Fingerprint what a call's cost depends on and its key does not."""
+    price, endpoint = model.config.price, model.endpoint
+    return fingerprint(price and price.model_dump(), model.max_tokens, endpoint and endpoint.base_url)
 
 
 def over_budget(budget: Budget, ruling: Ruling, claim: Claim) -> str:

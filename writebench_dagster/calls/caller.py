@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from writebench_dagster.calls.halts import Halts
 from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.calls.replies import read_replies
-from writebench_dagster.calls.sender import Sender
+from writebench_dagster.calls.sender import Order, Sender
+from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import Budget
@@ -45,7 +46,10 @@ class Caller:
         self.ended: Counter[tuple[str, str]] = Counter()
         self.on_interrupt: Callable[[int], None] = lambda in_flight: None
         self.watch: Callable[[], None] = lambda: None  # called now and then; it may raise to interrupt
-        self._sender = Sender(store, budget, self.halts)
+        self.catalogues = Catalogues(store.settings)
+        self.called: dict[tuple[str, str], Model] = {}  # by provider and name
+        self._sender = Sender(store, budget, self.halts, self.catalogues)
+        self._early: dict[str, tuple[Outcome[Any], bool]] = {}  # by key, with whether it was paid for
         self._retried: set[str] = set()
         self._admission: dict[str, asyncio.Semaphore] = {}
 
@@ -126,32 +130,57 @@ class Caller:
 
         `usual_tokens` is a dry run's guess at the reply's length.
         """
-        tally, has_paid = self.tallies[purpose], False
-        may_call = may_call and self.allows(request)
+        early = None if purpose.is_early else self._early.pop(request.key, None)
+        outcome, has_paid = early or await self._answer(
+            request, purpose, read, may_call and self.allows(request)
+        )
+        if outcome.status == "stopped":
+            return outcome
+        if purpose.is_early:
+            self._early.setdefault(request.key, (outcome, has_paid))
+        elif outcome.status == "ok":
+            self.tallies[purpose].reused += not has_paid
+        else:
+            self.count_failure(purpose, request.model.name, outcome.error)
+        return outcome
+
+    async def _answer(
+        self, request: Request, purpose: Purpose, read: Callable[[Answer], T], may_call: bool
+    ) -> tuple[Outcome[T], bool]:
+        """Read the ledger and pay by turns, until there is an outcome. Also say whether we paid."""
+        model, tally = request.model, self.tallies[replace(purpose, is_early=False)]
+        probation, has_paid, has_sent = self._sender.probation(model, purpose), False, False
         while True:
             paid = self.store.ledger.history(request.key)
             outcome, tries = read_replies(paid, request, read)
             if outcome.status == "ok":
-                tally.reused += not has_paid
-                return outcome
+                probation.has_passed = True
+                if has_sent or not (may_call and self._wants_room(outcome, request)):
+                    return outcome, has_paid
+                request, tries = replace(request, cut_at=outcome.cut_at), []
+            elif has_paid and outcome.error:
+                probation.unusable(request.key, outcome.error, outcome.text)
             if may_call and self.retry_failed and request.key not in self._retried:
                 self._retried.add(request.key)
                 if len(tries) >= TRIES:
                     self.store.ledger.retire(tries)
                     tries = []
             if len(tries) >= TRIES:
-                outcome = replace(outcome, status="given_up")
-            elif not may_call:
-                return outcome
-            else:
-                sent = await self._sender.send(request, purpose, len(paid), tally)
-                if sent.status == "ok":
-                    has_paid = has_paid or bool(sent.calls)
-                    continue
-                outcome = replace(outcome, status=sent.status, error=sent.error, overflowed=sent.overflowed)
-            if outcome.status != "stopped":
-                self.count_failure(purpose, request.model.name, outcome.error)
-            return outcome
+                return replace(outcome, status="given_up"), has_paid
+            if not may_call:
+                return outcome, has_paid
+            self.called[model.config.provider, model.name] = model
+            sent = await self._sender.send(Order(request, purpose, tally, len(paid), TRIES - len(tries)))
+            has_paid, has_sent = has_paid or bool(sent.calls), True
+            if sent.status != "ok":
+                failed = replace(outcome, status=sent.status, value=None, error=sent.error or outcome.error)
+                return replace(failed, overflowed=sent.overflowed), has_paid
+
+    def _wants_room(self, outcome: Outcome[Any], request: Request) -> bool:
+        """Say whether a reply that was cut off is to be asked for again, in case it has more room now."""
+        cap = request.model.max_tokens
+        may_grow = outcome.cap_asked < cap or (self.retry_failed and request.key not in self._retried)
+        return outcome.status == "ok" and 0 < outcome.cut_at < cap and may_grow
 
     def count_failure(self, purpose: Purpose, name: str, error: str | None) -> None:
         self.tallies[purpose].failed += 1

@@ -8,7 +8,7 @@ from writebench_dagster.calls.outcomes import Outcome, Purpose
 from writebench_dagster.calls.replies import read_replies
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.prices import likely_cost
-from writebench_dagster.providers.types import Model, Request
+from writebench_dagster.providers.types import Request
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import Budget
 from writebench_dagster.store.stores import Store
@@ -22,7 +22,6 @@ class DryRunCaller(Caller):
     def __init__(self, store: Store, budget: Budget, retry_failed: bool = False) -> None:
         assert store.is_dry_run, "stand-in texts must never be stored"
         super().__init__(store, budget, retry_failed)
-        self.would_call: dict[tuple[str, str], Model] = {}  # by provider and name
         self._priced: set[str] = set()
         self._usual_tokens: dict[tuple[str, str, str], float | None] = {}
 
@@ -35,7 +34,8 @@ class DryRunCaller(Caller):
         may_call: bool = True,
     ) -> Outcome[T]:
         outcome, tries = read_replies(self.store.ledger.history(request.key), request, read)
-        if not may_call or outcome.status == "ok" or (len(tries) >= TRIES and not self.retry_failed):
+        is_settled = outcome.status == "ok" or (len(tries) >= TRIES and not self.retry_failed)
+        if not may_call or (is_settled and not self._wants_room(outcome, request)):
             return await super().ask(request, purpose, read, may_call=False)
         if request.key not in self._priced:
             self._priced.add(request.key)
@@ -53,9 +53,10 @@ class DryRunCaller(Caller):
         if who not in self._usual_tokens:
             self._usual_tokens[who] = self.store.ledger.usual_output_tokens(*who)
         reasons = model.config.effort not in (None, "none")
-        cost = likely_cost(request, self._usual_tokens[who] or usual_tokens * (3 if reasons else 1))
+        tokens = self._usual_tokens[who] or usual_tokens * (3 if reasons else 1)
+        cost = likely_cost(request, tokens, self.catalogues.price(model))
         self.tallies[purpose].paid(None if cost is None else cost * calls, calls)
-        self.would_call[model.config.provider, model.name] = model
+        self.called[model.config.provider, model.name] = model
 
 
 def stand_in(tokens: int) -> str:

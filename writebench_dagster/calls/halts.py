@@ -19,10 +19,11 @@ class Halts:
     def __init__(self) -> None:
         self._active: dict[tuple[str, str], Halt] = {}  # by provider and model key; "" is all of them
         self._lifted: dict[tuple[str, str], Halt] = {}
+        self._noted: dict[object, Halt] = {}
 
     @property
     def causes(self) -> list[Halt]:
-        return list(dict.fromkeys([*self._lifted.values(), *self._active.values()]))
+        return list(dict.fromkeys([*self._lifted.values(), *self._active.values(), *self._noted.values()]))
 
     def covers(self, model: Model) -> bool:
         provider = model.config.provider
@@ -48,7 +49,11 @@ class Halts:
             self.stop_provider(model, failure.cause, f"{provider}: {error}.{fix}")
         else:
             wait = f"asks for a wait of {failure.retry_after:.0f} s ({error}). Run again after that."
-            self.stop_provider(model, "rate_limit", f"{provider} {wait}")
+            self.stop_model(model, "rate_limit", f"{model.name} {wait}")  # limits are by model
+
+    def note(self, about: object, cause: str, message: str) -> None:
+        """Report calls that are being held back by other means."""
+        self._noted.setdefault(about, Halt(cause, message))
 
     def lift(self, cause: str) -> None:
         """Let the calls that this cause stopped go on. It is still reported."""

@@ -19,6 +19,7 @@ class Purpose:
     stage: str
     model: str = ""
     iteration: int = 0
+    is_early: bool = False  # made ahead of its stage, which will count how it turned out
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Outcome(Generic[T]):
     sent: Mapping[str, Any] = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
     overflowed: bool = False
+    cut_at: int = 0  # the cap that was sent, if the reply was cut off
+    cap_asked: int = 0  # the entry's own at the time
     served: Served = field(default_factory=Served)
     origin: str = "call"  # or import, or builtin
     key: str = ""  # of its request; a score that is worked out in code has none

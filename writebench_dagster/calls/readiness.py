@@ -1,16 +1,23 @@
-"""What would stop a call before it is sent: a missing key, or a budget with no price."""
+"""What would stop a call before it is sent: a missing key, an unknown id, or a budget with no price."""
 
 from collections.abc import Iterable
+from datetime import date, timedelta
 
+from writebench_dagster.config.known_models import last_day
 from writebench_dagster.config.load import Settings
+from writebench_dagster.config.validation import nearest
+from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.prices import has_price
+from writebench_dagster.providers.quirks import quirks_of
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.ledger import Budget
+
+RETIRING_SOON = timedelta(days=60)
 
 
 def key_fault(settings: Settings, model: Model) -> str | None:
     variable = model.endpoint.api_key_env if model.endpoint else None
-    key = settings.variables.get(variable or "", "").strip()
+    key = settings.key_of(model.endpoint)
     if variable and not key:
         return f"{model.name} needs the key {variable}. Export it, or add {variable}=... to .env."
     if not (key.isascii() and key.isprintable()):
@@ -25,14 +32,51 @@ def unknown_price(model: Model) -> str:
     )
 
 
+def id_fault(catalogues: Catalogues, model: Model) -> str | None:
+    if not catalogues.omits(model):
+        return None
+    return (
+        f"{model.config.provider} does not list {model.config.id}. "
+        f"{nearest(model.config.id, catalogues.of(model))} "
+        "Correct the id, or set frozen = true on a writer that has been retired. If the list is wrong, set "
+        "catalogue = false on the provider."
+    )
+
+
+def retirement(catalogues: Catalogues, model: Model) -> str | None:
+    """Say that a model is retired, or soon will be."""
+    listing = catalogues.listing(model)
+    # A maker's date does not bind a gateway or a cloud, which keep their own.
+    day = (listing and listing.last_day) or (
+        last_day(model.config.id) if quirks_of(model).priced_as else None
+    )
+    if day is None or day - date.today() > RETIRING_SOON:
+        return None
+    if day < date.today():
+        return f"{model.name} was retired on {day}, so its calls may fail or go to another model. Replace it."
+    return f"{model.name} will be retired on {day}. Finish its calls before then, or choose another."
+
+
 def faults_of(
-    settings: Settings, budget: Budget, models: Iterable[Model], needs_keys: bool = True
+    settings: Settings,
+    catalogues: Catalogues,
+    budget: Budget,
+    models: Iterable[Model],
+    will_call: bool = True,
 ) -> list[str]:
-    """List what would stop the calls to these models."""
+    """List what would stop the calls to these models. An estimate needs only their prices."""
     faults = []
     for model in models:
-        if budget.is_set and not has_price(model):
+        is_unpriced = budget.is_set and not has_price(model, catalogues.price(model))
+        if (will_call or is_unpriced) and (fault := id_fault(catalogues, model)):
+            faults.append(fault)
+        elif is_unpriced:
             faults.append(unknown_price(model))
-        if needs_keys and (fault := key_fault(settings, model)):
+        if will_call and (fault := key_fault(settings, model)):
             faults.append(fault)
     return list(dict.fromkeys(faults))
+
+
+def warnings_of(catalogues: Catalogues, models: Iterable[Model]) -> tuple[str, ...]:
+    found = (warn(catalogues, model) for model in models for warn in (retirement, id_fault))
+    return tuple(dict.fromkeys(filter(None, found)))

@@ -11,18 +11,19 @@ from writebench_dagster.errors import Unreadable
 from writebench_dagster.providers.types import Reply, Request, Served, Usage
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import PaidReply
+from writebench_dagster.store.rows import cap_sent
 
 T = TypeVar("T")
 SHORTEST_REAL_KEY = 16  # local servers take placeholders such as "secret", which a story may well hold
 
 
-def stored_reply(settings: Settings, reply: Reply, fault: str | None) -> str:
+def stored_reply(settings: Settings, request: Request, reply: Reply, fault: str | None) -> str:
     """Encode a reply, with no key in it."""
-    asked = {name: value for name, value in reply.body.items() if name != "messages"}
     stored = {
         **vars(reply.answer),
         "usage": reply.usage and asdict(reply.usage),
-        "sent": json.loads(settings.scrub(json.dumps(asked))),
+        "sent": json.loads(settings.scrub(json.dumps(reply.sent))),
+        "max_tokens_asked": request.model.max_tokens,
         "dropped": reply.dropped,
         "overflowed": reply.overflowed,
         "served": asdict(reply.served),
@@ -34,14 +35,25 @@ def stored_reply(settings: Settings, reply: Reply, fault: str | None) -> str:
 def read_replies(
     paid: Sequence[PaidReply], request: Request, read: Callable[[Answer], T]
 ) -> tuple[Outcome[T], list[PaidReply]]:
-    """Find the first reply that `read` accepts. Also list the unusable ones, which count as tries."""
+    """Find the first reply that `read` accepts. Also list the tries: unusable replies, and lost ones.
+
+    A reply that was cut off gives way to one that had more room.
+    """
     outcome: Outcome[T] = Outcome("stopped", key=request.key)
-    tries = []
+    arrived, tries = [each for each in paid if not each.is_lost], []
+    most_room = max(
+        (_cap_sent(each) for each in arrived if not each.reply["fault"] and each.reply["text"]), default=0
+    )
     for each in paid:
         reply = each.reply
+        if each.is_lost:
+            outcome = replace(outcome, error=reply["fault"])
+            tries += [] if each.retired else [each]
+            continue
         logprobs = tuple(tuple((token, chance) for token, chance in top) for top in reply["logprobs"])
         answer = Answer(reply["text"], reply["cut_off"], reply["refused"], logprobs)
-        if answer.cut_off and each.max_tokens < request.model.max_tokens:
+        cap, cap_asked = _cap_sent(each), reply.get("max_tokens_asked", each.max_tokens)
+        if answer.cut_off and cap < most_room and answer.text:
             continue
         outcome = replace(
             outcome,
@@ -51,17 +63,25 @@ def read_replies(
             dropped=tuple(reply["dropped"]),
             overflowed=reply["overflowed"],
             served=Served(**reply.get("served", {})),
+            cut_at=cap if answer.cut_off else 0,
+            cap_asked=cap_asked,
         )
         try:
             if reply["fault"]:
                 raise Unreadable(reply["fault"])
             if answer.cut_off and not answer.text:
-                cap = request.model.max_tokens
                 raise Unreadable(f"its reasoning used up the cap of {cap} tokens; raise its max_tokens")
             outcome = replace(outcome, status="ok", value=read(answer), error=None)
             break
         except Unreadable as fault:
-            outcome = replace(outcome, error=str(fault), unreadable=outcome.unreadable + 1)
-            if not each.retired:
-                tries.append(each)
-    return replace(outcome, calls=len(paid), cost_usd=total_cost(each.cost_usd for each in paid)), tries
+            outcome = replace(outcome, error=str(fault))
+            if not (answer.cut_off and cap_asked < request.model.max_tokens):
+                outcome = replace(outcome, unreadable=outcome.unreadable + 1)
+                tries += [] if each.retired else [each]
+    cost = total_cost(each.cost_usd for each in arrived)
+    return replace(outcome, calls=len(arrived), cost_usd=cost), tries
+
+
+def _cap_sent(paid: PaidReply) -> int:
+    """Format 1 kept the cap that was sent only among the settings."""
+    return cap_sent(paid.reply["sent"], paid.max_tokens)

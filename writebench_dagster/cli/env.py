@@ -22,11 +22,14 @@ from writebench_dagster.cli.output import (
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
+from writebench_dagster.config.known_models import known_models
 
 
 def env(
     environment: Annotated[str, typer.Argument(help="creative-writing or check-creativity.")],
-    model: Annotated[str, typer.Option("--model", "-m", help="The writer's id.")] = "gpt-4.1-mini",
+    model: Annotated[str, typer.Option("--model", "-m", help="The writer's id.")] = known_models()["env"][
+        "model"
+    ],
     examples: Annotated[int, typer.Option("--num-examples", "-n", help="Prompts; -1 is all.")] = 5,
     rollouts: Annotated[
         int, typer.Option("--rollouts-per-example", "-r", min=1, max=100, help="Drafts for each prompt.")

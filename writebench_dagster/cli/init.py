@@ -16,12 +16,16 @@ from writebench_dagster.cli.output import (
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, print_problems
-from writebench_dagster.config.load import CONFIG_NAME
+from writebench_dagster.config.load import CONFIG_NAME, variables_in
+from writebench_dagster.config.starter import choose_starter
 from writebench_dagster.errors import InputError
-from writebench_dagster.readers.bundled import bundled_files
 
 
 def init(
+    provider: Annotated[
+        str | None,
+        typer.Option(help="openrouter, openai, anthropic, gemini or ollama. Default: the first with a key."),
+    ] = None,
     voice: Annotated[
         bool,
         typer.Option("--voice", help="Also make a voice folder, to fill with guides, past pieces and tasks."),
@@ -51,13 +55,15 @@ def init(
         raise InputError("--from and --example each fill the voice folder. Choose one.")
     if not source and (model or tasks or dry_run or retry_failed or budget is not None):
         raise InputError("Only `init --voice --from FOLDER` calls a model. Add --from, or drop its options.")
+    if provider and (voice or example or source):
+        raise InputError("--provider goes with a plain `init`. Run that first, and then `init --voice`.")
     if source:
         terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan} {price.summary}"))
         _draft_voice(source, model, tasks, Terms(terminal, budget, retry_failed, dry_run))
     elif voice or example:
         _start_voice(example)
     else:
-        _write_config()
+        _write_config(provider)
 
 
 def _start_voice(example: bool) -> None:
@@ -92,14 +98,15 @@ def _draft_voice(source: Path, model: str | None, tasks: int | None, terms: Term
         raise typer.Exit(INCOMPLETE)
 
 
-def _write_config() -> None:
+def _write_config(provider: str | None) -> None:
+    starter = choose_starter(variables_in(Path()), provider)
     try:
         with Path(CONFIG_NAME).open("x", encoding="utf-8") as file:
-            file.write(bundled_files("init")[CONFIG_NAME])
+            file.write(starter.text)
     except FileExistsError:
         raise InputError(
             f"There is a {CONFIG_NAME} here already. Edit it, or start in another folder."
         ) from None
     except OSError as error:
         raise InputError(f"{CONFIG_NAME} cannot be written here: {error.strerror}.") from None
-    say(f"Wrote {CONFIG_NAME}. Put OPENROUTER_API_KEY=... in .env, and then: writebench run")
+    say(f"Wrote {CONFIG_NAME}, for {starter.provider}. {starter.advice}")

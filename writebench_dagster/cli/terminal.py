@@ -75,7 +75,7 @@ def print_problems(result: Spending, command: str) -> None:
         from writebench_dagster.calls.caller import TRIES
 
         note(
-            f"Running it again retries failures, but a call with {TRIES} unusable replies "
+            f"Running it again retries failures, but a call with {TRIES} unusable or lost replies "
             f"waits for `{command} --retry-failed`."
         )
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_plus
 
-from writebench_dagster.config.schema import Config, ModelConfig
+from writebench_dagster.config.schema import Config, ModelConfig, ProviderConfig
 from writebench_dagster.config.validation import nearest, validate
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import read_env, read_toml
@@ -43,6 +44,9 @@ class Settings:
     def changed(self, **keys: Any) -> "Settings":
         """Copy the settings, with other values for these top-level keys of the config."""
         return replace(self, config=self.config.model_copy(update=keys))
+
+    def key_of(self, endpoint: ProviderConfig | None) -> str:
+        return self.variables.get(endpoint.api_key_env or "", "").strip() if endpoint else ""
 
     def scrub(self, text: str, shortest: int = 0) -> str:
         for secret in self.secrets:
@@ -82,6 +86,10 @@ def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAM
     names |= {provider.api_key_env for provider in config.providers.values() if provider.api_key_env}
     names |= {str(v) for table in config.suites.values() for k, v in table.items() if k.endswith("_key_var")}
     secrets = {variables.get(name, "").strip() for name in names}
+    for provider in config.providers.values():
+        values = [*provider.headers.values(), *provider.query.values()]
+        # An error may quote a value as it was sent, or the token without its scheme.
+        secrets |= {form for v in values for form in (v, quote_plus(v), re.sub(r"^(Bearer|Basic) ", "", v))}
     return Settings(root, config, variables, tuple(sorted((s for s in secrets if len(s) > 5), key=len)[::-1]))
 
 

@@ -1,10 +1,15 @@
 """The keys of writebench.toml."""
 
+import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Api = Literal["chat", "completions", "messages"]
+_PATHS: dict[str, Api] = {"/chat/completions": "chat", "/completions": "completions", "/messages": "messages"}
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 
 
 class ConfigTable(BaseModel):
@@ -25,11 +30,36 @@ class Price(ConfigTable):
 class ProviderConfig(ConfigTable):
     base_url: str
     api_key_env: str | None = None
+    api: Api | None = None  # default: the dialect's
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    query: dict[str, str] = Field(default_factory=dict, repr=False)
+    stream: bool = True
+    catalogue: bool = True
     concurrency: int = Field(default=16, ge=1, le=5000)
     timeout: float = Field(default=600, gt=0)
+    silence_timeout: float | None = Field(default=None, gt=0)  # default: half of `timeout`
     max_retries: int = Field(default=5, ge=0, le=100)
     retry_delay: float = Field(default=0.5, ge=0)
     dialect: Literal["openai", "openrouter", "anthropic", "gemini", "ollama", "generic"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _api_from_address(cls, table: Any) -> Any:
+        """Take a whole address, as providers' docs give it, for its base and its API."""
+        if isinstance(table, dict) and isinstance(url := table.get("base_url"), str):
+            url = url.strip().rstrip("/")
+            for path, api in _PATHS.items():
+                if url.endswith(path):
+                    return {**table, "base_url": url.removesuffix(path), "api": table.get("api") or api}
+        return table
+
+    @field_validator("headers")
+    @classmethod
+    def _sendable(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, value in headers.items():
+            if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.strip().isprintable()):
+                raise ValueError('must be names with one line of ASCII each, such as { api-key = "${KEY}" }')
+        return {name: value.strip() for name, value in headers.items()}
 
     @field_validator("base_url")
     @classmethod
@@ -38,8 +68,10 @@ class ProviderConfig(ConfigTable):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be an address such as http://127.0.0.1:8000/v1")
         if parts.username or parts.password or parts.query:
-            raise ValueError("must hold no password or query; put the key in a variable and set api_key_env")
-        return url.strip().rstrip("/").removesuffix("/chat/completions")
+            raise ValueError(
+                "must hold no password or query; a key goes in api_key_env, and the rest in query"
+            )
+        return url.strip().rstrip("/")
 
     @field_validator("api_key_env")
     @classmethod

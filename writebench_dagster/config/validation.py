@@ -10,6 +10,26 @@ from pydantic import BaseModel, ValidationError
 from writebench_dagster.errors import InputError
 
 TableT = TypeVar("TableT", bound=BaseModel)
+_REQUEST_FIELDS = (
+    *(
+        "top_p",
+        "top_k",
+        "typical_p",
+        "seed",
+        "stop",
+        "logit_bias",
+        "response_format",
+        "thinking",
+        "reasoning",
+    ),
+    *(
+        "presence_penalty",
+        "frequency_penalty",
+        "repetition_penalty",
+        "repeat_penalty",
+        "chat_template_kwargs",
+    ),
+)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -38,6 +58,8 @@ def _describe(schema: type[BaseModel], fault: Mapping[str, Any], within: str) ->
     if fault["type"] == "extra_forbidden":
         if path[-1] == "api_key":
             return f"{key} is not a key. Put the secret in .env, and its variable's name in api_key_env."
+        if path[0] in ("models", "judges") and len(path) == 3 and path[-1] in _REQUEST_FIELDS:
+            return f"{key} is not a key. Send it with extra_body = {{ {path[-1]} = ... }}."
         if (within or len(path) > 1) and str(path[-1]).endswith("budget_usd"):
             return f"{key} belongs at the top of the file, above the first [table]."
         return f"{key} is not a key. {nearest(str(path[-1]), _keys_at(schema, path[:-1]))}"

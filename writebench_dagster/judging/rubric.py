@@ -22,10 +22,10 @@ _DRESS = r"[ \t*_`\"'“”‘’\u00a0]{0,40}+"
 _SEPARATOR = r"[-–—:：|=](?:(?<![-–—])|(?=[ \t]))"  # a dash only before a space
 _LABEL = rf"(?:score{_DRESS}:?{_DRESS})?"
 _VALUE = re.compile(
-    rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}+{_LABEL}[\[({{]?{_DRESS}{_LABEL}"
+    rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}+{_LABEL}[\[({{]{{0,2}}+{_DRESS}{_LABEL}"
     r"(?:(?P<skipped>n/?a\b|not applicable|null\b)"
     r"|(?P<number>\d{1,6}(?:\.\d{1,6}|,\d(?!\d))?)(?!\d|[.,]\d)"
-    rf"(?:{_DRESS}\]?{_DRESS}\(?(?:/|out of){_DRESS}(?P<top>\d{{1,6}}))?)",
+    rf"(?:{_DRESS}\]{{0,2}}+{_DRESS}\(?(?:/|out of){_DRESS}(?P<top>\d{{1,6}}))?)",
     re.I,
 )
 _MAY_HOLD_SCORES = re.compile(f"{_SEPARATOR}(?i:{_VALUE.pattern})")
@@ -37,6 +37,12 @@ _LIST_ITEM = re.compile(r"[.)][ \t]{1,8}+\S")
 # A name counts at the start of a line or a clause, so that "Not Coherent: 3" is no score for Coherent.
 _CLAUSE_START = re.compile(r"(?:^|[,;:|{\].\d])[\W_]*+$")
 _LINE_START = re.compile(r"[-–•#*_|\d.) \t]*+$")
+# A line that is only a title, and the line in its section that gives a score.
+_TITLE = re.compile(r"^[ \t]{0,8}+(?:#{1,6}+|\*\*)?[#*_\d.) \t]{0,12}+([^\n:]{1,80}?)[*_: \t\r]{0,8}+$", re.M)
+_SCORE_LINE = re.compile(
+    rf"(?:^|(?<=[.!?] ))[-•]?{_DRESS}(?:final )?(?:score|rating){_DRESS}{_SEPARATOR}", re.I | re.M
+)
+_ASIDE = re.compile(r" \([^()]*+\)$")
 _CONNECTIVES = ("and", "or")  # judges also write them as & and /
 
 
@@ -140,6 +146,22 @@ class Rubric:
         return re.compile(rf"(?<![^\W_])({names}){_DRESS}{aside}{_DRESS}{_SEPARATOR}", re.I)
 
     def _entries(self, text: str) -> Iterator[_Entry]:
+        yield from self._section_entries(text)
+        yield from self._line_entries(text)
+
+    def _section_entries(self, text: str) -> Iterator[_Entry]:
+        """Find the scores that stand on a later line, under their criterion's name as a title."""
+        if not _SCORE_LINE.search(text):
+            return
+        titles = [(found, self.named(_ASIDE.sub("", found[1]))) for found in _TITLE.finditer(text)]
+        titles = [(found, name) for found, name in titles if name or found[0].lstrip().startswith("#")]
+        ends = [*(found.start() for found, _ in titles[1:]), len(text)]
+        for (title, name), end in zip(titles, ends, strict=False):
+            label = _SCORE_LINE.search(text, title.end(), end) if name else None
+            if name and label and (value := _VALUE.match(text, label.end())):
+                yield from self._entry(name, text, value, opens_line=True)
+
+    def _line_entries(self, text: str) -> Iterator[_Entry]:
         # Looking for the names is slow, and most of a draft has nothing like a score to go with one.
         end = max((match.end() for match in _MAY_HOLD_SCORES.finditer(text)), default=0)
         for match in self._names.finditer(text, 0, end):
@@ -148,11 +170,13 @@ class Rubric:
             name = self.named(match[1])
             if not (value and name and _CLAUSE_START.search(before)):
                 continue
-            opens_line = _LINE_START.match(before) is not None
-            if value["skipped"]:
-                yield _Entry(name, None, opens_line)
-            elif (score := self._score(text, value)) is not None:
-                yield _Entry(name, score, opens_line)
+            yield from self._entry(name, text, value, _LINE_START.match(before) is not None)
+
+    def _entry(self, name: str, text: str, value: re.Match[str], opens_line: bool) -> Iterator[_Entry]:
+        if value["skipped"]:
+            yield _Entry(name, None, opens_line)
+        elif (score := self._score(text, value)) is not None:
+            yield _Entry(name, score, opens_line)
 
     def _score(self, text: str, value: re.Match[str]) -> float | None:
         if _NOT_A_SCORE.match(text, value.end()) or (

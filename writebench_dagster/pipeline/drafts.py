@@ -4,6 +4,7 @@ from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.job import Job, Reached
+from writebench_dagster.pipeline.panel_trial import Tried, is_paid, try_panel
 from writebench_dagster.pipeline.rows import call_columns, reuse, store_partition
 from writebench_dagster.records import Prompt
 from writebench_dagster.results.coverage import Coverage, coverage_of
@@ -12,17 +13,23 @@ from writebench_dagster.store.rows import DraftRow
 
 
 async def write_drafts(job: Job, caller: Caller) -> Reached:
-    done = await caller.together(_write_partition(job, caller, *place) for place in job.partitions)
+    limit = await try_panel(job, caller)
+    done = await caller.together(_write_partition(job, caller, *place, limit) for place in job.partitions)
     return {(writer.name, i): coverage for (writer, i), coverage in zip(job.partitions, done, strict=True)}
 
 
-async def _write_partition(job: Job, caller: Caller, writer: Writer, iteration: int) -> Coverage:
+async def _write_partition(
+    job: Job, caller: Caller, writer: Writer, iteration: int, limit: Tried | None
+) -> Coverage:
+    """Write one partition. With a `limit`, the only drafts to be paid for are those."""
     setup, purpose = job.setup, Purpose(job.setup.name, DraftRow.table, writer.name, iteration)
     partition = DraftPartition(setup, writer, iteration)
 
     async def draft(prompt: Prompt, stored: DraftRow | None) -> DraftRow | None:
         if reuse(stored, writer, caller, purpose):
             return stored
+        if limit is not None and is_paid(job, writer) and (writer.key, iteration, prompt.id) not in limit:
+            return None
         written = await writer.write(caller, prompt, purpose, job.may_draft(writer))
         if written.status == "stopped":
             return None

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from writebench_dagster.providers.replies import storable, without_reasoning
+from writebench_dagster.providers.replies import Completion, ReplyReader
 from writebench_dagster.providers.types import Failure, Reply, Request, Usage
-from writebench_dagster.records import Answer
 
 NEEDS_EXTRA = "provider = \"local\" needs the local extra: in the project's folder, pip install '.[local]'"
 
@@ -41,6 +42,7 @@ class LocalProvider:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._loaded: tuple[str, Any] | None = None
+        self._readers: dict[str, ReplyReader] = defaultdict(ReplyReader)
 
     async def send(self, request: Request) -> Reply:
         return await asyncio.to_thread(self._complete, request)
@@ -79,10 +81,13 @@ class LocalProvider:
             done: Any = self._loaded[1].send_chat_completion_request(mistralrs.ChatCompletionRequest(**body))
         except Exception as error:
             raise Failure("rejected", str(error)) from None
-        raw = storable(done.choices[0].message.content or "")
-        text, unfinished = without_reasoning(raw)
-        answer = Answer(text, cut_off=unfinished or done.choices[0].finish_reason == "length")
-        usage = Usage(done.usage.prompt_tokens, done.usage.completion_tokens)
-        return Reply(
-            answer, usage, body=body, dropped=("effort",) if model.config.effort else (), response=raw
+        text, usage = done.choices[0].message.content or "", done.usage
+        completion = Completion(
+            text, (done.choices[0].finish_reason,), usage=Usage(usage.prompt_tokens, usage.completion_tokens)
+        )
+        return replace(
+            self._readers[model.key].read(completion, text, {}),
+            body=body,
+            sent={name: value for name, value in body.items() if name != "messages"},
+            dropped=("effort",) if model.config.effort else (),
         )

@@ -54,7 +54,8 @@ def _parsed(model: str) -> tuple[list[str], str]:
     """Split a name into its words, without its owner or folder, and its date."""
     name = re.split(r"[/\\]", without_routing(model.strip().lower()))[-1]
     date = _DATE.search(name)
-    words = _words(_BEDROCK.sub("", _DATE.sub("", name)).removesuffix(".gguf"))
+    plain = _BEDROCK.sub("", _DATE.sub("", name)).removesuffix(".gguf")
+    words = _words(re.sub(r"(?<=\d)[-.]0\b", "", plain))  # 4.0 is 4
     return [word for word in words if word not in _FILLERS], re.sub(r"\D", "", date[0])[-4:] if date else ""
 
 
@@ -75,4 +76,4 @@ def _version(words: list[str]) -> str:
     """Find the first number and its minor one, such as "45" in claude-sonnet-4-5."""
     plain = " ".join("size" if _is_size(word) else word for word in words)
     found = re.search(r"\d+(?: \d\b)?", re.split(r"\b(?:i?q|b?fp?) \d", plain)[0])  # q4 is no version
-    return found[0].removesuffix(" 0").replace(" ", "") if found else ""
+    return found[0].replace(" ", "") if found else ""

@@ -12,6 +12,7 @@ from writebench_dagster.config.schema import ModelConfig, ProviderConfig
 from writebench_dagster.records import Answer, Message, Sampling, fingerprint
 
 KEY_VERSION = 1
+NO_MORE_ROOM = "no_more_room"  # the cause when a reply that was cut off would be cut off as short again
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,7 @@ class Request:
     messages: tuple[Message, ...]
     sample: str = ""  # tells apart repeats of one request: an iteration, a candidate or a redo
     logprobs: bool = False
+    cut_at: int = 0  # the cap that cut off an earlier reply; with no more room, it is not paid for again
 
     @cached_property
     def key(self) -> str:
@@ -117,6 +119,7 @@ class Reply:
     usage: Usage | None = None
     cost_usd: float | None = None  # the provider's own figure
     body: Mapping[str, Any] = field(default_factory=dict)  # the request as sent
+    sent: Mapping[str, Any] = field(default_factory=dict)  # the settings in it
     dropped: tuple[str, ...] = ()  # settings that were asked for and not sent
     overflowed: bool = False  # cut off by the context window, not by the cap
     response: str = ""
@@ -125,6 +128,7 @@ class Reply:
 
 FailureKind = Literal[
     "busy",  # a rate limit
+    "overloaded",  # this model has no capacity just now
     "passing",  # worth another try, and not billed
     "lost",  # sent, and perhaps billed, but no reply came
     "rejected",  # this request will never be taken
@@ -142,12 +146,14 @@ class Failure(Exception):
         retry_after: float | None = None,
         billed: Reply | None = None,
         cause: str = "",
+        words: str = "",
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
         self.billed = billed
         self.cause = cause  # a short tag for alerts
+        self.words = words  # the provider's own
 
 
 class Provider(Protocol):

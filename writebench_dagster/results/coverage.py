@@ -22,6 +22,7 @@ class Coverage:
     failed: int = 0
     pending: int = 0
     cut_off: int = 0
+    squeezed: int = 0  # of those, by a cap that the endpoint had lowered
     unreadable: int = 0  # replies, whether or not a later one was read
     calls: int = 0  # answers in hand that a new run need not pay for
     error: str | None = None
@@ -53,6 +54,7 @@ def coverage_of(rows: Sequence[StageRow | None], is_tidy: bool = True) -> Covera
     return Coverage(
         done=counts["ok"] + counts["cut_off"],
         pending=len(rows) - len(made),
+        squeezed=sum(map(may_be_retried, made)) - counts["given_up"],
         unreadable=sum(row.unreadable for row in made),
         calls=sum(row.calls - row.unreadable for row in made if row.status in ANSWERED),
         error=next((row.error for row in made if row.error), None),
@@ -67,7 +69,12 @@ def needs_more_room(row: StageRow, called: Model) -> bool:
     return is_spoilt and row.max_tokens_asked < called.max_tokens
 
 
+def may_be_retried(row: StageRow) -> bool:
+    """Say whether --retry-failed asks again: it was given up, or cut off by a cap that had been lowered."""
+    return row.status == "given_up" or (row.status == "cut_off" and row.max_tokens < row.max_tokens_asked)
+
+
 def is_final(row: StageRow, called: Model, retry_failed: bool) -> bool:
     """Say whether a stored row can be kept without asking again."""
-    is_answered = row.status in ANSWERED or (row.status == "given_up" and not retry_failed)
+    is_answered = row.status in (*ANSWERED, "given_up") and not (retry_failed and may_be_retried(row))
     return is_answered and not needs_more_room(row, called)

@@ -14,12 +14,13 @@ from writebench_dagster.store.lease import CHARGE, Lease
 from writebench_dagster.store.ledger_tables import calls, claims, spend
 
 ALL_TIME = "*"
+# A call that was lost with its own process has no `reply`: it is charged, but it is not one of the tries.
 _HISTORY = sa.text(
-    "SELECT id, retired, max_tokens, cost_usd, reply FROM writebench_calls "
-    "WHERE key = :key AND state = 'answered' ORDER BY id"
+    "SELECT id, state, retired, max_tokens, cost_usd, reply FROM writebench_calls "
+    "WHERE key = :key AND reply IS NOT NULL ORDER BY id"
 )
 _STANDING = sa.text("""
-    SELECT (SELECT count(*) FROM writebench_calls WHERE key = :key AND state = 'answered') AS answers,
+    SELECT (SELECT count(*) FROM writebench_calls WHERE key = :key AND reply IS NOT NULL) AS answers,
            (SELECT count(*) FROM writebench_claims WHERE key = :key) AS claimed,
            (SELECT usd FROM writebench_spend WHERE scope = :scope) AS spent,
            (SELECT usd FROM writebench_spend WHERE scope = '*') AS ever_spent,
@@ -56,9 +57,10 @@ class Claim:
 
 @dataclass(frozen=True)
 class PaidReply:
-    """A reply that was paid for."""
+    """A reply that was paid for, or that was lost and may have been."""
 
     id: int
+    is_lost: bool
     retired: bool
     max_tokens: int
     cost_usd: float | None
@@ -115,7 +117,10 @@ class Ledger:
     def history(self, key: str) -> list[PaidReply]:
         with self.database.reading() as connection:
             rows = connection.execute(_HISTORY, {"key": key}).all()
-        return [PaidReply(r.id, bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply)) for r in rows]
+        return [
+            PaidReply(r.id, r.state == "lost", bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply))
+            for r in rows
+        ]
 
     def listed(self) -> list[CallRow]:
         """List every call, oldest first."""

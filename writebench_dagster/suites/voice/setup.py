@@ -10,7 +10,8 @@ from typing import Any
 
 import tomlkit
 
-from writebench_dagster.config.load import CONFIG_NAME, load_settings
+from writebench_dagster.config.load import load_settings, variables_in
+from writebench_dagster.config.starter import choose_starter
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.readers.files import read_text
@@ -34,7 +35,9 @@ def config_with_voice(config: Path, with_author: bool = False) -> str:
     if config.exists():
         text = read_text(config).removesuffix("\n") + "\n"
     else:
-        text = re.sub(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, bundled_files("init")[CONFIG_NAME])
+        text = re.sub(
+            r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, choose_starter(variables_in(config.parent)).text
+        )
     wanted = tomllib.loads(text)
     author = _switch_on(wanted, folder, with_author)
     row = f"\n{tomlkit.dumps({'models': [author]})}" if author else ""

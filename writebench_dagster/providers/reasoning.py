@@ -1,0 +1,84 @@
+"""Take a model's reasoning and its template's marks off a reply, where the server has left them in.
+
+Only the two ends of a reply are touched, so a story that uses such a tag in its middle keeps it.
+"""
+
+import re
+from dataclasses import dataclass
+
+_TAG = r"(?:think|thinking|reasoning|thought|seed:think|mm:think|ifm\|think(?:_fast|_faster)?|think:\w{1,20})"
+_HARMONY_FINAL = r"(?:<\|start\|>assistant)?<\|channel\|>final(?: ?<\|constrain\|>\w{1,20})?<\|message\|>"
+# What opens a thought, and what closes it.
+_FORMS = [
+    (re.compile(opens), re.compile(closes))
+    for opens, closes in (
+        (rf"(?i)<{_TAG}>", rf"(?i)</{_TAG}>"),  # DeepSeek, Qwen, GLM, Seed, MiniMax and most others
+        (r"\[THINK\]", r"\[/THINK\]"),  # Mistral
+        (r"◁think▷", r"◁/think▷"),  # Kimi
+        (r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>"),  # Kimi K3
+        (r"<\|channel>thought", r"<channel\|>"),  # Gemma
+        (r"(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)", _HARMONY_FINAL),  # gpt-oss
+        (r"(?s)^analysis(?=[A-Z]|.*assistantfinal)", "assistantfinal"),  # without its marks
+        (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Cohere
+        (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
+        (r"<\|plamo:begin_think:plamo\|>", r"<\|plamo:end_think:plamo\|>"),  # PLaMo
+        (r"Here(?: is|'s) my thought process:", r"Here(?: is|'s) my response:"),  # Granite
+    )
+]
+_ANSWER_OPENS = re.compile(
+    rf"{_HARMONY_FINAL}|<\|START_(?:RESPONSE|TEXT)\|>|<\|begin_of_solution\|>|<\|open\|>response<\|sep\|>"
+)
+_WRAPPED = re.compile(r"<(answer|response)>(.*?)(?:</\1>)?", re.S)  # Hunyuan and ERNIE, after a thought
+_END_MARK = re.compile(
+    r"(?:<\|(?:im_end|eot_id|eot|end|return|endoftext|end_of_text|end_of_solution|END_RESPONSE|END_TEXT)\|>"
+    r"|<\|close\|>\w{1,20}<\|sep\|>|<｜end▁of▁sentence｜>|<end_of_turn>|<turn\|>|<eos>|<seed:eos>|</s>)\s*$"
+)
+# A tag that a sentence mentions has a word or a quotation mark before it, or the sentence's rest after it.
+_MENTIONED_AFTER = re.compile(r"(?:[\w,:] |[`‘“(]|\s[\"'])$")
+_MENTIONED_BEFORE = re.compile(r" [a-z]|[`’”),.;:!?]")
+_PLANNING = re.compile(
+    r"Thinking Process:|(?:(?:Okay|Alright|Hmm|First|So),? [^\n]{0,120}?)?"
+    r"(?:[Tt]he user (?:wants|asks|asked|is asking|has asked)"
+    r"|(?:I|We|we) need to (?:write|craft|produce) an? )"
+)
+
+
+@dataclass(frozen=True)
+class Stripped:
+    text: str
+    is_unfinished: bool = False  # a thought was opened and never closed
+    lacked_opening: bool = False  # the chat template had opened the thought itself
+
+
+def without_reasoning(text: str, may_lack_opening: bool = True) -> Stripped:
+    """Strip the thoughts that lead a reply, and the marks that end it."""
+    text, has_thought, lacked_opening = text.strip(), False, False
+    while form := next((form for form in _FORMS if form[0].match(text)), None):
+        if not (closed := form[1].search(text)):
+            return Stripped("", is_unfinished=True)
+        text, has_thought = text[closed.end() :].lstrip(), True
+    if may_lack_opening and not has_thought and (end := _end_of_unopened_thought(text)):
+        text, has_thought, lacked_opening = text[end:].lstrip(), True, True
+    if opened := _ANSWER_OPENS.match(text):
+        text = text[opened.end() :]
+    while mark := _END_MARK.search(text, max(len(text) - 80, 0)):
+        text = text[: mark.start()].rstrip()
+    if has_thought and (wrapped := _WRAPPED.fullmatch(text)):
+        text = wrapped[2]
+    return Stripped(text.strip(), lacked_opening=lacked_opening)
+
+
+def reads_like_a_plan(text: str) -> bool:
+    """Say whether a text begins as reasoning models begin to think."""
+    return bool(_PLANNING.match(text))
+
+
+def _end_of_unopened_thought(text: str) -> int:
+    for opens, closes in _FORMS[:-1]:  # Granite's marks are plain words
+        closed = closes.search(text)
+        if closed is None or opens.search(text, 0, closed.start()):
+            continue
+        before = text[max(closed.start() - 2, 0) : closed.start()]
+        if not (_MENTIONED_AFTER.search(before) or _MENTIONED_BEFORE.match(text, closed.end())):
+            return closed.end()
+    return 0

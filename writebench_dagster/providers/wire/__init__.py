@@ -1,0 +1,1 @@
+"""The wire formats: how each API spells a request, a reply and a stream."""
