@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from writebench_dagster.readers.word_lists import bundled_slop_lists, bundled_style_model, bundled_vocabulary
 from writebench_dagster.text.diversity import creativity_metrics
@@ -30,10 +31,13 @@ PROMPTS = 32
 TEXTS_A_MODEL = 96
 
 
-def stored_texts(path: Path) -> Iterator[str]:
+def stored_rows(path: Path) -> Iterator[dict[str, Any]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            yield row.get("story") or row.get("text") or ""
+        yield from map(json.loads, lines)
+
+
+def stored_texts(path: Path) -> Iterator[str]:
+    return (row.get("story") or row.get("text") or "" for row in stored_rows(path))
 
 
 def drawn_texts() -> Iterator[str]:

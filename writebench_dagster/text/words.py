@@ -1,7 +1,9 @@
 """Words, sentences and paragraphs, as every text metric sees them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from operator import add
 
 _ASCII = bytes(range(128))
@@ -23,6 +25,10 @@ _SENTENCE_END = re.compile(
 # A line break inside a sentence is only wrapping.
 _PARAGRAPH_END = re.compile(r"""\n(?:\s*\n|(?<=[.!?…"”*]\n))""")
 _LETTER = re.compile(r"[^\W\d_]")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+)
 
 STOP_WORDS = frozenset(
     """
@@ -53,6 +59,24 @@ def words(text: str) -> list[str]:
     return word_lines(text).split()
 
 
+@lru_cache(maxsize=4)  # one draft goes through several checks
+def units(text: str) -> tuple[str, ...]:
+    """Tokens in any script: vowel signs divide no word, and where no spaces do, each letter is one."""
+    text = unicodedata.normalize("NFC", text)
+    changes: dict[int, str] = {}
+    for character in _beyond_ascii(text.encode(errors="replace")):
+        if unicodedata.category(character) in ("Mn", "Mc", "Cf"):
+            changes[ord(character)] = ""
+        elif _UNSPACED.match(character):
+            changes[ord(character)] = f" {character} "
+    return tuple(tokens(text.translate(changes) if changes else text))
+
+
+def length_in_words(found: Sequence[str]) -> float:
+    """Roughly how many words these `units` make: a letter of an unspaced script is half of one."""
+    return len(found) - len(_UNSPACED.findall("".join(found))) / 2
+
+
 def ngrams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
     return zip(*(items[start:] for start in range(size)), strict=False)
 
@@ -78,9 +102,13 @@ def _blanked(text: str, keep: bytes) -> str:
     # İ is the one letter that lower() would lengthen, and a lone surrogate becomes one character.
     data = text.replace("İ", "i").lower().encode(errors="replace").translate(keep)
     line = data.decode()
-    marks = [mark for mark in set(data.translate(None, _ASCII).decode()) if not mark.isalnum()]
+    marks = [mark for mark in _beyond_ascii(data) if not mark.isalnum()]
     if len(marks) > 30:
         return line.translate(dict.fromkeys(map(ord, marks), " "))
     for mark in marks:
         line = line.replace(mark, " ")
     return line
+
+
+def _beyond_ascii(data: bytes) -> set[str]:
+    return set(data.translate(None, _ASCII).decode())
