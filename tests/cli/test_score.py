@@ -3,6 +3,7 @@ import io
 import json
 
 import docx
+import pandas as pd
 import pytest
 import typer
 
@@ -110,3 +111,58 @@ def test_the_style_judge_and_creativity_need_no_config(space, here, capsys):
 def test_bad_options_name_the_fix(here, options, message):
     with pytest.raises(InputError, match=message):
         score(here, **options)
+
+
+ROWS = [
+    {"model": "a", "prompt": "Write about an audit.", "output": TEXT},
+    {"model": "b", "prompt": "", "output": 'The "ferry", late;\r\nas ever.'},
+    {"model": "c", "prompt": "Write about rain.", "output": None},
+]
+
+
+def test_every_kind_of_table_gives_a_row_for_each_text(space, here):
+    frame = pd.DataFrame(ROWS)
+    frame.to_json("a.jsonl", orient="records", lines=True)
+    frame.to_json("lines.txt", orient="records", lines=True)
+    frame.rename(columns={"output": "text"}).to_json("b.json", orient="records", indent=1)
+    frame.rename(columns={"output": "Completion"}).to_csv("c.csv", sep=";", index=False, encoding="utf-16")
+    frame.to_csv("d.tsv", sep="\t")
+    frame.to_excel("e.xlsx", index=False)
+    (space.root / "f.json").write_text(json.dumps({"seed": 1, "results": ROWS}))
+    files = ("a.jsonl", "lines.txt", "b.json", "c.csv", "d.tsv", "e.xlsx", "f.json")
+    rows = space.json("score", *files)
+    assert [row.pop("file") for row in rows] == [f"{file}#{n}" for file in files for n in (1, 2, 3)]
+    assert rows == rows[:3] * len(files)
+    assert [(row["word_count"], row["relevance"]) for row in rows[:2]] == [(21, 1), (5, None)]
+    assert rows[2]["word_count"] == 0
+    (alone,) = space.json("score", "a.txt", "--brief", ROWS[0]["prompt"])
+    assert alone == rows[0] | {"file": "a.txt"}
+
+
+def test_a_judge_sees_each_rows_own_prompt_unless_a_flag_gives_one(space, provider):
+    (space.root / "gens.json").write_text(json.dumps(ROWS))
+    space.configure()
+    rows = space.json("score", "gens.json", "--judge", "judge")
+    assert [row["score"] is None for row in rows] == [False, False, True]
+    seen = sorted(("Zoë" in call.text, "about an audit" in call.text) for call in provider.calls)
+    assert seen == [(False, False), (True, True)]
+    provider.forget()
+    space.json("score", "gens.json", "--judge", "judge", "--brief", "Write a toast.")
+    assert [("a toast" in c.text, "about an audit" in c.text) for c in provider.calls] == [(True, False)] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "One."}\n\n{"story": "Two."}', "line 3: the row has story. Put its text under"),
+        ("a.jsonl", '{"text": "One."}\n{"text": "Tw', "line 2, column 10: not valid JSON"),
+        ("a.json", '[{"output": "One.", "text": "Two."}]', "item 1: output and text could each be the text"),
+        ("a.json", '[{"completion": [{"role": "assistant"}]}]', "It should be one text"),
+        ("a.json", "[1]", "item 1: a row is a text"),
+        ("a.json", "[]", "holds no texts"),
+        ("a.csv", "model,story\na,One.", "output; or text; or completion"),
+    ],
+)
+def test_rows_that_cannot_be_read_are_named(space, name, content, message):
+    (space.root / name).write_text(content)
+    assert message in " ".join(space.cli("score", name, status=2).stderr.split())

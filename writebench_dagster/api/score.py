@@ -14,8 +14,9 @@ def score(root: Path, submission: Submission, terms: Terms) -> Scores:
     if not submission.texts:
         raise InputError("There is no text to score. Give one or more.")
     if not (submission.suite or submission.judges or submission.prompt_id or terms.dry_run):
-        lists, brief = bundled_slop_lists(), submission.brief or ""
-        return Scores(rows=tuple(free_metrics(*each, lists, brief) for each in submission.texts))
+        lists, brief = bundled_slop_lists(), submission.brief
+        rows = (free_metrics(name, text, lists, brief or prompt) for name, text, prompt in submission.texts)
+        return Scores(rows=tuple(rows))
     # The free metrics need no ledger and no suite.
     from writebench_dagster.api.score_by_suite import score_by_suite
 

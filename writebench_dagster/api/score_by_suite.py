@@ -29,19 +29,20 @@ class Scoring(Work[tuple[TextScore, ...]]):
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[TextScore, ...]:
         setup, submission = workspace.setup(), self.submission
-        suite, prompt = setup.suite, _prompt(setup, submission)
+        suite, own_prompts = setup.suite, dict.fromkeys(each.prompt for each in submission.texts)
+        prompts = {own: _prompt(setup, submission, own) for own in own_prompts}
         judges = list(
             {(judge := _judge_named(setup, name)).key: judge for name in submission.judges}.values()
         )
-        pieces = [suite.from_text(prompt, 1, text) for _, text in submission.texts]
+        pieces = [suite.from_text(prompts[own], 1, text) for _, text, own in submission.texts]
         if any(isinstance(judge, ModelJudge) for judge in judges):
             setup.data.pin()
         opinions = caller.run(caller.together(_opinions(setup, caller, piece, judges) for piece in pieces))
-        asked = prompt.seeded(1) if submission.prompt_id or submission.brief else ""
         rows = []
-        for (file, _), piece, given, panel in zip(
+        for (file, _, own), piece, given, panel in zip(
             submission.texts, pieces, opinions, opinion_scores(suite, opinions), strict=True
         ):
+            asked = prompts[own].seeded(1) if submission.prompt_id or submission.brief or own else ""
             score = None if isnan(panel) else float(panel)
             if not isinstance(suite, JudgedSuite):
                 in_code = suite.assess(piece if asked else replace(piece, prompt=Prompt("", "")), {})
@@ -88,9 +89,10 @@ def _judge_named(setup: SuiteSetup, name: str) -> Judge:
     return own[0] if own else setup.roster.judge_named(name)
 
 
-def _prompt(setup: SuiteSetup, submission: Submission) -> Prompt:
+def _prompt(setup: SuiteSetup, submission: Submission, own: str) -> Prompt:
+    """The prompt that the flags name, or else the text's own."""
     if submission.prompt_id is None:
-        brief = submission.brief or bundled_files("score")["no_brief.txt"].strip()
+        brief = submission.brief or own or bundled_files("score")["no_brief.txt"].strip()
         return setup.suite.adopt([Prompt("brief", brief)])[0]
     if submission.prompt_id not in setup.prompts:
         hint = nearest(submission.prompt_id, setup.prompts)

@@ -10,8 +10,9 @@ from typing import Any
 from writebench_dagster.api import arguments
 from writebench_dagster.api.records import Spending, as_json, spending_fields
 from writebench_dagster.errors import InputError
-from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
+from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES
 from writebench_dagster.readers.files import list_files
+from writebench_dagster.readers.text_rows import NamedText, read_texts
 from writebench_dagster.readers.word_lists import bundled_style_model, bundled_vocabulary
 from writebench_dagster.text.diversity import creativity_metrics, reward_weights, weighted_reward
 from writebench_dagster.text.slop import SlopLists, find_slop, slop_score
@@ -20,7 +21,7 @@ from writebench_dagster.text.style import style_score
 
 @dataclass(frozen=True)
 class Submission:
-    texts: Sequence[tuple[str, str]]  # each after its file, or whatever else names it
+    texts: Sequence[NamedText]
     suite: str | None
     judges: Sequence[str]
     prompt_id: str | None
@@ -96,22 +97,23 @@ class Scores(Spending):
         return [row.to_json() for row in self.rows] or Spending(**spending_fields(self)).to_json()
 
 
-def gather_texts(given: object) -> list[tuple[str, str]]:
+def gather_texts(given: object) -> list[NamedText]:
     """Name and tidy the texts: by their keys, their paths, or else their places from 1."""
     if hasattr(given, "columns"):  # going through a DataFrame gives its headings
         raise InputError('texts is a whole table. Give one column of it, such as table["text"].')
     items = [given] if isinstance(given, str | bytes) or not isinstance(given, Iterable) else given
-    texts: list[tuple[str, str]] = []
+    texts: list[NamedText] = []
     for name, item in given.items() if isinstance(given, Mapping) else enumerate(items, 1):
         if isinstance(item, str):
-            texts.append((str(name), re.sub(r"\r\n?", "\n", arguments.text("texts", item)).strip()))
+            texts.append(NamedText(str(name), arguments.text("texts", item)))
         elif isinstance(item, Path):
             path = arguments.path("texts", item)
             is_named = isinstance(given, Mapping) and not path.is_dir()
-            texts += [(str(name if is_named else file), read_document(file)) for file in _documents(path)]
+            for file in _documents(path):
+                texts += read_texts(file, str(name if is_named else file))
         else:
             raise InputError(f"Text {name} is {item!r:.40}. Give texts, or the Path of each file.")
-    return [(name, _tidy(text)) for name, text in texts]
+    return [NamedText(name, _tidy(text), _tidy(prompt)) for name, text, prompt in texts]
 
 
 def free_metrics(file: str, text: str, lists: SlopLists, prompt: str = "") -> TextScore:
@@ -141,5 +143,5 @@ def _documents(path: Path) -> list[Path]:
 
 def _tidy(text: str) -> str:
     """Remove the differences that a reader cannot see: split accents, and odd or trailing spaces."""
-    lines = unicodedata.normalize("NFC", text).split("\n")
+    lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text).strip())
     return "\n".join(" ".join(line.split()) for line in lines)

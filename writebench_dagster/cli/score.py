@@ -47,7 +47,11 @@ class ScoreFormat(StrEnum):
 
 def score(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Text, Markdown, HTML or .docx files, or folders.")
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="Documents, folders of them, or JSON, CSV or xlsx files with a text in each row.",
+        ),
     ],
     suite: Annotated[
         str | None, typer.Option(help="Whose rubric to use. Default: the config's first suite with judges.")

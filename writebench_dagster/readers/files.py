@@ -16,6 +16,7 @@ from writebench_dagster.readers import limits
 from writebench_dagster.readers.encoding import decode
 
 ZIP_MARK = b"PK\x03\x04"
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 _LONG_DOTTED_KEY = re.compile(rf"""(?:\. *+(?:[\w-]++|"[^"\n.]*+"|'[^'\n.]*+') *+){{{limits.MAX_NESTING}}}""")
 _ESCAPED_SURROGATE = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
@@ -101,6 +102,16 @@ def parse_json(text: str, source: str, line: int | None = None) -> Any:
         except UnicodeEncodeError:
             raise InputError(f"{place}: a \\uD800-\\uDFFF escape is half a character. Remove it.") from None
     return value
+
+
+def json_lines(text: str, source: str) -> Iterator[tuple[str, Any]] | None:
+    """Each line's place and value, or None if `text` is not JSON Lines."""
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    try:
+        is_record = len(lines) > 1 and isinstance(json.loads(lines[0][1]), dict | str)
+    except (ValueError, RecursionError):
+        return None
+    return ((f"{source}, line {n}", parse_json(line, source, n)) for n, line in lines) if is_record else None
 
 
 def read_toml(path: Path | str) -> dict[str, Any]:

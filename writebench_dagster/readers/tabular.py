@@ -21,6 +21,8 @@ from writebench_dagster.readers.files import ZIP_MARK, office_file, read_bytes, 
 Record = tuple[int, list[str]]  # a line number and its cells
 Layouts = Sequence[Collection[str]]
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
 _HEADER_WITHIN = 30  # rows that are not blank
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # never typed: under a lone heading, a comma is part of the text
