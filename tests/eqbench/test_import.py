@@ -28,6 +28,16 @@ def figures(space, *columns):
     return {model: tuple(row[column] for column in columns) for model, row in space.board().items()}
 
 
+def edit(space, old, new):
+    config = space.root / "writebench.toml"
+    config.write_text(config.read_text().replace(old, new))
+
+
+def add_model(space, name):
+    with (space.root / "writebench.toml").open("a") as config:
+        config.write(f'\n[[models]]\nid = "{name}"\nprovider = "test"\n')
+
+
 def test_the_originals_own_files_import_take_a_fourth_model_and_export(space, provider, reference, tmp_path):
     theirs = reference / "eqbench-output"
     space.env["JUDGE_API_URL"] = space.env["TEST_API_URL"] = f"{provider.url}/chat/completions"
@@ -38,8 +48,10 @@ def test_the_originals_own_files_import_take_a_fourth_model_and_export(space, pr
     assert space.board("--suite", "longform")["sim/w-0.55"]["score"] == pytest.approx(56.16, abs=0.005)
     assert provider.count() == 0
 
-    with (space.root / "writebench.toml").open("a") as config:
-        config.write('\n[[models]]\nid = "w-45"\nprovider = "test"\n')
+    add_model(space, "w-45")
+    said = space.cli("run", status=2).stderr
+    assert "cannot join creative" in said and "cannot join longform" in said and provider.count() == 0
+    edit(space, "[suites.creative]", f"[suites.creative]\neqbench_data = '{reference / 'eqbench-creative'}'")
     space.run("--suite", "creative")
     assert (provider.count("draft"), provider.count("rubric")) == (5, 5)
     assert list(space.board()) == ["sim/w-0.80", "sim/w-0.55", "w-45", "sim/w-0.30"]
@@ -69,6 +81,51 @@ def test_the_originals_own_files_import_take_a_fourth_model_and_export(space, pr
     again = Space(tmp_path / "again")
     again.cli("import", space.root / "out")
     assert figures(again, "score", "elo") == figures(space, "score", "elo")
+
+
+def test_a_new_model_waits_until_imported_stories_are_judged_under_its_prompt(space, provider):
+    space.env["JUDGE_API_URL"] = space.env["TEST_API_URL"] = f"{provider.url}/chat/completions"
+    files = save(space, RUNS, runs("w-30", "w-70")), save(space, ELO, ratings("w-30", "w-70"))
+    assert "eqbench_data" in space.cli("import", *files, "--format", "json").stderr
+    assert space.run()["calls"] == 0
+    add_model(space, "w-45")
+    for flags in ((), ("--dry-run",), ("--model", "w-45")):
+        said = " ".join(space.cli("run", *flags, status=2).stderr.split())
+        assert "w-45 cannot join" in said and "eqbench_data" in said and 'revision = "rejudged"' in said
+    assert provider.count() == 0
+
+    edit(space, 'id = "judge"', 'id = "judge"\nrevision = "rejudged"')
+    assert {each["stage"]: each["calls"] for each in space.run("--dry-run")["stages"]}["judgments"] == 9
+    space.run()
+    assert (provider.count("draft"), provider.count("rubric")) == (3, 9)
+    for stage in ("judgments", "matchups"):
+        assert set(space.table(stage).query("current").origin) == {"call"}
+    assert "judge prompt" not in space.cli("import", *files, "--format", "json").stderr
+
+
+def test_a_board_that_has_two_judge_prompts_says_so_and_goes_on_working(space, provider):
+    prompts = save(space, "prompts.json", PROMPTS)
+    space.configure(["w-50"], prompts=prompts).run()
+    said = space.cli("import", save(space, RUNS, runs("w-30", "w-70")), "--format", "json").stderr
+    assert "Two judge prompts share this ranking" in said
+    space.configure(["w-50", "w-90"], prompts=prompts).run()
+    assert list(space.board()) == ["w-90", "w-70", "w-50", "w-30"]
+    for path in (space.root / ".writebench" / "tables").rglob("*.parquet"):
+        path.unlink()
+    assert space.run()["calls"] == 0
+
+
+def test_an_export_names_its_judge_prompt(space, provider, tmp_path):
+    space.configure().run()
+    space.cli("export", "--out", "out")
+    again = Space(tmp_path / "again")
+    again.env["JUDGE_API_URL"] = again.env["TEST_API_URL"] = f"{provider.url}/chat/completions"
+    assert "judge prompt" not in again.cli("import", space.root / "out", "--format", "json").stderr
+    add_model(again, "w-45")
+    assert again.run("--dry-run")["calls"] > 0
+    (again.root / "mine.txt").write_text("Mark this: {test_model_response}\n{creative_writing_criteria}")
+    edit(again, "[suites.creative]", '[suites.creative]\njudge_prompt_file = "mine.txt"')
+    assert "another workspace's" in " ".join(again.cli("run", status=2).stderr.split())
 
 
 def test_zips_in_the_glicko_shape_import_once_and_a_new_panel_rejudges_them(space, provider):
@@ -109,6 +166,8 @@ def test_a_config_that_does_not_fit_is_named_and_a_change_picks_the_import_up(sp
     assert "12 of 12 stories" in said and 'prompts = "imported-creative-prompts.json"' in said
     assert "iterations = 2" in said and 'id = "judge"' in said
     assert space.board() == {}
+    space.configure(["w-45"], iterations=2, prompts="imported-creative-prompts.json")
+    assert "w-45 cannot join" in space.cli("run", status=2).stderr
 
     # The same prompts, under other ids and wrapped in another way.
     rewrapped = {

@@ -42,7 +42,8 @@ def command(
             notes.append(
                 "Nothing is lost. After changing the config, import again (free) or `writebench run`."
             )
-        notes += result.remarks
+        shown = result.board.notes if form is Format.table and result.board and result.board.rows else []
+        notes += [remark for remark in result.remarks if remark not in shown]
     for sentence in notes:
         note(sentence)
 

@@ -14,10 +14,11 @@ from writebench_dagster.eqbench.history import Place, Run
 from writebench_dagster.eqbench.rewriting import encoded, locked, stored_entries, write_entries
 from writebench_dagster.eqbench.starter import write_prompts
 from writebench_dagster.eqbench.stored import comparisons_of, stories_of
-from writebench_dagster.eqbench.survey import FORMATS
+from writebench_dagster.eqbench.survey import FORMATS, JUDGE_PROMPT
 from writebench_dagster.errors import InputError
 from writebench_dagster.models.judges import ModelJudge
 from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.judge_prompts import judge_prompt_of
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.workspace.opened import OpenWorkspace
@@ -108,7 +109,7 @@ def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -
             if runs_format is CREATIVE:
                 entry["creative_prompts_file"] = PROMPTS_FILE
                 entry["results"]["benchmark_results"] |= elo_file.run_figures(rows.get(model.name))
-            yield key, encoded(entry | _OURS)
+            yield key, encoded(entry | _own_keys(snapshot, model))
 
 
 def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
@@ -133,7 +134,12 @@ def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str])
         if (row := rows.get(model.name)) and row.elo is not None:
             entry = elo_file.with_rating(entry, row)
         own = elo_file.comparison_rows(comparisons, lengths, scores)
-        yield model.name, encoded(elo_file.with_comparisons(entry, own, {model.name: entry["elo"]}) | _OURS)
+        entry = elo_file.with_comparisons(entry, own, {model.name: entry["elo"]})
+        yield model.name, encoded(entry | _own_keys(snapshot, model))
+
+
+def _own_keys(snapshot: Snapshot, model: Writer) -> dict[str, str]:
+    return _OURS | {JUDGE_PROMPT: judge_prompt_of(snapshot, model)}
 
 
 def _losses(setup: SuiteSetup) -> list[str]:

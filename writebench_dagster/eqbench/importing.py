@@ -138,6 +138,8 @@ def _import_suite(
         _ = setup.roster.panel, setup.prompts
         placed = _place(setup, found, settings.config.models)
         placement.remember(setup, placed.values(), prompts)
+        named = found.judge_prompts
+        setup.store.imports.set_judge_prompts({m.key: named[o] for o, (_, m) in placed.items() if o in named})
         store, pairs = _store(setup, found, placed, judge), list(placed.values())
         keys = {model.key for _, model in pairs}
         setup.store.imports.register(placement.registration(m) for _, m in pairs if m.is_imported)

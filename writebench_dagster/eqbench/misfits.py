@@ -6,6 +6,7 @@ from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench.starter import prompts_name, toml_value
 from writebench_dagster.eqbench.survey import Outline, Survey
 from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.imports import text_fingerprint
 from writebench_dagster.suites.base import JudgedSuite
@@ -62,7 +63,7 @@ def remarks(setup: SuiteSetup, found: Survey, placed: Placed) -> list[str]:
     """What is on the board, but not as a run here would have made it."""
     snapshot, keys = Snapshot(setup), {model.key for _, model in placed}
     models = [model for model in setup.roster.writers if model.key in keys]
-    said = []
+    said = judge_prompt_notes(snapshot)
     prompts = {text_fingerprint(prompt.text): prompt for prompt in setup.prompts.values()}
     reseeded = sum(
         count

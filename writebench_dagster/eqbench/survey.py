@@ -16,6 +16,7 @@ from writebench_dagster.readers.prompts import prompts_from_json
 from writebench_dagster.records import Prompt
 from writebench_dagster.store.imports import text_fingerprint
 
+JUDGE_PROMPT = "judge_prompt_fingerprint"  # a key of our own, in exported entries
 FORMATS: dict[str, RunsFormat] = {each.suite: each for each in (CREATIVE, LONGFORM)}
 
 
@@ -62,6 +63,7 @@ class Survey:
     prompts: dict[str, Prompt] = field(default_factory=dict)  # by fingerprint
     modifiers: dict[tuple[str, int], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     given_prompts: list[Prompt] = field(default_factory=list)  # from prompts files
+    judge_prompts: dict[Origin, str] = field(default_factory=dict)  # where an export names one
     known_files: set[JsonFile] = field(default_factory=set)
 
     @property
@@ -94,6 +96,8 @@ def survey(files: Iterable[JsonFile]) -> Survey:
             elif "test_model" not in entry.value:
                 continue
             found.known_files.add(file)
+            if isinstance(judge_prompt := entry.value.get(JUDGE_PROMPT), str):
+                found.judge_prompts[file, entry.key] = judge_prompt
         found.given_prompts += prompts_from_json(prompts, str(file)) if prompts else []
     return found
 

@@ -7,6 +7,7 @@ from writebench_dagster.calls.outcomes import Tally
 from writebench_dagster.errors import InputError
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.job import Job
+from writebench_dagster.pipeline.judge_prompts import other_judge_prompts, ranks_own_writers, remedy
 from writebench_dagster.pipeline.pairing import open_iterations
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGES, PromptRow, RatingRow
@@ -29,6 +30,7 @@ class Plan:
     snapshot: Snapshot
     needs: list[Need]
     named: frozenset[str]
+    barred: Sequence[Writer] = ()  # they would be ranked against judgments from another prompt
 
     def job(self, needs: Sequence[Need] | None = None) -> Job:
         """Make one job that covers these needs, or all of them."""
@@ -79,7 +81,10 @@ def plan(setup: SuiteSetup, names: Collection[str] = (), retry_failed: bool = Fa
             unfinished = unfinished_partitions(snapshot, writer, writer.name in named, retry_failed)
             if stage := next((stage for stage in STAGES if unfinished[stage]), None):
                 needs.append(Need(writer, frozenset().union(*unfinished.values()), stage))
-    return Plan(setup, snapshot, needs if named else needs + _awaiting_opponents(snapshot, needs), named)
+    barred = _barred(snapshot, needs)
+    needs = [need for need in needs if need.writer not in barred]
+    needs += [] if named else _awaiting_opponents(snapshot, needs)
+    return Plan(setup, snapshot, needs, named, barred)
 
 
 def plan_suites(
@@ -96,11 +101,19 @@ def plan_suites(
         if not any(name in each for each in known):
             setups[0].roster.writer_named(name)  # raises, with the nearest spelling
     own = [[name for name in names if name in each] for each in known]
-    return [
+    plans = [
         plan(setup, chosen, retry_failed)
         for setup, chosen in zip(setups, own, strict=True)
         if chosen or not names
     ]
+    if faults := [
+        f"{', '.join(writer.name for writer in each.barred)} cannot join {each.setup.name} yet. "
+        + remedy(each.snapshot)
+        for each in plans
+        if each.barred
+    ]:
+        raise InputError("\n".join(faults))
+    return plans
 
 
 def unfinished_partitions(
@@ -129,6 +142,22 @@ def unfinished_partitions(
     if snapshot.setup.pairing:
         unfinished["matchups"] |= set(open_iterations(snapshot, writer))
     return unfinished
+
+
+def _barred(snapshot: Snapshot, needs: Sequence[Need]) -> list[Writer]:
+    """Find the writers whose judging would bring a second judge prompt onto a board of imports."""
+    if not snapshot.setup.store.imports.index.version:
+        return []
+    unjudged = [
+        need.writer
+        for need in needs
+        if not need.writer.is_imported
+        if any(not c.is_settled for stage in STAGES for c in snapshot.coverage(need.writer, stage).values())
+    ]
+    # A board that has both already goes on working, under its warning.
+    if not unjudged or ranks_own_writers(snapshot.setup):
+        return []
+    return unjudged if other_judge_prompts(snapshot) else []
 
 
 def _awaiting_opponents(snapshot: Snapshot, needs: Sequence[Need]) -> list[Need]:

@@ -14,6 +14,8 @@ from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
 from writebench_dagster.store.stores import Store
 
+EQBENCH_PROMPT = "eqbench"  # the judge prompt behind a file that names none
+
 
 @dataclass(frozen=True)
 class ImportedDraft:
@@ -94,6 +96,7 @@ class Imports:
     def __init__(self, store: Store, suite: str) -> None:
         self._store, self._suite = store, suite
         self._collection, self._path = f"sources/{suite}", f"imports/{suite}.json"
+        self._judge_prompts = f"imported judge prompts/{suite}"
 
     @cached_property
     def index(self) -> ImportIndex:
@@ -108,6 +111,13 @@ class Imports:
         if not self.index.version:
             return None
         return self.find(ImportedDraft, draft_key(model_key, text_fingerprint(prompt_text), iteration))
+
+    def judge_prompt(self, model_key: str) -> str:
+        """Name the judge prompt that a model's imported judgments answer."""
+        return self._store.documents.get(self._judge_prompts, model_key, EQBENCH_PROMPT)
+
+    def set_judge_prompts(self, by_model_key: Mapping[str, str]) -> None:
+        self._store.documents.put(self._judge_prompts, by_model_key)
 
     def add(self, records: Mapping[str, RecordT]) -> int:
         """Store the records that say something new, and count them. Finish with `register`."""
