@@ -108,6 +108,11 @@ def test_a_board_that_has_two_judge_prompts_says_so_and_goes_on_working(space, p
     space.configure(["w-50"], prompts=prompts).run()
     said = space.cli("import", save(space, RUNS, runs("w-30", "w-70")), "--format", "json").stderr
     assert "Two judge prompts share this ranking" in said
+    latest = space.root / ".writebench" / "boards" / "creative" / "latest.json"
+    assert "Two judge prompts" in latest.read_text()
+    # As an earlier release published it.
+    latest.write_text(json.dumps(json.loads(latest.read_text()) | {"notes": []}))
+    assert "Two judge prompts" in space.cli("leaderboard").stdout
     space.configure(["w-50", "w-90"], prompts=prompts).run()
     assert list(space.board()) == ["w-90", "w-70", "w-50", "w-30"]
     for path in (space.root / ".writebench" / "tables").rglob("*.parquet"):

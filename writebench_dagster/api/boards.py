@@ -1,5 +1,6 @@
 """Read the published boards. That takes neither the ledger nor the suite, so it is quick."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from writebench_dagster.config.load import Settings
@@ -21,6 +22,8 @@ def published_board(
         raise InputError(f"There is no such board for {name} yet; {fix}.")
     if without_favour:
         board = _without_favour(settings, name)
+    elif number is None and not settings.config.suites[name].get("eqbench_data"):
+        board = _with_judge_prompt_notes(settings, board)
     if number is None and settings.config.suites[name].get("models") is None:
         known = {*board.models, *(each.model for each in board.missing)}
         entries = (entry for entry in settings.config.models if entry.suites is None or name in entry.suites)
@@ -43,6 +46,21 @@ def boards_of(settings: Settings, suite: str) -> Boards:
 
         Store(settings).close()  # opening it migrates it
     return Boards(files, suite)
+
+
+def _with_judge_prompt_notes(settings: Settings, board: Board) -> Board:
+    """An earlier release published imported judgments beside its own with no note."""
+    has_both = len({model.provider == "import" for model in board.models.values()}) > 1
+    if not has_both or any("judge prompt" in note for note in board.notes):
+        return board
+    from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
+    from writebench_dagster.results.snapshot import Snapshot
+    from writebench_dagster.workspace.opened import OpenWorkspace
+
+    with suppress(InputError), OpenWorkspace(settings) as workspace:
+        notes = judge_prompt_notes(Snapshot(workspace.setup(board.suite)))
+        board = replace(board, notes=[*notes, *board.notes])
+    return board
 
 
 def _without_favour(settings: Settings, suite: str) -> Board:

@@ -124,7 +124,8 @@ def unfinished_partitions(
         stage: {
             iteration
             for iteration, coverage in snapshot.coverage(writer, stage).items()
-            if not (coverage.is_settled and coverage.is_tidy) or (retry_failed and coverage.given_up)
+            if not (coverage.is_settled and coverage.is_tidy)
+            or (retry_failed and coverage.given_up + coverage.squeezed)
         }
         for stage in STAGES
     }

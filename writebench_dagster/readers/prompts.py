@@ -1,15 +1,21 @@
 """A user's prompts, from JSON, JSON Lines, a table or a folder of texts."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
-from writebench_dagster.readers.files import list_files, parse_json, read_text, unfenced
+from writebench_dagster.readers.files import (
+    JSON_SUFFIXES,
+    json_lines,
+    list_files,
+    parse_json,
+    read_text,
+    unfenced,
+)
 from writebench_dagster.readers.limits import MAX_PROMPTS
-from writebench_dagster.readers.tabular import column_key, read_table
+from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, read_table
 from writebench_dagster.records import Prompt
 
 _TEXT_FIELDS = ("writing_prompt", "prompt", "text")
@@ -26,17 +32,15 @@ def read_prompts(path: Path | str) -> list[Prompt]:
     if path.is_dir():
         files = list_files(path, DOCUMENT_SUFFIXES)
         return _prompts(((str(file), file.stem, read_document(file)) for file in files), str(path))
-    if suffix in (".csv", ".tsv", ".xlsx"):
+    if suffix in TABLE_SUFFIXES:
         table = read_table(path, *([name] for name in _TEXT_FIELDS))
         unit = "line" if table.delimiter else "row"
         return _prompts(((f"{path}, {unit} {row.line}", None, row.cells) for row in table.rows), str(path))
     text = unfenced(read_text(path))
-    if suffix not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[")):
+    if suffix not in JSON_SUFFIXES and not text.lstrip().startswith(("{", "[")):
         raise InputError(f"{path}: prompts go in a .json, .jsonl, .csv or .xlsx file, or a folder of texts.")
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if len(lines) > 1 and _is_record(lines[0][1]):
-        entries = ((f"{path}, line {n}", None, parse_json(line, str(path), n)) for n, line in lines)
-        return _prompts(entries, str(path))
+    if lines := json_lines(text, str(path)):
+        return _prompts(((place, None, value) for place, value in lines), str(path))
     return prompts_from_json(parse_json(text, str(path)), str(path))
 
 
@@ -53,13 +57,6 @@ def prompts_from_json(value: Any, source: str) -> list[Prompt]:
     if isinstance(value, list):
         return _prompts(((f"{source}, item {n}", None, item) for n, item in enumerate(value, 1)), source)
     raise InputError(f'{source} holds no prompts. Write a list such as [{{"prompt": "Write about..."}}].')
-
-
-def _is_record(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict | str)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _prompts(entries: Iterable[Entry], source: str) -> list[Prompt]:
