@@ -65,6 +65,14 @@ def llama_server(request):
         yield url
 
 
+@pytest.fixture(scope="module")
+def ollama_server(request, tmp_path_factory):
+    """The base URL of a real Ollama, which has the model smollm2."""
+    server, weights = program("ollama"), request.getfixturevalue("smollm_weights")
+    with llama.serving_ollama(server, weights, tmp_path_factory.mktemp("ollama")) as url:
+        yield url
+
+
 @pytest.fixture
 def page():
     """A Playwright page in headless Chromium."""

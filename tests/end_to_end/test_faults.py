@@ -85,9 +85,8 @@ def test_retry_after_is_obeyed(space, provider):
 
 def test_an_always_unreadable_reply_is_paid_for_three_times_and_then_only_on_request(space, provider):
     def respond(call):
-        if call.kind == "rubric" and call.identity == next(
-            c.identity for c in provider.calls if c.kind == "rubric"
-        ):
+        rubrics = [each.identity for each in provider.calls if each.kind == "rubric"]
+        if rubrics[1:2] == [call.identity]:  # not the first, which is the judge's trial
             return "A fine piece, all told."
 
     provider.respond = respond
@@ -141,12 +140,13 @@ def test_the_client_settles_near_an_unknown_rate_limit(space, provider):
 
 
 def test_ctrl_c_starts_no_new_call_and_keeps_those_in_flight(space, provider):
+    space.configure(["w-50"], limit=1).run()
     provider.latency = 3
     run = space.configure(["w-50"], endpoint={"concurrency": 4}, limit=12).start("run")
     wait_until(lambda: provider.in_flight == 4)
     run.send_signal(signal.SIGINT)
     _, said = run.communicate()
-    assert (run.returncode, provider.count()) == (130, 4) and "Traceback" not in said
+    assert (run.returncode, provider.count()) == (130, 2 + 4) and "Traceback" not in said
     provider.latency = 0
     space.run()
     assert provider.count("draft") == 12
@@ -222,7 +222,7 @@ def test_mixed_faults_and_kills_end_like_a_clean_run(tmp_path, space, provider):
     clean = Space(tmp_path / "clean", provider.url).configure(["w-30", "w-70", "w-50"], **size)
     total = clean.run()["calls"]
     provider.forget()
-    seen, spoilt, good = Counter(), Counter(), Counter()
+    seen, spoilt, lost, good = Counter(), Counter(), Counter(), Counter()
 
     def respond(call):
         seen[call.identity] += 1
@@ -235,10 +235,14 @@ def test_mixed_faults_and_kills_end_like_a_clean_run(tmp_path, space, provider):
                 HANG,
                 Raw(200, {"error": {"message": "no"}}),
             ]
-            if call.kind != "draft" and spoilt[call.identity] < 2 and chance.random() < 0.4:
+            if spoilt[call.identity] + lost[call.identity] == 2:  # a third would use up its tries
+                return chance.choice(faults[:2])
+            if call.kind != "draft" and chance.random() < 0.4:
                 spoilt[call.identity] += 1
                 return chance.choice([completion(simulated(call)[:90], "length"), completion("I liked it.")])
-            return chance.choice(faults)
+            fault = chance.choice(faults)
+            lost[call.identity] += fault in (DROP, HANG)
+            return fault
         good[call.identity] += 1
 
     provider.respond, provider.latency = respond, 0.02

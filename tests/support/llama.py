@@ -1,6 +1,7 @@
-"""A real llama-server on loopback, serving SmolLM2."""
+"""Real servers on loopback, serving SmolLM2: llama-server and Ollama."""
 
 import json
+import os
 import subprocess
 import tempfile
 import urllib.request
@@ -66,28 +67,51 @@ def convert(weights, target):
     writer.close()
 
 
-@contextmanager
-def serving(program, weights):
+def gguf_of(weights):
     model = Path(tempfile.gettempdir()) / f"writebench-smollm2-{weights.name[:12]}.gguf"
     if not model.exists():
         convert(weights, unfinished := model.with_suffix(f".{uuid.uuid4().hex}"))
         unfinished.replace(model)
-    port = free_port()
-    arguments = ["-m", model, "--host", "127.0.0.1", "--port", port, "-c", 8192, "-np", 1, "-t", 1]
-    server = subprocess.Popen(
-        [program, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    return model
+
+
+@contextmanager
+def _running(command, health, env=None):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    server = subprocess.Popen(list(map(str, command)), env=env, **quiet)
 
     def is_up():
-        assert server.poll() is None, "llama-server exited"
+        assert server.poll() is None, f"{command[0]} exited"
         try:
-            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5).status == 200
+            return urllib.request.urlopen(health, timeout=5).status == 200
         except OSError:
             return False
 
     try:
-        wait_until(is_up, what="llama-server")
-        yield f"http://127.0.0.1:{port}/v1"
+        wait_until(is_up, what=command[0])
+        yield
     finally:
-        server.kill()
+        server.terminate()  # Ollama then ends the process that holds its model
         server.wait()
+
+
+@contextmanager
+def serving(program, weights):
+    port = free_port()
+    arguments = ["-m", gguf_of(weights), "--host", "127.0.0.1", "--port", port, "-c", 8192, "-np", 1, "-t", 1]
+    with _running([program, *arguments], f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@contextmanager
+def serving_ollama(program, weights, home):
+    host = f"127.0.0.1:{free_port()}"
+    env = os.environ | {"HOME": str(home), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
+    turn = "<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n"
+    template = "{{ range .Messages }}" + turn + "{{ end }}<|im_start|>assistant\n"
+    (home / "Modelfile").write_text(
+        f'FROM {gguf_of(weights)}\nPARAMETER num_thread 1\nTEMPLATE """{template}"""\n'
+    )
+    with _running([program, "serve"], f"http://{host}/", env):
+        subprocess.run([program, "create", "smollm2"], cwd=home, env=env, check=True, capture_output=True)
+        yield f"http://{host}/v1"

@@ -3,9 +3,11 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -97,3 +99,9 @@ class Space:
 
     def table(self, stage, suite="creative"):
         return pd.read_parquet(self.root / ".writebench" / "tables" / suite / stage)
+
+    def ledger(self, column):
+        with closing(sqlite3.connect(self.root / ".writebench" / "ledger.sqlite")) as ledger:
+            return [
+                value for (value,) in ledger.execute(f"SELECT {column} FROM writebench_calls ORDER BY id")
+            ]

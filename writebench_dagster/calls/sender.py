@@ -71,7 +71,8 @@ class Sender:
     def probation(self, model: Model, purpose: Purpose) -> Probation:
         """Give the model's probation at this stage, or the one that it has failed earlier in the suite."""
         stages = self._probations[model.key, purpose.suite]
-        return next((each for each in stages.values() if each.has_failed), stages[purpose.stage])
+        own = stages[purpose.stage]
+        return next((each for each in stages.values() if each.has_failed), own)
 
     def _halt_what_must_fail(self, request: Request) -> None:
         model, halts = request.model, self._halts
