@@ -1,6 +1,6 @@
 """What WriteBench itself costs, against a simulated provider in another process.
 
-python -m benchmarks.throughput [small] [large] [saturation] [limits] [--against CHECKOUT]
+python -m benchmarks.throughput [small] [large] [saturation] [limits] [streaming] [--against CHECKOUT]
 
 With --against, each case also runs the code in that checkout, turn and turn about, and gives the ratio.
 """
@@ -24,6 +24,7 @@ from tests.support.workspace import COMMAND, REPOSITORY, Space
 
 DEFAULTS: dict[str, dict[str, object]] = {"creative": {}}
 WORDS = 1000
+TOKEN = 4  # characters, and so the smallest piece that a server streams
 
 
 def _serve(pipe: Connection) -> None:
@@ -33,7 +34,7 @@ def _serve(pipe: Connection) -> None:
         answered = [call.at for call in provider.calls if call.answered]
         pipe.send((provider.count(), len(answered), provider.most_in_flight))
         provider.forget()
-        provider.latency, limit = order
+        provider.latency, limit, provider.chunk = order
         provider.respond = lambda _, limit=limit: (
             error(429, "Too many") if provider.in_flight > limit else None
         )
@@ -45,9 +46,9 @@ class Remote:
         multiprocessing.Process(target=_serve, args=(theirs,), daemon=True).start()
         self.url = self.pipe.recv()
 
-    def reset(self, latency: float = 0, limit: int = 10**6) -> tuple[int, int, int]:
+    def reset(self, latency: float = 0, limit: int = 10**6, chunk: int | None = None) -> tuple[int, int, int]:
         """The requests, the replies and the most in flight since the last reset."""
-        self.pipe.send((latency, limit))
+        self.pipe.send((latency, limit, chunk))
         return self.pipe.recv()
 
 
@@ -113,16 +114,28 @@ def large_board(spaces: list[Space], small: Cost | None) -> None:
         print(f"  {word}, with nothing to do: {walls[0]:.2f} s, {ratio}")
 
 
-def saturation(spaces: list[Space], remote: Remote) -> None:
+def saturation(spaces: list[Space], remote: Remote, chunk: int | None = None) -> None:
     in_turn(spaces, 1, lambda space, _: run(space, 2))
     ratios = []
     for space in spaces:
-        remote.reset(latency=2)
-        wall = run(space, 12, concurrency=100).wall
+        remote.reset(latency=2, chunk=chunk)
+        wall = run(space, len(space.board()) + 10, concurrency=100).wall
         calls, _, _ = remote.reset()
         ratios.append(wall / (calls * 2 / 100))
     case = f"Ten new models, {calls} calls at 2 s and concurrency 100"
     print(f"{case}: {ratios[0]:.2f} x the ideal time{against(ratios)}")
+
+
+def streaming(spaces: list[Space], remote: Remote) -> None:
+    """Replies come a token to an event over two seconds, which is ten times as fast as most models write."""
+    print(f"Streamed, {TOKEN} characters to an event:")
+    saturation(spaces[:1], remote, TOKEN)
+    costs: dict[int | None, list[float]] = {None: [], TOKEN: []}
+    for number, chunk in enumerate([None, TOKEN] * 3):
+        remote.reset(latency=2, chunk=chunk)
+        costs[chunk].append(run(spaces[0], 13 + number).cpu)
+    plain, streamed = map(median, costs.values())
+    print(f"Add one model to 12: {streamed:.1f} CPU s, {streamed / plain:.2f} x that with plain replies")
 
 
 def limits(spaces: list[Space], remote: Remote) -> None:
@@ -142,7 +155,7 @@ def limits(spaces: list[Space], remote: Remote) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["small", "large", "saturation", "limits"])
+    parser.add_argument("parts", nargs="*", default=["small", "large", "saturation", "limits", "streaming"])
     parser.add_argument("--against", type=Path, help="another checkout, such as a git worktree of a release")
     asked = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
@@ -160,7 +173,7 @@ def main() -> None:
             elif part == "large":
                 large_board(spaces, small)
             else:
-                {"saturation": saturation, "limits": limits}[part](spaces, remote)
+                {"saturation": saturation, "limits": limits, "streaming": streaming}[part](spaces, remote)
 
 
 if __name__ == "__main__":

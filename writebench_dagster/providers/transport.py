@@ -85,13 +85,17 @@ class Transport:
         try:
             async with asyncio.timeout_at(min(end, clock() + silence) if is_stream else end) as limit:
                 last_read = time.monotonic()
-                async for chunk in response.aiter_bytes():
+                # The decoder costs time for each event, even with nothing to decode.
+                is_encoded = "content-encoding" in response.headers
+                async for chunk in response.aiter_bytes() if is_encoded else response.aiter_raw():
                     content += chunk
                     if len(content) > most:
                         raise Failure("lost", f"the reply is over the limit of {most // 2**20} MB")
-                    if is_stream and _STREAM_END.search(content, max(len(content) - 40, 0)):
+                    if not is_stream:
+                        continue
+                    if _STREAM_END.search(chunk, len(chunk) - 24):
                         limit.reschedule(clock() + LINGER)
-                    elif is_stream and time.monotonic() - last_read > 0.001:  # we have caught up with it
+                    elif time.monotonic() - last_read > 0.001:  # we have caught up with it
                         limit.reschedule(min(end, clock() + silence + READ_PAUSE))
                         await asyncio.sleep(READ_PAUSE)
                     last_read = time.monotonic()

@@ -13,7 +13,6 @@ from writebench_dagster.providers.values import Json, amount, storable, string, 
 from writebench_dagster.providers.wire.base import WireFormat, marked_messages
 
 _REASONING = ("reasoning", "reasoning_content")
-_ABOUT_REPLY = ("id", "model", "provider", "system_fingerprint", "usage", "error")
 _ABOUT_CHOICE = ("finish_reason", "native_finish_reason", "error")
 
 
@@ -37,14 +36,15 @@ class Chat(WireFormat):
         choice: Json = {}
         parts: dict[str, list[str]] = defaultdict(list)
         for event in events:
-            body.update((name, event[name]) for name in _ABOUT_REPLY if event.get(name))
-            if usage := table(event.get("x_groq")).get("usage"):
-                body["usage"] = usage
-            for each in tables(event.get("choices"))[:1]:
-                choice.update((name, each[name]) for name in _ABOUT_CHOICE if each.get(name))
-                for name, value in self.message_in(each).items():
+            body |= {name: value for name, value in event.items() if value}
+            if (choices := event.get("choices")) and isinstance(choices, list):
+                latest = table(choices[0])
+                if latest.get("finish_reason") or latest.get("error"):
+                    choice |= {name: latest[name] for name in _ABOUT_CHOICE if latest.get(name)}
+                for name, value in self.message_in(latest).items():
                     if value and name != "role":
                         parts[name].append(text_of(value))
+        body = {"usage": table(body.get("x_groq")).get("usage")} | body
         return body | {"choices": [choice | {"message": {name: "".join(p) for name, p in parts.items()}}]}
 
     def message_in(self, choice: Json) -> Json:
