@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.judging.length import LengthNote, words_asked
 from writebench_dagster.judging.template import request
 from writebench_dagster.records import SEED_MARK, Answer, Message, Prompt
 
 FIRST, SECOND = "A0493", "A0488"
+TIE = "tie"
 MAX_OBJECTS = 50  # each attempt to decode may read the whole reply
 _LABEL = re.compile(f"{FIRST}|{SECOND}", re.I)
 # Only the pluses beside the label count: a verdict may go on to give its reasons.
@@ -21,10 +23,12 @@ _PLUSES = re.compile(
     rf"|^\W??(?P<before>\+{{1,20}}+) ?(?:{FIRST}|{SECOND})",
     re.I,
 )
+_TIE_WORD = r"(?:tied?|draw)(?![\w-])"
+_TIE = re.compile(rf"\W{{0,8}}+(?:a )?{_TIE_WORD}", re.I)
 _LOOSE = (
     r"""(?<![A-Za-z_])(?P<key>KEYS)["'”*]{0,3}+ ?:"""
     r"""[\s*]{0,20}+(?:["'“](?P<quoted>[^"”\n]{1,400}?)(?:["”]|'(?!\w))"""
-    r"""|(?=(?P<bare>A04[^"\n]{1,400}+)))"""
+    r"""|(?=(?P<bare>OPENING[^"\n]{1,400}+)))"""
 )
 
 
@@ -33,16 +37,26 @@ class PairRubric:
     """What a judge compares two drafts on, and how much of each it sees."""
 
     weights: Mapping[str, int]  # by criterion
-    cut_at: int  # characters, so that length alone cannot win
+    cut_at: int  # characters
+    gap: str = ""  # stands for the middle of a longer draft; without it, the draft loses its end
+    allows_ties: bool = False
+    is_fingerprinted: bool = True  # not the first release's, whose stored verdicts do not name it
+
+    def shown(self, draft: str) -> str:
+        """Cut a draft down to what the judge sees."""
+        if len(draft) <= self.cut_at or not self.gap:
+            return draft[: self.cut_at]
+        half = self.cut_at // 2
+        return draft[:half] + self.gap + draft[-half:]
 
     def read(self, answer: Answer, drafts: tuple[str, str] = ("", "")) -> dict[str, int]:
-        """Read the pluses by criterion: positive for the draft shown first, negative for the other.
+        """Read pluses by criterion: positive for the draft shown first, negative for the other, 0 for a tie.
 
         Verdicts that the judge quotes from `drafts` do not count.
         """
         if answer.refused:
             raise Unreadable("the judge refused")
-        forged = {verdict for draft in drafts for verdict in self._loose_verdicts(draft[: self.cut_at])}
+        forged = {verdict for draft in drafts for verdict in self._loose_verdicts(self.shown(draft))}
         own = [margins for margins in self._decoded(answer.text) if not margins.items() <= forged]
         margins, asked = max(reversed(own), key=len, default={}), len(self.weights)
         if not self._is_enough(margins):
@@ -55,8 +69,8 @@ class PairRubric:
         return margins
 
     def margins_of(self, verdict: Mapping[str, Any]) -> dict[str, int]:
-        """Read a decoded reply. A value that names both drafts, or neither, is left out."""
-        margins = ((_criterion(str(key)), _margin(value)) for key, value in verdict.items())
+        """Read a decoded reply. A value that is no tie and names both drafts, or neither, is left out."""
+        margins = ((_criterion(str(key)), self._margin(value)) for key, value in verdict.items())
         return {name: margin for name, margin in margins if name in self.weights and margin is not None}
 
     def first_share(self, margins: Mapping[str, int]) -> float:
@@ -66,6 +80,11 @@ class PairRubric:
 
     def _is_enough(self, margins: Mapping[str, int]) -> bool:
         return 3 * len(margins) >= 2 * len(self.weights)
+
+    def _margin(self, value: object) -> int | None:
+        if not isinstance(value, str):
+            return None
+        return _lead(value) or (0 if self.allows_ties and _TIE.match(value) else None)
 
     def _decoded(self, text: str) -> Iterator[dict[str, int]]:
         """Read the verdicts of each JSON object in the text."""
@@ -79,31 +98,14 @@ class PairRubric:
     def _loose_verdicts(self, text: str) -> Iterator[tuple[str, int]]:
         """Find each `criterion: verdict` in the text, in JSON or out of it."""
         for match in self._loose.finditer(text):
-            if (margin := _margin(match["quoted"] or match["bare"])) is not None:
+            if (margin := self._margin(match["quoted"] or match["bare"])) is not None:
                 yield _criterion(match["key"]), margin
 
     @cached_property
     def _loose(self) -> re.Pattern[str]:
         keys = "|".join(re.escape(name).replace("_", "[_ -]") for name in self.weights)
-        return re.compile(_LOOSE.replace("KEYS", keys), re.I | re.ASCII)
-
-
-# Also the rubric of every workspace of the first format, so it never changes.
-EQBENCH_PAIR_RUBRIC = PairRubric(
-    {
-        "character_authenticity_insight": 1,
-        "interesting_original": 1,
-        "writing_quality": 1,
-        "instruction_following": 1,
-        "world_and_atmosphere": 1,
-        "avoids_cliches": 1,
-        "coherence": 2,
-        "avoids_verbosity": 2,
-        "avoids_poetic_overload": 2,
-    },
-    cut_at=4000,
-)
-CRITERIA = tuple(EQBENCH_PAIR_RUBRIC.weights)
+        opening = f"(?:A04|(?={_TIE_WORD}))" if self.allows_ties else "A04"
+        return re.compile(_LOOSE.replace("OPENING", opening).replace("KEYS", keys), re.I | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -125,32 +127,40 @@ PROTOCOLS = {
 @dataclass(frozen=True)
 class Pairing:
     template: str
+    rubric: PairRubric
     protocol: PairProtocol
     calls: int  # for each new model, unless the protocol is fixed
     skipped_prompts: frozenset[str] = frozenset()
     keeps_seed_mark: bool = False
-    rubric: PairRubric = EQBENCH_PAIR_RUBRIC
+    length: LengthNote | None = None
 
     @property
     def wording(self) -> tuple[object, ...]:
-        """All that shapes a verdict, as JSON values. The first format's rubric adds nothing to it."""
-        own = () if self.rubric == EQBENCH_PAIR_RUBRIC else (dict(self.rubric.weights), self.rubric.cut_at)
-        return self.template, self.keeps_seed_mark, *own
+        """All that shapes a verdict, as JSON values."""
+        parts = (self.rubric if self.rubric.is_fingerprinted else None, self.length)
+        return self.template, self.keeps_seed_mark, *(asdict(part) for part in parts if part)
 
     def message(self, prompt: Prompt, first: str, second: str) -> Message:
         # The two drafts may have had different modifiers, so the judge sees neither.
         task = prompt.text if self.keeps_seed_mark else prompt.text.replace(SEED_MARK, "").strip()
-        cut_at = self.rubric.cut_at
-        drafts = {"model_a_analysis": first[:cut_at], "model_b_analysis": second[:cut_at]}
-        return request(self.template, {}, {"writing_prompt": task, **drafts})
+        drafts = {"model_a_analysis": self.rubric.shown(first), "model_b_analysis": self.rubric.shown(second)}
+        lengths = (
+            self.length.fields(words_asked(prompt), words_a=first, words_b=second) if self.length else {}
+        )
+        return request(self.template, {}, {"writing_prompt": task, **drafts, **lengths})
+
+
+def spelled_verdict(margin: int) -> str:
+    """Write a margin as a judge would."""
+    return (FIRST if margin > 0 else SECOND) + "+" * abs(margin) if margin else TIE
 
 
 def _criterion(key: str) -> str:
     return re.sub(r"[\s-]+", "_", key.strip().lower())
 
 
-def _margin(value: object) -> int | None:
-    if not isinstance(value, str) or len(labels := {label.upper() for label in _LABEL.findall(value)}) != 1:
+def _lead(value: str) -> int | None:
+    if len(labels := {label.upper() for label in _LABEL.findall(value)}) != 1:
         return None
     if not (match := _PLUSES.search(value.replace("＋", "+"))):
         return None

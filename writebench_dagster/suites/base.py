@@ -30,6 +30,7 @@ from writebench_dagster.records import (
     Script,
 )
 from writebench_dagster.suites.recipe import Recipe
+from writebench_dagster.suites.rules import rules_of
 from writebench_dagster.text.slop import SlopLists
 
 OptionsT = TypeVar("OptionsT", bound=SuiteOptions)
@@ -57,6 +58,9 @@ class Suite(ABC, Generic[OptionsT]):
 
     def __init__(self, options: OptionsT, files: Mapping[str, str], root: Path) -> None:
         """`files` is the workspace's copy of the data folder; paths in `options` are relative to `root`."""
+        self.rules = rules_of(files)
+        if self.rules.iterations and "iterations" not in options.model_fields_set:
+            options = options.model_copy(update={"iterations": self.rules.iterations})
         self.options = options
         self.files = files
         self.root = root
@@ -69,13 +73,17 @@ class Suite(ABC, Generic[OptionsT]):
     def prompts(self) -> list[Prompt]:
         own = self.options.prompts
         prompts = self.adopt(read_prompts(self.root / own)) if own else self.default_prompts()
-        return prompts[: self.options.limit]
+        return self.choose(prompts)[: self.options.limit]
 
     def default_prompts(self) -> list[Prompt]:
         return prompts_from_json(json.loads(self.files["prompts.json"]), f"data/{self.kind}/prompts.json")
 
     def adopt(self, prompts: list[Prompt]) -> list[Prompt]:
         """Fit a user's own prompts to the suite."""
+        return prompts
+
+    def choose(self, prompts: list[Prompt]) -> list[Prompt]:
+        """Keep the prompts that the board is about, before `limit` takes the first of them."""
         return prompts
 
     def script(self, prompt: Prompt, iteration: int) -> Script:

@@ -14,6 +14,8 @@ from writebench_dagster.workspace.roster import Roster
 
 # Options that choose who and how much, and leave each draft's score alone.
 _SELECTING = {"models", "judges", "anchors", "iterations", "protocol", "pairwise_calls"}
+# Options that count through the prompts, rubric and formula that they select.
+_INDIRECT = {"categories", "data_version"}
 _PACKAGE = Path(__file__).resolve().parent.parent
 _SHARED_SCORING = ("judging/*.py", "text/*.py", "results/*.py", "models/judges.py", "suites/rubric_files.py")
 
@@ -54,7 +56,7 @@ class Fingerprints:
 
     @cached_property
     def scoring(self) -> str:
-        options = self._suite.options.model_dump(mode="json", exclude=_SELECTING)
+        options = self._suite.options.model_dump(mode="json", exclude=_SELECTING | _INDIRECT)
         return fingerprint(options, self._suite.scoring)
 
     @cached_property

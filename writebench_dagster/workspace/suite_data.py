@@ -16,12 +16,12 @@ class SuiteData:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """The version that this workspace first ran. Files added to the package since then come too."""
-        return bundled_files(self._kind) | ({} if self._upgrade else self._pinned())
+        """The version that this workspace first ran, with no file that the package has gained since."""
+        return (not self._upgrade and self._pinned()) or bundled_files(self._kind)
 
     def pin(self) -> None:
         """Keep the data. Call before spending, so that a later package asks the same questions."""
-        if not self._store.is_dry_run and (self._upgrade or self.files != self._pinned()):
+        if not self._store.is_dry_run and (self._upgrade or not self._pinned()):
             self._store.files.write(self._path, json.dumps(self.files, indent=1).encode())
 
     def _pinned(self) -> dict[str, str]:

@@ -59,7 +59,8 @@ def open_scratch(
         "providers": providers_for(asked),
         "models": list(models),
         "judges": [entry_for(judge, "judge", revision=judge_revision) for judge in asked.judges],
-        "suites": {asked.runs_format.suite: {**asked.options, **options}},
+        # Nothing is pinned from one command to the next, and the files hold the original's criteria.
+        "suites": {asked.runs_format.suite: {"data_version": 1, **asked.options, **options}},
     }
     settings = replace(settings_from(table, asked.root, "the command line"), root=folder)
     # No slop is shown, so the data folder may lack its lists.

@@ -1,25 +1,26 @@
 """The formulas of EQ-Bench Longform: a judgment's weighted mean, and decline over the chapters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean, linear_regression
 
+from writebench_dagster.judging.formula import Formula
 from writebench_dagster.judging.rubric import letters
 
 TOP = 20
 METAPHOR = letters("Forced Poetry or Metaphor")
 METAPHOR_EXPONENT = 1.7
-DEFAULT_WEIGHTS = {METAPHOR: 5.0}
+EQBENCH_FORMULA = Formula({METAPHOR: 5.0})
 _BARS = "▁▂▃▄▅▆▇█"
 SPARKLINE_SPAN = 20  # points; a narrower range is not stretched, or noise would look like collapse
 
 
-def weighted_score(upright: Mapping[str, float], weights: Mapping[str, float]) -> float | None:
-    """One judgment on 0-100. Flaws are inverted already, and `weights` is keyed by `letters`."""
-    shares = {letters(name): value / TOP for name, value in upright.items()}
-    if METAPHOR in shares:
-        shares[METAPHOR] **= METAPHOR_EXPONENT
-    used = [weights.get(name, 1.0) for name in shares]
-    return 100 * fmean(shares.values(), used) if any(used) else None
+def weighted_score(upright: Mapping[str, float], formula: Formula, flaws: Collection[str]) -> float | None:
+    """One judgment on 0-100. Flaws are inverted already."""
+    shares = {
+        name: (value / TOP) ** (METAPHOR_EXPONENT if letters(name) == METAPHOR else 1)
+        for name, value in upright.items()
+    }
+    return formula.score(shares, 1, flaws)
 
 
 def degradation(chapters: Sequence[float | None]) -> float | None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from writebench_dagster.errors import InputError
+from writebench_dagster.judging.formula import Formula
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill
 from writebench_dagster.readers.files import read_json
 from writebench_dagster.suites.longform.chapters import CHAPTERS
-from writebench_dagster.suites.longform.formulas import DEFAULT_WEIGHTS
+from writebench_dagster.suites.longform.formulas import EQBENCH_FORMULA
 from writebench_dagster.suites.rubric_files import Criteria, parse_criteria, read_criteria, read_template
 
 PLANNING = ("brainstorm", "plan", "critique", "revise", "profiles")
@@ -35,17 +36,17 @@ class Materials:
     turns: tuple[str, ...]  # thirteen templates
     chapter: Form
     final: Form
-    weights: Mapping[str, float]  # by `letters` of the criterion; 1 if absent
+    formula: Formula
 
 
-def bundled_materials(files: Mapping[str, str]) -> Materials:
+def bundled_materials(files: Mapping[str, str], formula: Formula | None) -> Materials:
     def form(kind: str) -> Form:
         criteria = parse_criteria(files[f"{kind}_rubric.txt"], f"data/longform/{kind}_rubric.txt")
         return Form(files[f"{kind}_template.txt"].strip(), criteria)
 
     chapters = ("first_chapter", *["middle_chapter"] * (CHAPTERS - 2), "last_chapter")
     turns = tuple(files[f"turns/{name}.txt"].strip() for name in (*PLANNING, *chapters))
-    return Materials(turns, form("chapter"), form("final"), DEFAULT_WEIGHTS)
+    return Materials(turns, form("chapter"), form("final"), formula or EQBENCH_FORMULA)
 
 
 def eqbench_materials(folder: Path) -> Materials:
@@ -63,9 +64,8 @@ def eqbench_materials(folder: Path) -> Materials:
     )
     chapter, final = form("chapter", "chapter_text"), form("final", "full_story")
     path = folder / "criteria_weights.json"
-    return Materials(
-        turns, chapter, final, _weights(path, chapter, final) if path.exists() else DEFAULT_WEIGHTS
-    )
+    formula = Formula(_weights(path, chapter, final)) if path.exists() else EQBENCH_FORMULA
+    return Materials(turns, chapter, final, formula)
 
 
 def _weights(path: Path, *forms: Form) -> dict[str, float]:

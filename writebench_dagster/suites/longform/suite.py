@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.judging.rubric import letters
@@ -27,6 +27,7 @@ from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.suites.longform import formulas, materials, penalty
 from writebench_dagster.suites.longform.chapters import CHAPTERS, split_at_headings, split_by_length
 from writebench_dagster.suites.rubric_files import data_folder, mean_by_name
+from writebench_dagster.suites.rules import first_version
 from writebench_dagster.text.slop import SlopLists
 
 FINAL = "final"
@@ -39,6 +40,7 @@ _NEED_A_PLAN = {letters("Characters Consistent with Profile"), letters("Followed
 
 class LongformOptions(SuiteOptions):
     eqbench_data: str | None = None
+    data_version: Literal[1] | None = None
 
 
 class Longform(JudgedSuite[LongformOptions]):
@@ -53,7 +55,8 @@ class Longform(JudgedSuite[LongformOptions]):
     }
 
     def __init__(self, options: LongformOptions, files: Mapping[str, str], root: Path) -> None:
-        super().__init__(options, files, root)
+        is_first = options.eqbench_data or options.data_version
+        super().__init__(options, first_version(files) if is_first else files, root)
         self._eqbench = (
             data_folder(root, options.eqbench_data, materials.EQBENCH_FIRST_TURN, "longform-writing-bench")
             if options.eqbench_data
@@ -63,7 +66,7 @@ class Longform(JudgedSuite[LongformOptions]):
         self._materials = (
             materials.eqbench_materials(self._eqbench)
             if self._eqbench
-            else materials.bundled_materials(files)
+            else materials.bundled_materials(self.files, self.rules.formula)
         )
 
     def default_prompts(self) -> list[Prompt]:
@@ -91,15 +94,17 @@ class Longform(JudgedSuite[LongformOptions]):
 
     @property
     def rubric(self) -> Mapping[str, str]:
-        return {"Each chapter": self._materials.chapter.text, "The whole story": self._materials.final.text}
+        forms = {"Each chapter": self._materials.chapter.text, "The whole story": self._materials.final.text}
+        return forms | self.rules.wording()
 
     @property
     def scoring(self) -> dict[str, Any]:
         forms = (self._materials.chapter, self._materials.final)
         return {
-            "weights": dict(self._materials.weights),
+            "weights": dict(self._materials.formula.weights),
             "flaws": [sorted(form.criteria.rubric.flaws) for form in forms],
             "free_share": penalty.FREE_SHARE,
+            **self.rules.scoring(),
         }
 
     @property
@@ -121,8 +126,9 @@ class Longform(JudgedSuite[LongformOptions]):
         }
         asked = {
             f"chapter {number}": {"chapter_number": str(number), "chapter_text": chapter}
+            | self._lengths(piece, chapter, 1)
             for number, chapter in enumerate(chapters, 1)
-        } | {FINAL: {"full_story": piece.text}}
+        } | {FINAL: {"full_story": piece.text} | self._lengths(piece, piece.text, CHAPTERS)}
         return [
             Question(part, (request(form.template, form.criteria.fields, story | fields),))
             for part, fields in asked.items()
@@ -142,7 +148,10 @@ class Longform(JudgedSuite[LongformOptions]):
             if part in judgments
         }
         weighted = {
-            part: formulas.weighted_score(found, self._materials.weights) for part, found in upright.items()
+            part: formulas.weighted_score(
+                found, self._materials.formula, self._form(part).criteria.rubric.flaws
+            )
+            for part, found in upright.items()
         }
         raw = {part: score for part, score in weighted.items() if score is not None}
         if not raw:
@@ -205,6 +214,13 @@ class Longform(JudgedSuite[LongformOptions]):
 
     def _form(self, part: str) -> materials.Form:
         return self._materials.final if part == FINAL else self._materials.chapter
+
+    def _lengths(self, piece: Piece, text: str, chapters: int) -> dict[str, str]:
+        """Make the length fields for a text. A story written elsewhere never saw the turns that ask one."""
+        if not (note := self.rules.length):
+            return {}
+        words = note.words * chapters if note.words and any(_plan_and_profiles(piece)) else None
+        return note.fields(words, words_written=text)
 
     def _upright(self, piece: Piece, part: str, judgment: Judgment) -> dict[str, float]:
         rubric = self._form(part).criteria.rubric

@@ -1,6 +1,5 @@
 """The Writing Score: length and slop in code, and the weighted mean of nine metrics."""
 
-import re
 from collections.abc import Mapping
 
 from writebench_dagster.text.slop import TRIGRAM_WEIGHT, SlopLists, count_contrasts, slop_score
@@ -9,14 +8,6 @@ from writebench_dagster.text.words import tokens
 LENGTH_GRACE = 0.1  # a miss of this share of the target is free
 LENGTH_LIMIT = 0.6  # and a miss of this share scores 0
 SLOP_LIMIT = 150.0  # the index that scores 0; few model-written stories pass it
-
-# Chinese and Japanese have no spaces, and their lengths are given in characters.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_][^\s—{_UNSPACED}]*")
-
-
-def word_count(text: str) -> int:
-    return len(_WORD.findall(text))
 
 
 def length_score(words: int, target: int) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import median
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.errors import InputError
+from writebench_dagster.judging.length import word_count
 from writebench_dagster.records import (
     Answer,
     Assessment,
@@ -27,12 +28,7 @@ from writebench_dagster.suites.voice.folder import VoiceFolder, example_voice, r
 from writebench_dagster.suites.voice.levels import enough, read_levels
 from writebench_dagster.suites.voice.recipe import VoiceRecipe
 from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, SLOP
-from writebench_dagster.suites.voice.scoring import (
-    counted_slop_score,
-    length_score,
-    word_count,
-    writing_score,
-)
+from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score, writing_score
 from writebench_dagster.suites.voice.tasks import Task, parse_task
 from writebench_dagster.suites.voice.typed import read_typed
 
@@ -112,7 +108,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
 
     @property
     def scoring(self) -> Any:
-        return dict(self.voice.weights)
+        return dict(self.voice.weights) | self.rules.scoring()
 
     @property
     def criteria(self) -> Mapping[str, str]:
@@ -120,11 +116,11 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         return judged | {LENGTH: "How close is it to the length that the task asks for?"}
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
-        ask = self.briefing.message
+        ask = partial(self.briefing.message, draft=piece.text, words_written=str(word_count(piece.text)))
         if not typed:
-            return [Question("rubric", (ask("judge", piece.prompt, draft=piece.text),))]
+            return [Question("rubric", (ask("judge", piece.prompt),))]
         return [
-            Question(m.name, (ask("typed-judge", piece.prompt, draft=piece.text, **typed_scale(m)),), True)
+            Question(m.name, (ask("typed-judge", piece.prompt, **typed_scale(m)),), True)
             for m in self.voice.metrics
         ]
 
@@ -148,8 +144,14 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         flags = {flag for part in judgments.values() for flag in part.flags}
         if len(judged) < len(JUDGED):
             flags.add(METRIC_MISSING)
-        score = writing_score(metrics, self.voice.weights)
-        return None if score is None else Assessment(score, metrics, values, tuple(sorted(flags)))
+        weights = self.voice.weights
+        if (score := writing_score(metrics, weights)) is None:
+            return None
+        if self.rules.formula:  # a metric that is switched off sets no ceiling
+            score = self.rules.formula.limited(
+                score, {name: x for name, x in metrics.items() if weights[name]}
+            )
+        return Assessment(score, metrics, values, tuple(sorted(flags)))
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         return {**columns.consistency(pieces), "cost_per_draft_usd": columns.cost_per_draft(pieces)}

@@ -1,0 +1,54 @@
+"""Turn a judge's marks into one score."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+
+from writebench_dagster.judging.rubric import letters
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The most that a piece can score, given its mark on one criterion. All figures are on 0-100."""
+
+    least: float  # at a mark of 0
+    lifted_at: float  # the mark from which there is no ceiling
+
+    def at(self, mark: float) -> float:
+        return self.least + (100 - self.least) * mark / self.lifted_at
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A weighted mean of the criteria. The default is the plain mean."""
+
+    weights: Mapping[str, float] = field(default_factory=dict)  # by criterion; 1 if absent
+    # A flaw then counts as no better than the qualities' mean, so its absence cannot lift a dull piece.
+    caps_flaws: bool = False
+    ceilings: Mapping[str, Ceiling] = field(default_factory=dict)  # by criterion
+
+    def score(self, upright: Mapping[str, float], top: float, flaws: Collection[str] = ()) -> float | None:
+        """Score marks from 0 to `top`, flaws inverted already, on 0-100. None if they carry no weight."""
+        counted = dict(upright)
+        if self.caps_flaws:
+            merit = self._mean({name: mark for name, mark in upright.items() if name not in flaws})
+            if merit is None:
+                return None
+            counted |= {name: min(mark, merit) for name, mark in upright.items() if name in flaws}
+        mean = self._mean(counted)
+        if mean is None:
+            return None
+        return self.limited(100 * mean / top, {name: 100 * mark / top for name, mark in upright.items()})
+
+    def limited(self, score: float, marks: Mapping[str, float]) -> float:
+        """Hold a score under the ceilings that these marks, on 0-100, set."""
+        return min([score, *(each.at(marks[name]) for name, each in self.ceilings.items() if name in marks)])
+
+    def _mean(self, marks: Mapping[str, float]) -> float | None:
+        weights = [self._by_letters.get(letters(name), 1.0) for name in marks]
+        return fmean(marks.values(), weights) if any(weights) else None
+
+    @cached_property
+    def _by_letters(self) -> dict[str, float]:
+        return {letters(name): weight for name, weight in self.weights.items()}
