@@ -39,6 +39,14 @@ def downloads_of(
         files.append(
             Download("criteria.csv", "Each model's mean on each criterion, flaws inverted.", as_csv(rows))
         )
+    if rows := [
+        {"model": entrant.name, "genre": genre, **figures}
+        for entrant in entrants
+        for genre, figures in (entrant.row.get("genres") or {}).items()
+    ]:
+        files.append(
+            Download("genres.csv", "Each model's score in each genre, with its interval.", as_csv(rows))
+        )
     if meetings:
         rows = [
             {"model": e.name, "opponent": m.opponent.name, "share": round(m.share, 4), "matchups": m.matchups}

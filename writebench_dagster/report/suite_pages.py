@@ -12,6 +12,7 @@ from writebench_dagster.report.downloads import downloads_of
 from writebench_dagster.report.draft_pages import DraftIndex, draft_slug, prompt_title, write_drafts
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.frontier import priced_models
+from writebench_dagster.report.genres import genre_rankings
 from writebench_dagster.report.meetings import meetings_of
 from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import SuiteView
@@ -41,10 +42,12 @@ def _files(
     columns, criteria, meetings = board_columns(view), CriteriaTable(view), meetings_of(view)
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
     titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in setup.prompts.items()}
+    genres = genre_rankings(view)
     tabs = {
         "index.html": "Board",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
         "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
+        "genres.html": genres and "Genres",
         "side-by-side.html": indexes and "Side by side",
         "judges.html": audit and "Judges",
         "method.html": "Method and data",
@@ -70,6 +73,7 @@ def _files(
     others: dict[str, dict[str, Any]] = {
         "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
         "criteria.html": {"criteria": criteria},
+        "genres.html": {"genres": genres},
         "side-by-side.html": _side_by_side(view, indexes, titles),
         "judges.html": {"audit": audit, "charts": audit and audit_charts(audit)},
         "method.html": {"downloads": downloads, "costs": costs},
@@ -82,6 +86,7 @@ def _files(
             entrant=entrant,
             figures=[(column, column.cells[number]) for column in columns],
             criteria=criteria,
+            genres=genres,
             record=meetings.get(entrant.key, []),
             index=indexes.get(entrant.key),
         )
