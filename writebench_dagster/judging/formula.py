@@ -10,13 +10,15 @@ from writebench_dagster.judging.rubric import letters
 
 @dataclass(frozen=True)
 class Ceiling:
-    """The most that a piece can score, given its mark on one criterion. All figures are on 0-100."""
+    """A limit on a score that follows the mark on one criterion. Scores and marks are on 0-100."""
 
     least: float  # at a mark of 0
     lifted_at: float  # the mark from which there is no ceiling
+    kept: float  # the share of any excess that still counts, so that pieces at one ceiling keep their order
 
-    def at(self, mark: float) -> float:
-        return self.least + (100 - self.least) * mark / self.lifted_at
+    def lowered(self, score: float, mark: float) -> float:
+        height = self.least + (100 - self.least) * mark / self.lifted_at
+        return min(score, height + self.kept * (score - height))
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,9 @@ class Formula:
         return self.limited(100 * mean / top, {name: 100 * mark / top for name, mark in upright.items()})
 
     def limited(self, score: float, marks: Mapping[str, float]) -> float:
-        """Hold a score under the ceilings that these marks, on 0-100, set."""
-        return min([score, *(each.at(marks[name]) for name, each in self.ceilings.items() if name in marks)])
+        """Bring a score down to the ceilings that these marks, on 0-100, set."""
+        lowered = (each.lowered(score, marks[name]) for name, each in self.ceilings.items() if name in marks)
+        return min(lowered, default=score)
 
     def _mean(self, marks: Mapping[str, float]) -> float | None:
         weights = [self._by_letters.get(letters(name), 1.0) for name in marks]
