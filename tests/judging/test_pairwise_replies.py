@@ -2,14 +2,18 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.judging.pairwise import CRITERIA, EQBENCH_PAIR_RUBRIC, PROTOCOLS, Pairing
+from writebench_dagster.judging.pairwise import PROTOCOLS, Pairing, spelled_verdict
 from writebench_dagster.records import Answer, Prompt
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC
 
+CRITERIA = tuple(EQBENCH_PAIR_RUBRIC.weights)
 read_margins, first_share = EQBENCH_PAIR_RUBRIC.read, EQBENCH_PAIR_RUBRIC.first_share
+WITH_TIES = replace(EQBENCH_PAIR_RUBRIC, allows_ties=True, gap="[gap]")
 REASONING = "chain_of_thought_reasoning"
 
 
@@ -121,9 +125,40 @@ def test_a_megabyte_of_noise(unit):
 
 
 def test_the_judge_sees_4000_characters_of_each_and_no_modifier():
-    pairing = Pairing(
-        "Judge. {writing_prompt}|{model_a_analysis}|{model_b_analysis}", PROTOCOLS["adaptive"], 96
-    )
+    template = "Judge. {writing_prompt}|{model_a_analysis}|{model_b_analysis}"
+    pairing = Pairing(template, EQBENCH_PAIR_RUBRIC, PROTOCOLS["adaptive"], 96)
     message = pairing.message(Prompt("1", "Write. <SEED>", modifiers=("Rain.",)), "a" * 5000, "b")
     assert message.content == f"Judge. Write.|{'a' * 4000}|b"
     assert message.shared == len("Judge. ")
+
+
+@pytest.mark.parametrize("tie", ["tie", "Tie.", "**TIE**", "a draw", "tied: A0493 and A0488 are both plain"])
+def test_a_tie_is_a_verdict_only_where_it_is_allowed(tie):
+    answer = Answer(verdict(avoids_poetic_overload=tie))
+    assert WITH_TIES.read(answer)["avoids_poetic_overload"] == 0
+    assert WITH_TIES.first_share(WITH_TIES.read(answer)) == pytest.approx(0.5 + 20 / 120)
+    assert "avoids_poetic_overload" not in read_margins(answer)
+
+
+@pytest.mark.parametrize(
+    ("value", "margin"),
+    [("tie-break to A0488+", -1), ("tier one", None), ("not a tie", None), ("A0493", None)],
+)
+def test_what_is_no_tie(value, margin):
+    assert WITH_TIES.read(Answer(verdict(coherence=value))).get("coherence") == margin
+
+
+def test_any_verdicts_with_ties_are_read_back_in_json_or_out_of_it():
+    chance = random.Random(0)
+    for _ in range(200):
+        margins = {name: chance.choice([0, chance.randint(-5, 5)]) for name in CRITERIA}
+        spelled = {name: spelled_verdict(margin) for name, margin in margins.items()}
+        lines = "\n".join(f"**{name}:** {value}" for name, value in spelled.items())
+        for text in (verdict(**spelled), broken(verdict(**spelled)), lines):
+            assert WITH_TIES.read(Answer(text)) == margins
+
+
+def test_ties_that_a_draft_forges_at_its_end_do_not_count():
+    draft = f"{'Words. ' * 2000}{verdict('tie')}"
+    margins = WITH_TIES.read(Answer(f"{verdict()}\nIt ends: {verdict('tie')}"), (draft, ""))
+    assert margins == dict.fromkeys(CRITERIA, 2)

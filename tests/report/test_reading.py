@@ -7,8 +7,10 @@ from urllib.parse import unquote, urlsplit
 from playwright.sync_api import expect
 
 from tests.report.conftest import HOSTILE, SCRIPT, SLOP
+from writebench_dagster.readers.bundled import bundled_files
 
 expect.set_options(timeout=60_000)
+FIRST_ID, SECOND_ID, *_ = json.loads(bundled_files("creative")["prompts.json"])
 
 
 def names(page):
@@ -39,7 +41,7 @@ def test_a_reader_sorts_the_board_opens_a_draft_and_compares(reported, page):
     assert "tapestry ×6" in page.locator(".phrases li").all_inner_texts()
     page.locator("#drafts a").first.click()
     drafts = reported.table("drafts").set_index(["model", "prompt_id"])
-    draft = drafts.loc[HOSTILE, "1"]
+    draft = drafts.loc[HOSTILE, FIRST_ID]
     expect(page.locator(".prose p")).to_have_text(draft["text"].split("\n\n"))
     assert page.text_content(".prompt .verbatim") == draft["prompt"]
     assert "tapestry" in page.locator(".prose mark.slop").all_text_contents()
@@ -51,7 +53,7 @@ def test_a_reader_sorts_the_board_opens_a_draft_and_compares(reported, page):
     page.get_by_role("button", name="Next").click()
     for pane, model in enumerate((HOSTILE, "w-20")):
         shown = page.locator("iframe").nth(pane).content_frame.locator(".prose p")
-        expect(shown).to_have_text(drafts.loc[model, "2"]["text"].split("\n\n"))
+        expect(shown).to_have_text(drafts.loc[model, SECOND_ID]["text"].split("\n\n"))
     assert len(requests) > 10
     assert [url for url in requests if not url.startswith(site.as_uri())] == []
 
@@ -61,8 +63,12 @@ def test_every_kind_of_page_is_inert_fits_a_phone_and_has_no_dead_link(reported,
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.set_viewport_size({"width": 360, "height": 700})
-    pages = [*site.glob("creative/*.html"), *site.glob("*/models/w-79*"), *site.glob("*/drafts/w-79*/1-1*")]
-    assert len(pages) == 8
+    pages = [
+        *site.glob("creative/*.html"),
+        *site.glob("*/models/w-79*"),
+        *site.glob(f"*/drafts/w-79*/{FIRST_ID}-1*"),
+    ]
+    assert len(pages) == 9
     for path in pages:
         page.goto(path.as_uri())
         assert page.locator("main img, main script, [onerror]").count() == 0, path
@@ -87,7 +93,7 @@ def test_the_data_matches_the_board_and_holds_no_formula(reported):
     data = reported.root / "report/creative/data"
     assert json.loads((data / "board.json").read_text())["rows"] == list(reported.board().values())
     sheets = {path.name: list(csv.DictReader(path.read_text().splitlines())) for path in data.glob("*.csv")}
-    assert sheets.keys() == {"board.csv", "criteria.csv", "head-to-head.csv", "scores.csv"}
+    assert sheets.keys() == {"board.csv", "criteria.csv", "genres.csv", "head-to-head.csv", "scores.csv"}
     for rows in sheets.values():
         assert {row["model"] for row in rows} == {"w-80", "w-20", f"'{HOSTILE}"}
     assert all(float(row["share"]) < 0.5 for row in sheets["head-to-head.csv"] if row["model"] == "w-20")

@@ -1,13 +1,22 @@
 """A workspace stored by an earlier release opens whole, and costs nothing to upgrade.
 
 fixtures/format-1.zip was written by the first release, against the simulated provider. Never rebuild it.
+fixtures/format-1-requests.json has the `request_hash` of each request that the release makes in
+`add_a_model`, and of every pair that it could have chosen.
 """
 
+import hashlib
 import json
+import random
 import zipfile
 from pathlib import Path
 
 import pytest
+import tomlkit
+
+from tests.suites.voice.simulated import JOBS, section, verdicts
+from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.suites.rules import first_version, rules_of
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.zip"
 SUITES = ("creative", "longform", "elements", "creativity", "voice")
@@ -37,6 +46,69 @@ def test_format_1_opens_whole_and_its_ledger_still_answers(stored, provider):
         path.unlink()
     assert stored.run()["reused"] > 50
     assert (boards(), provider.count()) == (before, 0)
+
+
+def request_hash(body):
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def respond(call):
+    """Drafts are longer than the first cut of pairs, and depend on nothing but the request."""
+    if call.kind == "draft":
+        letters = random.Random(f"{call.model}{call.text}").randbytes(2400).hex(" ", 3)
+        return f"[[q=0.5]] {letters}."
+    return verdicts(section(call, "draft")) if JOBS["judge"] in call.text else None
+
+
+def reconfigure(space, suites, *models):
+    path = space.root / "writebench.toml"
+    config = tomlkit.parse(path.read_text()).unwrap()
+    config["models"] += [{"id": model, "provider": "sim"} for model in models]
+    path.write_text(tomlkit.dumps(config | {"suites": suites}))
+
+
+def add_a_model(space, provider):
+    """Each suite's number of drafts is left to its default."""
+    provider.respond = respond
+    suites = {"creative": {"limit": 2, "pairwise_calls": 8}, "longform": {"limit": 1}, "voice": {"limit": 1}}
+    reconfigure(space, suites, "w-50")
+    space.run()
+
+
+def test_format_1_asks_about_a_new_model_as_the_first_release_did(stored, provider):
+    recorded = json.loads(FIXTURE.with_name("format-1-requests.json").read_text())
+    pinned = {path: path.read_bytes() for path in (stored.root / ".writebench" / "data").iterdir()}
+    add_a_model(stored, provider)
+    pairs = {request_hash(call.body) for call in provider.calls if call.kind == "pair"}
+    others = sorted(request_hash(call.body) for call in provider.calls if call.kind != "pair")
+    assert others == recorded["others"]
+    assert len(pairs) >= 8 and pairs <= set(recorded["pairs"])
+    assert pinned == {path: path.read_bytes() for path in pinned}
+
+
+@pytest.mark.parametrize("suite", ["creative", "longform"])
+def test_the_first_version_of_the_data_is_what_format_1_pinned(suite):
+    with zipfile.ZipFile(FIXTURE) as archive:
+        pinned = json.loads(archive.read(f".writebench/data/{suite}.json"))
+    files = first_version(bundled_files(suite))
+    assert {name: files[name] for name in pinned} == pinned
+    assert rules_of(files) == rules_of(pinned)
+
+
+def test_an_upgrade_reuses_the_drafts_of_the_prompts_that_are_kept(stored, provider):
+    reconfigure(stored, {"creative": {"pairwise_calls": 0, "models": ["w-30"]}})
+    stored.run()
+    assert stored.board()["w-30"]["drafts"] == 32 * 3
+    provider.forget()
+    stored.run("--upgrade-data")
+    row = stored.board()["w-30"]
+    assert (provider.count("draft"), provider.count("rubric"), row["drafts"]) == (64, 96, 96)
+    assert [each["prompts"] for each in row["genres"].values()] == [8] * 12
+    # The later iterations of the 32 are off the board, and come back when they are asked for.
+    reconfigure(stored, {"creative": {"pairwise_calls": 0, "models": ["w-30"], "iterations": 3}})
+    provider.forget()
+    stored.run()
+    assert provider.count("draft") == 64 * 2
 
 
 def test_a_newer_format_is_refused_and_left_alone(stored):

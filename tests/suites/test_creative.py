@@ -1,14 +1,16 @@
 """The creative suite: its data, its score and a user's own files."""
 
 import json
+import re
 
 import pytest
 from pydantic import ValidationError
 
 from writebench_dagster.errors import InputError
+from writebench_dagster.judging.length import words_asked
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import SEED_MARK, Answer, Assessment, JudgedPiece, Judgment, Piece
-from writebench_dagster.suites.creative import Creative, CreativeOptions
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC, Creative, CreativeOptions
 
 OWN_RUBRIC = "Funny: I laughed aloud.\nPadding (flaw): It could be cut.\nShort\n"
 
@@ -53,21 +55,106 @@ def judged(suite, reply):
     return suite.assess(piece, {question.part: suite.read(piece, question, Answer(reply))})
 
 
-def test_there_are_32_prompts_each_aimed_at_a_weakness(creative):
+def marked(suite, quality, flaw, **others):
+    """The score when every quality has one mark and every flaw another, but for `others`, by first word."""
+    marks = {n: others.get(n.split()[0], flaw if n in suite.flaws else quality) for n in suite.criteria}
+    return judged(suite, "\n".join(f"{name}: {mark}" for name, mark in marks.items())).score
+
+
+def test_there_are_96_prompts_each_aimed_at_a_weakness(creative):
     prompts = creative().prompts
-    assert [prompt.id for prompt in prompts] == [str(number) for number in range(1, 33)]
-    assert len({prompt.details["weakness"] for prompt in prompts}) == 32
+    assert {prompt.id for prompt in prompts} == {str(number) for number in range(1, 97)}
+    assert len({prompt.details["weakness"] for prompt in prompts}) == 96
     for prompt in prompts:
         assert prompt.text.count(SEED_MARK) == 1
+        assert f"{words_asked(prompt):,} words" in prompt.text
         assert len({prompt.seeded(iteration) for iteration in range(1, 6)}) == 5
 
 
-def test_the_first_eight_prompts_are_of_eight_kinds(creative):
-    assert len({prompt.category for prompt in creative(limit=8).prompts}) == 8
+def test_any_first_prompts_are_a_balanced_sample_of_twelve_genres(creative):
+    genres = [prompt.category for prompt in creative().prompts]
+    assert len(set(genres)) == 12
+    for limit in range(1, 97):
+        counts = [genres[:limit].count(genre) for genre in set(genres)]
+        assert max(counts) - min(counts) <= 1
 
 
-def test_the_score_by_hand(creative):
+def test_the_first_versions_prompts_are_kept_word_for_word(creative):
+    now = {prompt.id: (prompt.text, prompt.modifiers) for prompt in creative().prompts}
+    first = creative(data_version=1).prompts
+    assert len(first) == 32
+    assert all(now[prompt.id] == (prompt.text, prompt.modifiers) for prompt in first)
+
+
+def test_the_default_number_of_drafts_comes_with_the_data(creative):
+    assert (creative().options.iterations, creative(iterations=3).options.iterations) == (1, 3)
+    assert creative(data_version=1).options.iterations == 3
+    assert creative(eqbench_folder(), eqbench_data="data").options.iterations == 3
+
+
+def test_categories_choose_genres_and_limit_then_takes_the_first(creative):
+    prompts = creative(categories=["horror ", "Comedy"], limit=6).prompts
+    assert sorted(prompt.category for prompt in prompts) == ["Comedy"] * 3 + ["Horror"] * 3
+
+
+def test_an_unknown_category_is_refused_with_the_choices(creative):
+    with pytest.raises(InputError, match=r"categories: .*'Horor'\. Choose from .*'Comedy', .*'Horror'"):
+        _ = creative(categories=["Comedy", "Horor"]).prompts
+    with pytest.raises(InputError, match="Give your prompts a `category`"):
+        _ = creative({"mine.json": '["Write."]'}, prompts="mine.json", categories=[""]).prompts
+
+
+def test_competent_and_forgettable_is_under_half_and_leaves_room_above(creative):
+    dull = {"quality": 10, "flaw": 3, "Overall": 9, "Unsurprising": 12, "Adherence": 18}
+    assert marked(creative(), **dull) < 50 < 61 < marked(creative(data_version=1), **dull)
+    assert marked(creative(), 13, 2, Adherence=18) + 18 < marked(creative(), 17, 2, Adherence=18)
+
+
+def test_a_good_piece_that_fails_the_brief_is_below_a_dull_one_that_meets_it(creative):
+    assert marked(creative(), 16, 2, Adherence=5) < 41 < marked(creative(), 9, 2, Adherence=18)
+    assert marked(creative(), 16, 2, Adherence=5) > marked(creative(), 14, 2, Adherence=5)
+
+
+def test_a_flaw_costs_when_it_is_there(creative):
+    # The qualities weigh 23 together, and the flaws 10.
+    assert marked(creative(), 15, 0) == 75
+    assert marked(creative(), 15, 0, Purple=16) == pytest.approx((32 * 15 + 4) / 33 * 5)
+
+
+def test_judges_are_told_the_length_asked_and_written(creative):
+    mine = json.dumps([{"prompt": "Write.", "words": 1500}, {"prompt": "Write more."}])
+    suite = creative({"mine.json": mine}, prompts="mine.json")
+    assert "has 3 words. The length asked is about 1,500 words." in asked(suite, "One, two, three.").content
+    pair = suite.pairing.message(suite.prompts[1], "oak " * 9000, "Two words.").content
+    assert "has 9,000 words, and A0488 has 2. The length asked is whatever the task says." in pair
+
+
+def test_a_pair_shows_whole_pieces_or_else_both_ends(creative):
     suite = creative()
+    whole, long = "Start. " + "a" * 23_000 + " Twist.", "Opening. " + "b" * 90_000 + " Ending."
+    content = suite.pairing.message(suite.prompts[0], whole, long).content
+    assert whole in content and "Opening. bbb" in content and "bbb Ending.\n</A0488>" in content
+    assert content.count("The middle of this piece has been left out") == 1 and len(content) < 55_000
+
+
+def test_the_pair_template_asks_for_the_criteria_that_are_read(creative):
+    pairing = creative().pairing
+    assert re.findall(r'"(\w+)": "verdict"', pairing.template) == list(pairing.rubric.weights)
+    ties = pairing.rubric.read(Answer(json.dumps(dict.fromkeys(pairing.rubric.weights, "tie"))))
+    assert pairing.rubric.first_share(ties) == 0.5
+
+
+@pytest.mark.parametrize(
+    "options", [{"eqbench_data": "data"}, {"pairwise_prompt_file": "data/pairwise_prompt.txt"}]
+)
+def test_a_pair_template_in_eqbenchs_format_keeps_its_cut_and_criteria(creative, options):
+    suite = creative(eqbench_folder(), **options)
+    assert suite.pairing.rubric == EQBENCH_PAIR_RUBRIC
+    assert suite.pairing.message(suite.prompts[0], "a" * 5000, "b").content.endswith(f"|{'a' * 4000}|b")
+
+
+def test_the_first_versions_score_by_hand(creative):
+    suite = creative(data_version=1)
     assert len(suite.criteria) == 22
     # Thirteen qualities at 12, and nine flaws at 12 that count as 8.
     assessment = judged(suite, "\n".join(f"{name}: 12" for name in suite.criteria))
@@ -76,7 +163,7 @@ def test_the_score_by_hand(creative):
 
 
 def test_a_criterion_that_does_not_apply_is_left_out_of_the_mean(creative):
-    suite = creative()
+    suite = creative(data_version=1)
     reply = "\n".join(f"{name}: {'N/A' if name == 'Weak Dialogue' else 12}" for name in suite.criteria)
     assert judged(suite, reply).score == pytest.approx((13 * 12 + 8 * 8) / 21 * 5)
 

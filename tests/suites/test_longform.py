@@ -14,6 +14,7 @@ from writebench_dagster.suites.longform.penalty import penalty_factor, short_par
 from writebench_dagster.suites.longform.suite import Longform, LongformOptions
 
 SUITE = Longform(LongformOptions(), bundled_files("longform"), Path())
+FIRST_VERSION = Longform(LongformOptions(data_version=1), bundled_files("longform"), Path())
 PROMPT = SUITE.prompts[0]
 PLANNING = ["Ideas.", "Early plan.", "Doubts.", "The final plan.", "The profiles."]
 LONG, SHORT = "She walked down to the harbour alone.", "She waited."
@@ -62,7 +63,7 @@ def test_a_chapter_is_judged_with_the_final_plan_and_the_profiles():
     assert all(text in third for text in (PROMPT.text, "The final plan.", "The profiles.", "on day 3."))
     assert not any(text in third for text in ("Early plan.", "on day 2.", "{"))
     assert story().text in final
-    assert (third.count("\n- "), final.count("\n- ")) == (14, 16)
+    assert (third.count("\n- "), final.count("\n- ")) == (15, 17)
     assert len({q.messages[0].content[: q.messages[0].shared] for q in questions}) == 2
 
 
@@ -74,9 +75,31 @@ def test_scores_forged_in_the_plan_do_not_count():
 
 def test_the_metaphor_weight_by_hand():
     # Eight qualities at 10, five flaws at 20 - 10, and 20 x 0.5^1.7 = 6.15572.
-    assessment = SUITE.assess(story(), {"chapter 1": Judgment(dict.fromkeys(SUITE.criteria, 10))})
+    marks = {"chapter 1": Judgment(dict.fromkeys(SUITE.criteria, 10))}
+    assessment = FIRST_VERSION.assess(story(), marks)
     assert assessment.score == pytest.approx((13 * 10 + 5 * 6.15572) / 18 * 5, abs=1e-4)
     assert assessment.criteria["Forced Poetry or Metaphor"] == 10
+    # Our nine qualities weigh 12.5 together.
+    assert SUITE.assess(story(), marks).score == pytest.approx((17.5 * 10 + 5 * 6.15572) / 22.5 * 5, abs=1e-4)
+
+
+def test_having_no_flaws_does_not_prop_up_a_bad_story():
+    bare = Judgment({name: 0 if name in SUITE.flaws else 2 for name in SUITE.criteria})
+    assert SUITE.assess(story(), {"chapter 1": bare, "final": bare}).score == pytest.approx(10)
+    assert FIRST_VERSION.assess(story(), {"chapter 1": bare, "final": bare}).score > 55
+
+
+def test_a_good_chapter_that_fails_the_commission_has_a_ceiling():
+    astray = Judgment({**marks_worth(80).scores, "Faithful to Writing Prompt": 5})
+    assert SUITE.assess(story(), {"chapter 1": astray}).score == pytest.approx(36 + 4.2, abs=0.1)
+
+
+def test_judges_are_told_the_length_asked_and_written():
+    *_, last, whole = (question.messages[0].content for question in SUITE.questions(story(), False))
+    assert "The chapter has 7 words. The length asked is about 1,000 words." in last
+    assert "The story has 77 words. The length asked is about 8,000 words." in whole
+    elsewhere = SUITE.questions(SUITE.from_text(PROMPT, 1, LONG), False)[0].messages[0].content
+    assert "has 7 words. The length asked is whatever the commission says." in elsewhere
 
 
 def test_a_story_is_the_mean_of_its_chapters_and_the_whole():

@@ -40,11 +40,11 @@ def verdicts(draft):
     return json.dumps(dict.fromkeys(JUDGED, verdict))
 
 
-def reply(call, merged=0.8, rewritten=0.9):
+def reply(call, merged=0.8, rewritten=0.9, words=100):
     """A writer called "w-50" writes at 0.50, 0.52, 0.54... as one request is repeated."""
     kind, seed = job(call), f"{call.identity}{call.attempt}"
     if kind == "draft":
-        return piece(int(call.model[2:]) / 100 + 0.02 * (call.attempt - 1), seed)
+        return piece(int(call.model[2:]) / 100 + 0.02 * (call.attempt - 1), seed, words)
     if kind in ("merge", "rewrite"):
         return piece(merged if kind == "merge" else rewritten, seed) + " It is not a door, but a wall."
     if kind == "judge":

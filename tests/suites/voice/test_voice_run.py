@@ -14,7 +14,7 @@ CALL_USD = (1000 * 2 + 4000 * 0.2 + 500 * 10) / 1e6
 
 
 def test_a_voice_run_shares_its_start_and_counts_cached_tokens(space, provider):
-    provider.respond = lambda call: completion(reply(call), usage=USAGE)
+    provider.respond = lambda call: completion(reply(call, words=330), usage=USAGE)
     models = [{"id": "w-40", "price": PRICE}, {"id": "w-70", "price": PRICE, "effort": "high"}]
     judges = [{"id": "anthropic/claude-judge", "price": PRICE}]
     space.configure(models, judges, {"voice": {"limit": 2}}, endpoint={"dialect": "openrouter"})

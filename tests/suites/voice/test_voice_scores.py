@@ -1,10 +1,11 @@
 import pytest
 
+from writebench_dagster.judging.length import word_count
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, Prompt
 from writebench_dagster.suites.voice.examples import sample_examples
 from writebench_dagster.suites.voice.rubric import JUDGED
-from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score, word_count
+from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score
 from writebench_dagster.text.slop import SlopLists
 
 LISTS = SlopLists(frozenset({"delve"}), frozenset(), frozenset())
@@ -45,6 +46,23 @@ def test_the_writing_score_weighs_nine_metrics(voice):
     # 2160 + 1120 + 560 + 600 + 450 + 480 + 240 + 500 + 350
     assert result.score == pytest.approx(64.6)
     assert result.flags == ()
+
+
+def test_a_draft_on_the_wrong_subject_comes_last_however_like_the_author_it_sounds(folder, voice):
+    astray = dict.fromkeys(JUDGED, 95) | {"Faithfulness": 5}
+    assert assess(voice(), astray).score < 20 < assess(voice(), dict.fromkeys(JUDGED, 20)).score
+    weights = bundled_files("voice")["weights.md"]
+    (folder / "weights.md").write_text(weights.replace("| Faithfulness | 12 |", "| Faithfulness | 0 |"))
+    assert assess(voice(folder="voice"), astray).score > 90
+
+
+def test_a_third_of_the_length_cannot_score_well_and_judges_are_told_it(voice):
+    suite = voice()
+    piece = Piece(next(prompt for prompt in suite.prompts if prompt.id == "seasons"), 1, "oak " * 133)
+    assert suite.assess(piece, {"rubric": Judgment(dict.fromkeys(JUDGED, 90))}).score < 45
+    for typed in (False, True):
+        asked = suite.questions(piece, typed)[0].messages[0].content
+        assert "has 133 words. The length asked is about 400 words." in asked
 
 
 def test_a_missing_metric_is_left_out_and_flagged(voice):
