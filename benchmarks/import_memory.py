@@ -19,7 +19,7 @@ from writebench_dagster.suites.rubric_files import parse_criteria
 
 PROMPTS, ITERATIONS = 32, 3
 WORDS = [word for word in top_n_list("en", 5000) if word.isalpha()]
-CRITERIA = parse_criteria(bundled_files("creative")["rubric.txt"], "rubric.txt").rubric.criteria
+CRITERIA = parse_criteria(bundled_files("creative")["v1/rubric.txt"], "rubric.txt").rubric.criteria
 
 
 def prose(chance: random.Random, words: int) -> str:

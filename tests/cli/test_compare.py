@@ -62,7 +62,7 @@ def test_a_clear_winner_is_named_with_its_reasons_and_no_call(twins, provider):
         0,
         0,
     )
-    assert [len(result[key]) for key in ("criteria", "pairwise_criteria", "prompts")] == [22, 9, 8]
+    assert [len(result[key]) for key in ("criteria", "pairwise_criteria", "prompts")] == [24, 10, 8]
     assert all(row["high"] < 0 for row in result["criteria"] + result["pairwise_criteria"])
     assert all(row["a"] < row["b"] and row["share"] < 0.5 for row in result["prompts"])
 
@@ -78,7 +78,7 @@ def test_equals_get_no_winner_and_are_told_what_would_settle_it(twins, provider)
 def test_a_budget_goes_to_this_pair_and_leaves_nothing_for_the_next_run(space, provider, protocol):
     finish(
         space.configure(
-            ("w-20", *TWINS), [PRICED], limit=6, iterations=2, pairwise_calls=16, protocol=protocol
+            ("w-20", *TWINS), [PRICED], limit=8, iterations=2, pairwise_calls=16, protocol=protocol
         )
     )
     before = len(space.table("matchups"))

@@ -18,7 +18,7 @@ QUESTIONS = [*"12345678", *(f"9{letter}" for letter in "ABCDEFGHIJ")]
 
 def respond(call):
     if call.kind == "draft":
-        story = f"{simulated(call, 60)} Take {call.attempt}."
+        story = f"{simulated(call, 330 if JOBS['draft'] in call.text else 60)} Take {call.attempt}."
         return f"<story>{story}</story>" if "<story>" in call.text else story
     if JOBS["judge"] in call.text:
         return verdicts(section(call, "draft"))

@@ -181,7 +181,7 @@ def test_a_folder_of_texts_joins_the_board_and_follows_its_edits(space, provider
     (space.root / "mine").mkdir()
 
     def write(quality):
-        for name in ("1.txt", "2.md", "3.1.txt"):
+        for name in ("33.txt", "7.md", "34.1.txt"):
             (space.root / "mine" / name).write_text(
                 f"[[q={quality}]] My own piece, {name}.", encoding="utf-16"
             )

@@ -5,12 +5,12 @@ import random
 import re
 
 from tests.support.provider import FLAWS, prose
-from writebench_dagster.judging.pairwise import CRITERIA
 from writebench_dagster.readers.bundled import bundled_files
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC
 from writebench_dagster.suites.rubric_files import parse_criteria
 
 RUNS, ELO, LONG = "creative_bench_runs.json", "elo_results.json", "longform_bench_runs.json"
-RUBRIC = parse_criteria(bundled_files("creative")["rubric.txt"], "rubric").rubric.criteria
+RUBRIC = parse_criteria(bundled_files("creative")["v1/rubric.txt"], "rubric").rubric.criteria
 PROMPTS = {
     str(number): {
         "writing_prompt": f"Write about {subject}. <SEED>",
@@ -71,7 +71,9 @@ def comparison(test, neighbour, item, is_test_first, **pair):
         "item_id": item,
         "pair": {"test_model": test, "neighbor_model": neighbour, **pair},
         "order": "A0493:test / A0488:other" if is_test_first else "A0493:other / A0488:test",
-        "judge_response": dict.fromkeys(CRITERIA, "A0493++" if is_first_better else "A0488++"),
+        "judge_response": dict.fromkeys(
+            EQBENCH_PAIR_RUBRIC.weights, "A0493++" if is_first_better else "A0488++"
+        ),
     }
 
 

@@ -10,7 +10,7 @@ from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Answer
 from writebench_dagster.suites.rubric_files import parse_criteria
 
-RUBRIC = parse_criteria(bundled_files("creative")["rubric.txt"], "rubric.txt").rubric
+RUBRIC = parse_criteria(bundled_files("creative")["v1/rubric.txt"], "rubric.txt").rubric
 MEGABYTE = 1_000_000
 
 

@@ -12,7 +12,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from writebench_dagster.judging.pairwise import CRITERIA, FIRST, SECOND
+from writebench_dagster.judging.pairwise import FIRST, SECOND
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC
 
 WORDS = """the a and of she he they it was had would not but then under over after river kettle ledger
 window salt harbour borrowed counted laughed carried mended waited crooked pale iron bread smoke market
@@ -110,7 +111,8 @@ def simulated(call, words=120):
     qualities = [float(quality) for quality in QUALITY.findall(text)] or [0.5]
     if call.kind == "pair":
         lead = qualities[0] - qualities[-1] + chance.gauss(0, 0.05)
-        seen = {name: lead + chance.gauss(0, 0.05) for name in CRITERIA}
+        names = re.findall(r'^  "(\w+)": "verdict"', text, re.M) or EQBENCH_PAIR_RUBRIC.weights
+        seen = {name: lead + chance.gauss(0, 0.05) for name in names}
         verdicts = {
             n: (FIRST if z > 0 else SECOND) + "+" * min(int(abs(z) * 8) + 1, 5) for n, z in seen.items()
         }

@@ -10,8 +10,9 @@ from writebench_dagster.board.anchors import DEFAULT_ANCHORS
 from writebench_dagster.eqbench.fields import Fields
 from writebench_dagster.eqbench.history import FiledComparison, Place, Story
 from writebench_dagster.eqbench.runs_file import Json
-from writebench_dagster.judging.pairwise import CRITERIA, EQBENCH_PAIR_RUBRIC, FIRST, SECOND
+from writebench_dagster.judging.pairwise import FIRST, SECOND, PairRubric
 from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC
 
 ELO_FILE = "elo_results.json"
 START = 1200.0  # where the original puts a model that has met no other
@@ -61,13 +62,16 @@ def read_entry(fields: Fields) -> EloEntry:
 
 
 def read_comparisons(
-    fields: Fields, best_iterations: Mapping[str, int | None], left_out: Counter[str]
+    fields: Fields,
+    best_iterations: Mapping[str, int | None],
+    left_out: Counter[str],
+    rubric: PairRubric = EQBENCH_PAIR_RUBRIC,
 ) -> list[FiledComparison]:
     comparisons = []
     for _, row in fields.inner("elo_analysis").listed("pairwise_comparisons").each():
         response = row.values.get("judge_response")
-        margins = EQBENCH_PAIR_RUBRIC.margins_of(response) if isinstance(response, dict) else {}
-        if row.values.get("error") or 3 * len(margins) < 2 * len(CRITERIA):
+        margins = rubric.margins_of(response) if isinstance(response, dict) else {}
+        if row.values.get("error") or 3 * len(margins) < 2 * len(rubric.weights):
             left_out["comparisons that failed or cannot be read"] += 1
             continue
         order, pair = "".join(row.text("order").split()), row.inner("pair")

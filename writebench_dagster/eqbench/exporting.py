@@ -10,7 +10,7 @@ from writebench_dagster.board.build import build_board
 from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench import elo_file, misfits, placement
 from writebench_dagster.eqbench.creative_runs import CREATIVE
-from writebench_dagster.eqbench.history import Place, Run
+from writebench_dagster.eqbench.history import OUR_FORMULA, Place, Run
 from writebench_dagster.eqbench.rewriting import encoded, locked, stored_entries, write_entries
 from writebench_dagster.eqbench.starter import write_prompts
 from writebench_dagster.eqbench.stored import comparisons_of, stories_of
@@ -138,8 +138,9 @@ def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str])
         yield model.name, encoded(entry | _own_keys(snapshot, model))
 
 
-def _own_keys(snapshot: Snapshot, model: Writer) -> dict[str, str]:
-    return _OURS | {JUDGE_PROMPT: judge_prompt_of(snapshot, model)}
+def _own_keys(snapshot: Snapshot, model: Writer) -> dict[str, object]:
+    formula = {OUR_FORMULA: True} if snapshot.setup.suite.rules.formula else {}
+    return {**_OURS, JUDGE_PROMPT: judge_prompt_of(snapshot, model), **formula}
 
 
 def _losses(setup: SuiteSetup) -> list[str]:

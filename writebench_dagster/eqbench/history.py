@@ -9,6 +9,7 @@ from writebench_dagster.records import Prompt
 from writebench_dagster.store.imports import ImportedJudgment
 
 Place = tuple[int, str]  # an iteration and a prompt id
+OUR_FORMULA = "writebench_formula"  # marks an exported entry whose scores are not by the original's formula
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ def prepare_suite(root: Path, found: Survey, suite: str, prompts: Sequence[Promp
     at_hand = data_at_hand(root, suite)
     if at_hand:
         table["eqbench_data"] = "data"
+    elif suite not in found.by_our_formula:
+        table["data_version"] = 1
     if {text_fingerprint(p.text) for p in at_hand or ()} != {text_fingerprint(p.text) for p in prompts}:
         table["prompts"] = prompts_name(suite)
         write_prompts(root / table["prompts"], prompts)

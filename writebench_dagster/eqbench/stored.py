@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from writebench_dagster.eqbench.history import FiledComparison, Story
-from writebench_dagster.judging.pairwise import FIRST, SECOND
+from writebench_dagster.judging.pairwise import spelled_verdict
 from writebench_dagster.models.judges import Judge, ModelJudge
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import Prompt
@@ -85,7 +85,5 @@ def _response(reply: str, margins: Mapping[str, int]) -> dict[str, Any]:
     reasoning = reply
     with suppress(ValueError, RecursionError, KeyError):
         reasoning = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], strict=False)[_REASONING]
-    verdicts = {
-        name: (FIRST if margin > 0 else SECOND) + "+" * abs(margin) for name, margin in margins.items()
-    }
+    verdicts = {name: spelled_verdict(margin) for name, margin in margins.items()}
     return {_REASONING: reasoning, **verdicts}

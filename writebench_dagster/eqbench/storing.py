@@ -23,7 +23,7 @@ from writebench_dagster.store.imports import (
     text_fingerprint,
     verdict_key,
 )
-from writebench_dagster.suites.creative import PART
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC, PART
 from writebench_dagster.workspace.setup import SuiteSetup
 
 
@@ -58,6 +58,7 @@ class Importer:
     ) -> None:
         """An Elo file's stories, bare scores and comparisons. `only_judge` stands for all their judges."""
         best = {name: outline.best_iteration for name, (outline, _) in placed.items()}
+        rubric = self.setup.pairing.rubric if self.setup.pairing else EQBENCH_PAIR_RUBRIC
         sides = {
             (name, iteration, prompt_id): ImportedSide(
                 model.key, iteration, story_fingerprint(prompt, [opening])
@@ -71,7 +72,7 @@ class Importer:
                 (outline, model), fields = placed[entry.key], fields_of(file, entry)
                 judge = only_judge or outline.judges[0]
                 self.add_stories(model, _rated(outline, elo_file.read_entry(fields), prompts, judge))
-                comparisons = elo_file.read_comparisons(fields, best, self.left_out)
+                comparisons = elo_file.read_comparisons(fields, best, self.left_out, rubric)
                 self._add_comparisons(
                     [replace(c, judge=only_judge or c.judge or judge) for c in comparisons], sides
                 )

@@ -9,7 +9,7 @@ from writebench_dagster.eqbench import elo_file
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.entries import JsonEntry, JsonFile
 from writebench_dagster.eqbench.fields import Fields
-from writebench_dagster.eqbench.history import Place, Run
+from writebench_dagster.eqbench.history import OUR_FORMULA, Place, Run
 from writebench_dagster.eqbench.longform_runs import LONGFORM
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
 from writebench_dagster.readers.prompts import prompts_from_json
@@ -64,6 +64,7 @@ class Survey:
     modifiers: dict[tuple[str, int], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     given_prompts: list[Prompt] = field(default_factory=list)  # from prompts files
     judge_prompts: dict[Origin, str] = field(default_factory=dict)  # where an export names one
+    by_our_formula: set[str] = field(default_factory=set)  # suites whose files are marked so
     known_files: set[JsonFile] = field(default_factory=set)
 
     @property
@@ -98,6 +99,8 @@ def survey(files: Iterable[JsonFile]) -> Survey:
             found.known_files.add(file)
             if isinstance(judge_prompt := entry.value.get(JUDGE_PROMPT), str):
                 found.judge_prompts[file, entry.key] = judge_prompt
+            if entry.value.get(OUR_FORMULA):
+                found.by_our_formula.add((runs_format or CREATIVE).suite)
         found.given_prompts += prompts_from_json(prompts, str(file)) if prompts else []
     return found
 
