@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 SEED_MARK = "<SEED>"
+LEAKED = "reasoning left in"  # a flag on a draft that format 1 stored so
 
 
 def fingerprint(*values: Any) -> str:

@@ -18,7 +18,8 @@ from tests.eqbench.histories import (
     save,
     stories_in,
 )
-from tests.support.provider import Provider, error, rubric_reply
+from tests.support.hosted import message
+from tests.support.provider import Provider, Raw, error, rubric_reply, simulated
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.drop_in.scoring import redo_revision
 from writebench_dagster.eqbench.fields import Fields
@@ -235,3 +236,23 @@ def test_a_redo_that_the_first_release_began_keeps_its_replies():
         redo_revision(CREATIVE.read("1__m", Fields(stored, "runs")))
         == "redo 2f7c36a8ebbc1e0afc059fb268cbce3a"
     )
+
+
+def test_longform_takes_anthropics_address_and_a_number_of_chapters(here, provider):
+    provider.respond = lambda call: (
+        Raw(200, message(simulated(call), call.model)) if call.kind == "draft" else None
+    )
+    here.env |= {"TEST_API_URL": f"{provider.url}/messages", "NUM_CHAPTERS": "9"}
+    command = ("eqbench-longform", "--test-model", "w-50", "--judge-model", "judge", "--run-id", "a")
+    for _ in range(2):
+        here.cli(*command, "--runs-file", LONG)
+    task = load(here, LONG)["a_w-50"]["longform_tasks"]["1"]["1"]
+    assert (task["status"], len(task["step_outputs"]), len(task["chapter_judge_scores"])) == (
+        "completed",
+        14,
+        9,
+    )
+    assert {call.path for call in provider.calls if call.kind == "draft"} == {"/v1/messages"}
+    assert provider.count("draft") == 12 * 14 and "in 9 chapters" in provider.calls[0].text
+    here.env["NUM_CHAPTERS"] = "many"
+    assert "NUM_CHAPTERS must be" in here.cli(*command, status=2).stderr

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.provider import Raw, completion
 from writebench_dagster.providers.http import WIRE_FORMATS
-from writebench_dagster.providers.reasoning import without_reasoning
 from writebench_dagster.providers.replies import ReplyReader
 from writebench_dagster.providers.types import Failure
+from writebench_dagster.text.reasoning import without_reasoning
 
 FORMS = [
     "<think>{plan}</think>\n\n{story}",

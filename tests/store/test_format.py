@@ -49,6 +49,7 @@ def test_format_1_opens_whole_and_its_ledger_still_answers(stored, provider):
 
 
 def request_hash(body):
+    body = {name: value for name, value in body.items() if not name.startswith("stream")}  # how it travels
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:12]
 
 

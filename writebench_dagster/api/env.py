@@ -15,6 +15,7 @@ from writebench_dagster.models.judges import Opinion, ask_panel
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import Piece, Prompt
 from writebench_dagster.suites.base import Environment
+from writebench_dagster.suites.broken import FLOOR, REFUSED, broken_flags, unanswered_as
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -92,7 +93,8 @@ async def _rollout(
     assert isinstance(suite, Environment)
     written = await writer.write(caller, prompt, Purpose(setup.name, "drafts", writer.name, iteration))
     piece = written.piece
-    if piece:
+    unanswered = unanswered_as(suite, piece) if piece else REFUSED if written.status == "refused" else None
+    if piece and not unanswered:
         opinions = await ask_panel(
             caller, panel, piece, Purpose(setup.name, "judgments", writer.name, iteration)
         )
@@ -104,9 +106,10 @@ async def _rollout(
         name: "".join(o.text for o in each.outcomes.values()) or None for name, each in opinions.items()
     }
     metrics = suite.draft_metrics(piece or Piece(prompt, iteration, ""), assessments, replies)
-    if not piece:
+    if unanswered or not piece:
         metrics = {name: value if isinstance(value, list) else None for name, value in metrics.items()}
-    flags = [*(piece.flags if piece else ()), *written.flags]
+        metrics["reward"] = FLOOR if unanswered and suite.floors_unanswered else None
+    flags = [*((*piece.flags, *broken_flags(suite, piece)) if piece else ()), *written.flags]
     flags += [flag for assessment in assessments.values() if assessment for flag in assessment.flags]
     completion = written.outcomes[-1].text if piece else None
     return Rollout(

@@ -71,8 +71,10 @@ def read_replies(
                 raise Unreadable(reply["fault"])
             if answer.cut_off and not answer.text:
                 raise Unreadable(f"its reasoning used up the cap of {cap} tokens; raise its max_tokens")
-            outcome = replace(outcome, status="ok", value=read(answer), error=None)
-            break
+            value = read(answer)
+            if answer.text or answer.refused or each is arrived[-1]:  # format 1 asked again after silence
+                outcome = replace(outcome, status="ok", value=value, error=None)
+                break
         except Unreadable as fault:
             outcome = replace(outcome, error=str(fault))
             if not (answer.cut_off and cap_asked < request.model.max_tokens):

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.cli import drop_in
-from writebench_dagster.eqbench.drop_in.data_files import DATA, longform_options
+from writebench_dagster.config.load import variables_in
+from writebench_dagster.eqbench.drop_in.data_files import DATA, chapters_asked, longform_options
 from writebench_dagster.eqbench.drop_in.invocation import Invocation
-from writebench_dagster.eqbench.longform_runs import CHAPTER_PARTS, LONGFORM
+from writebench_dagster.eqbench.longform_runs import LONGFORM, LongformRuns
 from writebench_dagster.suites.longform.suite import FINAL
 
 
@@ -40,11 +41,13 @@ def eqbench_longform(
 ) -> None:
     """Run EQ-Bench Longform with its own flags, variables and files. It needs no writebench.toml."""
     listener, here = drop_in.listener_for(verbosity), Path(LONGFORM.file_name)
-    skipped = [*CHAPTER_PARTS.values()] if skip_chapter_judging else []
+    chapters = chapters_asked(variables_in(Path()))
+    runs_format = LongformRuns(chapters)
+    skipped = [*runs_format.chapters.values()] if skip_chapter_judging else []
     skipped += [FINAL] if skip_final_judging else []
     asked = Invocation(
         root=Path.cwd(),
-        runs_format=LONGFORM,
+        runs_format=runs_format,
         model=drop_in.model_ids("--test-model", [test_model])[0],
         judges=drop_in.model_ids("--judge-model", judge_model.split(",")),
         runs_file=runs_file or (here if here.exists() else "results" / here),
@@ -52,7 +55,7 @@ def eqbench_longform(
         threads=threads,
         iterations=iterations,
         redo_judging=redo_judging,
-        options=longform_options(data_dir, listener.warn),
+        options=longform_options(data_dir, listener.warn) | {"chapters": chapters},
         skip_generation=skip_generation,
         skipped_parts=frozenset(skipped),
     )

@@ -139,6 +139,7 @@ class SuiteOptions(ConfigTable):
     models: list[str] | None = None
     anchors: dict[str, float] | None = None
     prompts: str | None = None
+    unanswered: Literal["floor", "skip"] | None = None  # default: the suite's
 
 
 class Automation(ConfigTable):

@@ -29,9 +29,9 @@ def endpoint(variables: Mapping[str, str], role: str) -> dict[str, Any] | None:
     if url_name is None:
         return None
     try:
-        table: dict[str, Any] = {
-            "base_url": ProviderConfig.model_validate({"base_url": variables[url_name]}).base_url
-        }
+        table = ProviderConfig.model_validate({"base_url": variables[url_name]}).model_dump(
+            exclude_unset=True
+        )
     except ValidationError:
         raise InputError(
             f"{url_name} must be an address such as https://openrouter.ai/api/v1/chat/completions, "

@@ -93,7 +93,7 @@ def _export_suite(snapshot: Snapshot, out: Path, done: Exported) -> None:
 
 
 def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name]
+    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name].for_suite(snapshot.setup.suite.options)
     judges, keys = _judges(setup), set()
     for model in _writers(snapshot):
         counts["stories"] += len(snapshot.drafts(model.key))

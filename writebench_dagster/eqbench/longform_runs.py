@@ -1,9 +1,10 @@
 """The shape of longform_bench_runs.json."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
+from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.eqbench.fields import Fields
 from writebench_dagster.eqbench.history import Run, Story, judgment_from
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
@@ -11,10 +12,9 @@ from writebench_dagster.records import Prompt
 from writebench_dagster.store.imports import ImportedJudgment
 from writebench_dagster.suites.longform.chapters import CHAPTERS
 from writebench_dagster.suites.longform.materials import EQBENCH_FIRST_TURN, EQBENCH_PROMPTS
-from writebench_dagster.suites.longform.suite import FINAL, PLANNING_TURNS, Longform
+from writebench_dagster.suites.longform.suite import FINAL, PLANNING_TURNS, Longform, LongformOptions
 from writebench_dagster.suites.rubric_files import mean_by_name
 
-CHAPTER_PARTS = {str(number): f"chapter {number}" for number in range(1, CHAPTERS + 1)}
 _OF_ONE_JUDGE = (
     "chapter_judge_scores",
     "chapter_raw_judge_text",
@@ -35,11 +35,18 @@ class LongformRuns(RunsFormat):
     file_name = "longform_bench_runs.json"
     tasks_key = "longform_tasks"
     score_keys = ("overall_score_0_20", "eqbench_longform_score_0_100")
-    parts = (*CHAPTER_PARTS.values(), FINAL)
-    turns = PLANNING_TURNS + CHAPTERS
     holds_a_panel = True
     data_marker = EQBENCH_FIRST_TURN
     prompts_name = EQBENCH_PROMPTS
+
+    def __init__(self, chapters: int = CHAPTERS) -> None:
+        self.chapters = {str(number): f"chapter {number}" for number in range(1, chapters + 1)}
+        self.parts = (*self.chapters.values(), FINAL)
+        self.turns = PLANNING_TURNS + chapters
+
+    def for_suite(self, options: SuiteOptions) -> "LongformRuns":
+        assert isinstance(options, LongformOptions)
+        return LongformRuns(options.chapters)
 
     def key(self, run_id: str, model: str) -> str:
         return f"{run_id}_{re.sub(r'[^a-zA-Z0-9_/-]+', '_', model)}"
@@ -47,7 +54,7 @@ class LongformRuns(RunsFormat):
     def read_task(self, task: Fields, iteration: int, prompt_id: str, judges: list[str]) -> Story | None:
         steps = task.inner("step_outputs")
         if str(self.turns + 1) in steps.values:
-            raise steps.fault(f"has more than the {CHAPTERS} chapters that WriteBench reads")
+            raise steps.fault(f"has more than the {len(self.chapters)} chapters that WriteBench reads")
         replies = tuple(takewhile(str.strip, (steps.text(str(n)) for n in range(1, self.turns + 1))))
         if not replies:
             return None
@@ -57,7 +64,9 @@ class LongformRuns(RunsFormat):
             if len(judges) > 1:
                 found = (task.listed(key).values.get(str(number)) for key in _OF_A_PANEL)
                 own = Fields(dict(zip(_OF_ONE_JUDGE, found, strict=True)), task.place)
-            judgments |= {(judge, part): judgment for part, judgment in _judgments(own).items()}
+            judgments |= {
+                (judge, part): judgment for part, judgment in _judgments(own, self.chapters).items()
+            }
         return Story(_prompt(task, prompt_id), iteration, replies, "", judgments)
 
     def task(self, story: Story, judges: Sequence[str]) -> Json:
@@ -80,10 +89,11 @@ class LongformRuns(RunsFormat):
             "current_step": len(story.replies),
             "error_message": story.error,
             "step_outputs": {str(number): reply for number, reply in enumerate(story.replies, 1)},
-            **dict(zip(_OF_ONE_JUDGE, _four_values(pooled), strict=True)),
+            **dict(zip(_OF_ONE_JUDGE, _four_values(pooled, self.chapters), strict=True)),
         }
         if len(judges) > 1:
-            task |= dict(zip(_OF_A_PANEL, map(list, zip(*map(_four_values, each), strict=True)), strict=True))
+            values = (_four_values(own, self.chapters) for own in each)
+            task |= dict(zip(_OF_A_PANEL, map(list, zip(*values, strict=True)), strict=True))
         return task
 
     def about(self, run: Run, iterations: int) -> Json:
@@ -101,11 +111,9 @@ def _prompt(task: Fields, prompt_id: str) -> Prompt:
     return Prompt(prompt_id, about.text("writing_prompt"), about.label("category"), about.label("title"))
 
 
-def _judgments(task: Fields) -> dict[str, ImportedJudgment]:
+def _judgments(task: Fields, parts: Mapping[str, str]) -> dict[str, ImportedJudgment]:
     scores, replies = (task.inner(key) for key in _OF_ONE_JUDGE[:2])
-    found = {
-        part: judgment_from(replies.text(n), scores.inner(n).numbers()) for n, part in CHAPTER_PARTS.items()
-    }
+    found = {part: judgment_from(replies.text(n), scores.inner(n).numbers()) for n, part in parts.items()}
     scores, replies = (task.listed(key) for key in _OF_ONE_JUDGE[2:])
     finals = [s for _, each in scores.each() if (s := each.numbers())]
     # Several readings of the whole story count as their mean, which no one reply states.
@@ -113,8 +121,10 @@ def _judgments(task: Fields) -> dict[str, ImportedJudgment]:
     return {part: judgment for part, judgment in found.items() if judgment}
 
 
-def _four_values(judgments: dict[str, ImportedJudgment]) -> tuple[Json, Json, list[Json], list[str]]:
-    chapters = {number: judgments[part] for number, part in CHAPTER_PARTS.items() if part in judgments}
+def _four_values(
+    judgments: dict[str, ImportedJudgment], parts: Mapping[str, str]
+) -> tuple[Json, Json, list[Json], list[str]]:
+    chapters = {number: judgments[part] for number, part in parts.items() if part in judgments}
     finals = [judgments[FINAL]] if FINAL in judgments else []
     return (
         {number: dict(judgment.scores) for number, judgment in chapters.items()},

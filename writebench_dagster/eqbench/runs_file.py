@@ -8,6 +8,7 @@ from datetime import datetime
 from statistics import fmean, pstdev
 from typing import Any, ClassVar
 
+from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.eqbench.fields import Fields
 from writebench_dagster.eqbench.history import Run, Story
 
@@ -20,11 +21,15 @@ class RunsFormat(ABC):
     file_name: ClassVar[str]
     tasks_key: ClassVar[str]
     score_keys: ClassVar[tuple[str, str]]  # on 0-20 and on 0-100
-    parts: ClassVar[tuple[str, ...]]  # what a judge is asked about one story
-    turns: ClassVar[int]
+    parts: tuple[str, ...]  # what a judge is asked about one story
+    turns: int
     holds_a_panel: ClassVar[bool]  # whether one run can have several judges
     data_marker: ClassVar[str]  # a file that shows a folder to be this tool's data
     prompts_name: ClassVar[str]
+
+    def for_suite(self, options: SuiteOptions) -> "RunsFormat":
+        """Give the format of the stories that a suite with these options writes."""
+        return self
 
     @abstractmethod
     def key(self, run_id: str, model: str) -> str: ...

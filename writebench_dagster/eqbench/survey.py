@@ -80,14 +80,15 @@ class Survey:
         return fingerprint
 
 
-def survey(files: Iterable[JsonFile]) -> Survey:
+def survey(files: Iterable[JsonFile], own: RunsFormat | None = None) -> Survey:
+    """Outline the files. `own` reads the runs of its kind, in place of the usual format."""
     found = Survey()
     for file in files:
         prompts = {}
         for entry in file.entries():
             if not isinstance(entry.value, dict):
                 continue
-            if runs_format := format_of(entry):
+            if runs_format := format_of(entry, own):
                 run = runs_format.read(entry.key, fields_of(file, entry))
                 found.runs[runs_format.suite][file, entry.key] = _outline_run(found, run, entry.value)
             elif elo_file.is_elo_entry(entry.value):
@@ -105,9 +106,9 @@ def survey(files: Iterable[JsonFile]) -> Survey:
     return found
 
 
-def format_of(entry: JsonEntry) -> RunsFormat | None:
+def format_of(entry: JsonEntry, own: RunsFormat | None = None) -> RunsFormat | None:
     keys = entry.value if isinstance(entry.value, dict) else ()
-    return next((each for each in FORMATS.values() if each.tasks_key in keys), None)
+    return next((each for each in (own, *FORMATS.values()) if each and each.tasks_key in keys), None)
 
 
 def fields_of(file: JsonFile, entry: JsonEntry) -> Fields:

@@ -9,14 +9,16 @@ from typing import Any
 
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Outcome, Purpose
+from writebench_dagster.errors import Unreadable
 from writebench_dagster.models.crew import Crew
-from writebench_dagster.models.recipe import RecipeRun, read_draft
+from writebench_dagster.models.recipe import RecipeRun
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.readers.documents import read_document
 from writebench_dagster.readers.text_folder import find_texts
-from writebench_dagster.records import Answer, Message, Piece, Prompt, fingerprint
+from writebench_dagster.records import LEAKED, Answer, Message, Piece, Prompt, fingerprint
 from writebench_dagster.store.imports import Imports
 from writebench_dagster.suites.base import Rewritable, Suite
+from writebench_dagster.text.reasoning import has_leaked, without_reasoning
 
 OVERFLOW = "context_overflow"
 IMPORT = "import"  # the provider of a model that came from another tool's files
@@ -89,7 +91,7 @@ class ModelWriter(Writer):
                 replies.append(imported[number])
             else:
                 request = Request(self, tuple(said), str(iteration))
-                outcome = await caller.ask(request, purpose, read_draft, self.suite.turn_tokens, may_call)
+                outcome = await caller.ask(request, purpose, self._read, self.suite.turn_tokens, may_call)
                 outcomes.append(outcome)
                 if outcome.value is None:
                     status = "absent" if outcome.status == "stopped" and not may_call else outcome.status
@@ -99,15 +101,30 @@ class ModelWriter(Writer):
                 if outcome.value.refused:
                     return Written("refused", None, tuple(outcomes))
                 replies.append(outcome.value.text)
+                if not replies[-1]:  # no conversation can go on from nothing
+                    return Written("ok", Piece(prompt, iteration, ""), tuple(outcomes))
             said.append(Message("assistant", replies[-1]))
-        is_cut_off = any(outcome.value and outcome.value.cut_off for outcome in outcomes)
+        answers = [outcome.value for outcome in outcomes if outcome.value]
+        flags = {
+            OVERFLOW: any(outcome.overflowed for outcome in outcomes),
+            LEAKED: not self.suite.rules.strips_stored_reasoning and any(has_leaked(a.text) for a in answers),
+        }
         return Written(
-            "cut_off" if is_cut_off else "ok",
+            "cut_off" if any(answer.cut_off for answer in answers) else "ok",
             self.suite.assemble(prompt, iteration, replies),
             tuple(outcomes),
             "import" if imported else "call",
-            (OVERFLOW,) if any(outcome.overflowed for outcome in outcomes) else (),
+            tuple(flag for flag, applies in flags.items() if applies),
         )
+
+    def _read(self, answer: Answer) -> Answer:
+        """Take any answer as the writer's result, an empty one too."""
+        if not self.suite.rules.strips_stored_reasoning:
+            return answer
+        stripped = without_reasoning(answer.text, may_lack_opening=False)
+        if stripped.is_unfinished:
+            raise Unreadable("its reasoning never ended; raise its max_tokens")
+        return replace(answer, text=stripped.text)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from writebench_dagster.records import Prompt
 from writebench_dagster.results.coverage import Coverage, coverage_of
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.store.rows import DraftRow
+from writebench_dagster.suites.broken import broken_flags
 
 
 async def write_drafts(job: Job, caller: Caller) -> Reached:
@@ -41,7 +42,7 @@ async def _write_partition(
             draft_id=piece.id if piece else None,
             text=piece.text if piece else None,
             parts=list(piece.parts) if piece else [],
-            flags=[*(piece.flags if piece else ()), *written.flags],
+            flags=[*written.flags, *((*piece.flags, *broken_flags(setup.suite, piece)) if piece else ())],
             **call_columns(caller, writer, written.outcomes, written.origin),
         )
 

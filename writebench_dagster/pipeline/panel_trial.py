@@ -15,6 +15,7 @@ from writebench_dagster.records import Judgment, Piece
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import DraftRow, JudgmentRow
+from writebench_dagster.suites.broken import unanswered_as
 
 Tried = set[tuple[str, int, str]]  # drafts, by model key, iteration and prompt id
 
@@ -70,7 +71,7 @@ def _has_answered(job: Job) -> bool:
 async def _sample(job: Job, caller: Caller, writer: Writer, skipped: int, tried: Tried) -> list[Piece]:
     """Take a draft that the writer has already, or else buy its first."""
     partitions = [DraftPartition(job.setup, writer, iteration) for iteration in job.iterations]
-    stored = [piece for partition in partitions for piece, _ in partition.pieces][:1]
+    stored = [piece for partition in partitions for piece in partition.answers][:1]
     if stored and not caller.retry_failed:
         return stored
     wanted = (
@@ -82,7 +83,8 @@ async def _sample(job: Job, caller: Caller, writer: Writer, skipped: int, tried:
     for iteration, prompt in islice(wanted, skipped, skipped + 1):
         tried.add((writer.key, iteration, prompt.id))
         purpose = Purpose(job.setup.name, DraftRow.table, writer.name, iteration, is_early=True)
-        if piece := (await writer.write(caller, prompt, purpose)).piece:
+        piece = (await writer.write(caller, prompt, purpose)).piece
+        if piece and not unanswered_as(job.setup.suite, piece):
             return [*stored, piece]
     return stored
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from writebench_dagster.providers.failures import MODERATION, ending_of, read_error, status_within
-from writebench_dagster.providers.reasoning import reads_like_a_plan, without_reasoning
 from writebench_dagster.providers.types import Failure, Reply, Served, Usage
 from writebench_dagster.providers.values import storable
 from writebench_dagster.records import Answer
+from writebench_dagster.text.reasoning import reads_like_a_plan, without_reasoning
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class ReplyReader:
         if completion.error or ending == "broken":
             error = completion.error or f"the generation ended with {completion.finish_reasons[0]!r}"
             failure = read_error(status_within(error), json.dumps({"error": error}), headers, 200)
+        elif not (text or completion.finish_reasons or stripped.is_unfinished or completion.refusal):
+            failure = Failure("passing", "HTTP 200 with no content")
         is_moderated = failure is not None and failure.cause == MODERATION
         refused = ending == "refused" or bool(completion.refusal) or is_moderated
         answer = Answer(storable(completion.refusal) or text, cut_off, refused, completion.logprobs)

@@ -7,10 +7,13 @@ from functools import cached_property
 
 from writebench_dagster.models.judges import CODE, Judge
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import JudgedPiece, Judgment, Piece, Prompt, fingerprint
+from writebench_dagster.records import LEAKED, JudgedPiece, Judgment, Piece, Prompt, fingerprint
 from writebench_dagster.results.coverage import Coverage, coverage_of, needs_more_room
 from writebench_dagster.store.rows import DraftRow, JudgmentRow, StageRow
+from writebench_dagster.suites.broken import EMPTY, REFUSED, unanswered_as
 from writebench_dagster.workspace.setup import SuiteSetup
+
+_FORMAT_1_EMPTY = "the reply is empty"  # it was asked for three times, and then given up
 
 
 class DraftPartition:
@@ -23,6 +26,8 @@ class DraftPartition:
         }
         self.stored = setup.store.rows(DraftRow, writer.key, iteration)
         by_fingerprint = {row.fingerprint: row for row in self.stored}
+        if setup.suite.rules.strips_stored_reasoning:
+            by_fingerprint = {key: row for key, row in by_fingerprint.items() if LEAKED not in row.flags}
         self.rows = [by_fingerprint.get(each) for each in self.wanted]
 
     def file_fingerprint(self, rows: Sequence[DraftRow | None]) -> str:
@@ -43,6 +48,21 @@ class DraftPartition:
         found = zip(self.wanted.values(), self.rows, strict=True)
         return [(piece_of(prompt, row), row) for prompt, row in found if row and row.draft_id]
 
+    @cached_property
+    def unanswered(self) -> dict[str, str]:
+        """By prompt id, whether each draft that is no answer is empty or refused."""
+        found = {piece.prompt.id: unanswered_as(self.setup.suite, piece) for piece, _ in self.pieces}
+        for row in filter(None, self.rows):
+            if row.status == "refused":
+                found[row.prompt_id] = REFUSED
+            elif row.status == "given_up" and row.error == _FORMAT_1_EMPTY:
+                found[row.prompt_id] = EMPTY
+        return {prompt_id: kind for prompt_id, kind in found.items() if kind}
+
+    @property
+    def answers(self) -> list[Piece]:
+        return [piece for piece, _ in self.pieces if piece.prompt.id not in self.unanswered]
+
 
 @dataclass(frozen=True)
 class WantedJudgment:
@@ -55,11 +75,11 @@ class WantedJudgment:
 
 class JudgmentPartition:
     def __init__(self, drafts: DraftPartition) -> None:
-        self.setup, self.drafts = drafts.setup, drafts.pieces
+        self.setup, self.drafts, self.unanswered = drafts.setup, drafts.pieces, drafts.unanswered
         panel, store = self.setup.roster.panel, self.setup.store
         self.wanted = {
             row_fingerprint: WantedJudgment(piece, judge, part)
-            for piece, _ in self.drafts
+            for piece in drafts.answers
             for judge in panel
             for part, row_fingerprint in judge.parts(piece).items()
         }
@@ -91,6 +111,9 @@ class JudgmentPartition:
                 given.setdefault((row.prompt_id, wanted.judge.key), {})[wanted.part] = judgment_of(row)
         judged = []
         for piece, draft in self.drafts:
+            if piece.prompt.id in self.unanswered:
+                judged.append(JudgedPiece(piece, {}, draft.cost_usd))
+                continue
             found = {
                 judge.name: judge.assess(piece, given.get((piece.prompt.id, judge.key), {}))
                 for judge in self.setup.roster.panel

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
+from writebench_dagster.records import LEAKED
+from writebench_dagster.text.reasoning import has_leaked
+
 # Fields whose columns keep the names of the first format.
 STORED_AS = {"fingerprint": "recipe", "file_fingerprint": "basis"}
 
@@ -134,6 +137,8 @@ def cap_sent(sent: Mapping[str, Any], asked: int) -> int:
 def from_format_1(row: dict[str, Any]) -> dict[str, Any]:
     """Complete a stage's row of format 1, whose `max_tokens` was the cap asked for."""
     asked = row["max_tokens"]
+    if row["origin"] == "call" and row.get("text") and any(map(has_leaked, row["parts"] or [row["text"]])):
+        row = row | {"flags": [*row["flags"], LEAKED]}
     return row | {"max_tokens_asked": asked, "max_tokens": cap_sent(json.loads(row["sent"] or "{}"), asked)}
 
 

@@ -101,6 +101,16 @@ class Suite(ABC, Generic[OptionsT]):
         """Split a piece into the texts whose mean length is the board's `length`."""
         return (piece.text,)
 
+    def sources(self, piece: Piece) -> Sequence[str]:
+        """List the texts that the writer was shown, and should not hand back."""
+        return (piece.prompt.seeded(piece.iteration),)
+
+    @property
+    def floors_unanswered(self) -> bool:
+        """Whether an empty or refused draft gets the lowest score, rather than none. EQ-Bench gives none."""
+        default = "skip" if getattr(self.options, "eqbench_data", None) else "floor"
+        return (self.options.unanswered or default) == "floor"
+
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         """Work out the suite's own board columns for one model, as JSON values. `pieces` is never empty."""
         return {}

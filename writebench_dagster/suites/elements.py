@@ -68,14 +68,14 @@ class ElementsOptions(SuiteOptions):
     def _consistent(self) -> Self:
         if self.min_count > self.max_count:
             raise ValueError(f"min_count ({self.min_count}) is above max_count ({self.max_count}); set both")
-        if panel := self.panel():
+        if panel := self.panel(ORIGINAL_JUDGES):
             if self.judges is not None:
                 raise ValueError("judges and the judge_ keys each name a panel; keep one of them")
             if len(set(panel[1])) < len(panel[1]) or not all(panel[1]):
                 raise ValueError("judge_models has an empty or repeated id; name each judge once")
         return self
 
-    def panel(self) -> tuple[ProviderConfig, list[str]] | None:
+    def panel(self, default: Sequence[str]) -> tuple[ProviderConfig, list[str]] | None:
         if (self.judge_models, self.judge_base_url, self.judge_api_key_var) == (None, None, None):
             return None
         url = self.judge_base_url or OPENROUTER_URL
@@ -87,7 +87,10 @@ class ElementsOptions(SuiteOptions):
             first = error.errors()[0]
             name = "judge_base_url" if first["loc"] == ("base_url",) else "judge_api_key_var"
             raise ValueError(f"{name} {first['msg'].removeprefix('Value error, ')}") from None
-        return endpoint, list(self.judge_models or ORIGINAL_JUDGES)
+        named = self.judge_models or default
+        return endpoint, [
+            id_ for name in named for id_ in (ORIGINAL_JUDGES if name == "original" else [name])
+        ]
 
 
 def extract_story(reply: str) -> tuple[str, bool]:
@@ -213,7 +216,7 @@ class Elements(JudgedSuite[ElementsOptions], Environment):
 
     @property
     def own_panel(self) -> tuple[ProviderConfig, list[str]] | None:
-        return self.options.panel()
+        return self.options.panel(self.rules.judges or ORIGINAL_JUDGES)
 
     @property
     def notes(self) -> list[str]:

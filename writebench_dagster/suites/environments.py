@@ -5,7 +5,7 @@ from typing import Any
 
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
-from writebench_dagster.suites.elements import OPENROUTER_KEY, ORIGINAL_JUDGES
+from writebench_dagster.suites.elements import OPENROUTER_KEY, OPENROUTER_URL
 
 ENVIRONMENTS = {"creative-writing": "elements", "check-creativity": "creativity"}
 
@@ -24,4 +24,4 @@ def original_defaults(suite: str, variables: Mapping[str, str]) -> dict[str, Any
     if suite != "elements":
         return {}
     key = {"judge_api_key_var": OPENROUTER_KEY} if variables.get(OPENROUTER_KEY) else {}
-    return {"judge_models": list(ORIGINAL_JUDGES), **key}
+    return {"judge_base_url": OPENROUTER_URL, **key}

@@ -1,5 +1,6 @@
 """What a version of a suite's data settles besides its wording: drafts, the score's formula and pairs."""
 
+import json
 from collections.abc import Mapping
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from writebench_dagster.judging.length import LengthNote
 from writebench_dagster.judging.pairwise import PairRubric
 
 FIRST_VERSION = "v1/"
+DEFAULTS = "defaults.json"  # rules that come from the package at large, and are pinned with the data
 
 
 class Rules(BaseModel, frozen=True, extra="forbid"):
@@ -18,6 +20,8 @@ class Rules(BaseModel, frozen=True, extra="forbid"):
     formula: Formula | None = None
     length: LengthNote | None = None
     pairs: PairRubric | None = None
+    judges: list[str] | None = None  # the ids of a default panel
+    strips_stored_reasoning: bool = False  # from replies that format 1 stored with it left in
 
     def scoring(self) -> dict[str, object]:
         """Give the formula as JSON values, or nothing, so that the first release's fingerprints stand."""
@@ -29,7 +33,9 @@ class Rules(BaseModel, frozen=True, extra="forbid"):
 
 
 def rules_of(files: Mapping[str, str]) -> Rules:
-    return Rules.model_validate_json(files.get("rules.json", "{}"))
+    return Rules.model_validate(
+        json.loads(files.get("rules.json", "{}")) | json.loads(files.get(DEFAULTS, "{}"))
+    )
 
 
 def first_version(files: Mapping[str, str]) -> dict[str, str]:

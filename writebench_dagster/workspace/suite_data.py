@@ -3,9 +3,11 @@
 import json
 from functools import cached_property
 
+from writebench_dagster.config.known_models import known_models
 from writebench_dagster.errors import StorageError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.store.stores import Store
+from writebench_dagster.suites.rules import DEFAULTS
 
 
 class SuiteData:
@@ -17,12 +19,16 @@ class SuiteData:
     @cached_property
     def files(self) -> dict[str, str]:
         """The version that this workspace first ran, with no file that the package has gained since."""
-        return (not self._upgrade and self._pinned()) or bundled_files(self._kind)
+        return (not self._upgrade and self._pinned()) or self._bundled()
 
     def pin(self) -> None:
         """Keep the data. Call before spending, so that a later package asks the same questions."""
         if not self._store.is_dry_run and (self._upgrade or not self._pinned()):
             self._store.files.write(self._path, json.dumps(self.files, indent=1).encode())
+
+    def _bundled(self) -> dict[str, str]:
+        defaults = {"strips_stored_reasoning": True} | known_models().get(self._kind, {})
+        return bundled_files(self._kind) | {DEFAULTS: json.dumps(defaults)}
 
     def _pinned(self) -> dict[str, str]:
         content = self._store.files.read(self._path)

@@ -65,7 +65,7 @@ def run_benchmark(asked: Invocation, listener: Listener) -> Result:
 
 
 def _survey(asked: Invocation) -> Survey:
-    found = survey([JsonFile(asked.runs_file)] * asked.runs_file.exists())
+    found = survey([JsonFile(asked.runs_file)] * asked.runs_file.exists(), asked.runs_format)
     others = [suite for suite, runs in found.runs.items() if runs and suite != asked.runs_format.suite]
     if found.rated or found.given_prompts or others:
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.longform_runs import LONGFORM
 from writebench_dagster.errors import InputError
+from writebench_dagster.suites.longform.chapters import CHAPTERS, MOST_CHAPTERS
 
 DATA = Path("data")
 CREATIVE_FILES = {
@@ -42,6 +43,15 @@ def creative_options(
     elif (DATA / CREATIVE.data_marker).exists():
         options["eqbench_data"] = str(DATA.resolve())
     return options
+
+
+def chapters_asked(variables: Mapping[str, str]) -> int:
+    text = variables.get("NUM_CHAPTERS", "").strip() or str(CHAPTERS)
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_CHAPTERS):
+        raise InputError(
+            f"NUM_CHAPTERS must be a whole number from 1 to {MOST_CHAPTERS}. Correct it, or unset it."
+        )
+    return int(text)
 
 
 def longform_options(folder: Path, warn: Callable[[str], None]) -> dict[str, Any]:

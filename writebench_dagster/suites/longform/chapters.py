@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import accumulate, pairwise
 
-CHAPTERS = 8
+CHAPTERS, MOST_CHAPTERS = 8, 50
 CHAPTER_WORDS = 1000
 
 _SPELLED = (
@@ -29,8 +29,8 @@ def is_heading(line: str) -> bool:
     return len(line) <= _LONGEST_HEADING and (line.startswith("#") or bool(_HEADINGS[0].match(line)))
 
 
-def split_at_headings(text: str) -> list[str] | None:
-    """At most eight chapters: beyond that, neighbours are joined. None if the story has no headings."""
+def split_at_headings(text: str, most: int = CHAPTERS) -> list[str] | None:
+    """At most `most` chapters: beyond that, neighbours are joined. None if the story has no headings."""
     lines = text.strip().split("\n")
     filled = [(at, " ".join(line.split())) for at, line in enumerate(lines) if line.strip()]
     for heading in _HEADINGS:
@@ -38,16 +38,16 @@ def split_at_headings(text: str) -> list[str] | None:
         # A heading that another follows at once is a line of the table of contents.
         starts = [at for (at, opens), (_, next_opens) in pairwise(marked) if opens and not next_opens]
         if len(starts) > 1:
-            count = min(len(starts), CHAPTERS)
+            count = min(len(starts), most)
             return _cut(lines, [starts[index * len(starts) // count] for index in range(1, count)])
     return None
 
 
-def split_by_length(text: str) -> list[str]:
-    """At most eight even stretches of about a chapter's length, cut between lines."""
+def split_by_length(text: str, most: int = CHAPTERS) -> list[str]:
+    """At most `most` even stretches of about a chapter's length, cut between lines."""
     lines = text.strip().split("\n")
     words = list(accumulate(len(line.split()) for line in lines))
-    count = min(CHAPTERS, max(1, round(words[-1] / CHAPTER_WORDS)))
+    count = min(most, max(1, round(words[-1] / CHAPTER_WORDS)))
     return _cut(lines, [bisect_left(words, words[-1] * index / count) + 1 for index in range(1, count)])
 
 

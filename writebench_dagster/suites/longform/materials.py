@@ -9,7 +9,6 @@ from writebench_dagster.judging.formula import Formula
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill
 from writebench_dagster.readers.files import read_json
-from writebench_dagster.suites.longform.chapters import CHAPTERS
 from writebench_dagster.suites.longform.formulas import EQBENCH_FORMULA
 from writebench_dagster.suites.rubric_files import Criteria, parse_criteria, read_criteria, read_template
 
@@ -33,23 +32,23 @@ class Form:
 
 @dataclass(frozen=True)
 class Materials:
-    turns: tuple[str, ...]  # thirteen templates
+    turns: tuple[str, ...]  # a template for each planning step and each chapter
     chapter: Form
     final: Form
     formula: Formula
 
 
-def bundled_materials(files: Mapping[str, str], formula: Formula | None) -> Materials:
+def bundled_materials(files: Mapping[str, str], formula: Formula | None, chapters: int) -> Materials:
     def form(kind: str) -> Form:
         criteria = parse_criteria(files[f"{kind}_rubric.txt"], f"data/longform/{kind}_rubric.txt")
         return Form(files[f"{kind}_template.txt"].strip(), criteria)
 
-    chapters = ("first_chapter", *["middle_chapter"] * (CHAPTERS - 2), "last_chapter")
-    turns = tuple(files[f"turns/{name}.txt"].strip() for name in (*PLANNING, *chapters))
+    names = (*PLANNING, *_in_turn("first_chapter", "middle_chapter", "last_chapter", chapters))
+    turns = tuple(files[f"turns/{name}.txt"].strip() for name in names)
     return Materials(turns, form("chapter"), form("final"), formula or EQBENCH_FORMULA)
 
 
-def eqbench_materials(folder: Path) -> Materials:
+def eqbench_materials(folder: Path, chapters: int) -> Materials:
     def form(kind: str, story_field: str) -> Form:
         template = read_template(folder / f"longform_creative_writing_judging_prompt_{kind}.txt", story_field)
         listed = folder / f"longform_creative_writing_criteria_{kind}.txt"
@@ -58,14 +57,19 @@ def eqbench_materials(folder: Path) -> Materials:
     turns = (
         read_template(folder / EQBENCH_FIRST_TURN, "writing_prompt"),
         *(read_template(folder / f"prompt{number}.txt") for number in range(2, len(PLANNING) + 1)),
-        read_template(folder / "prompt_chapter_first.txt"),
-        *[read_template(folder / "prompt_chapter_intermediate.txt")] * (CHAPTERS - 2),
-        read_template(folder / "prompt_chapter_last.txt"),
+        *(
+            read_template(folder / f"prompt_chapter_{name}.txt")
+            for name in _in_turn("first", "intermediate", "last", chapters)
+        ),
     )
     chapter, final = form("chapter", "chapter_text"), form("final", "full_story")
     path = folder / "criteria_weights.json"
     formula = Formula(_weights(path, chapter, final)) if path.exists() else EQBENCH_FORMULA
     return Materials(turns, chapter, final, formula)
+
+
+def _in_turn(first: str, middle: str, last: str, chapters: int) -> list[str]:
+    return [first, *[middle] * (chapters - 2), last][:chapters]
 
 
 def _weights(path: Path, *forms: Form) -> dict[str, float]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
+from pydantic import Field
+
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.judging.rubric import letters
 from writebench_dagster.judging.template import fill, request
@@ -25,7 +27,12 @@ from writebench_dagster.records import (
 )
 from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.suites.longform import formulas, materials, penalty
-from writebench_dagster.suites.longform.chapters import CHAPTERS, split_at_headings, split_by_length
+from writebench_dagster.suites.longform.chapters import (
+    CHAPTERS,
+    MOST_CHAPTERS,
+    split_at_headings,
+    split_by_length,
+)
 from writebench_dagster.suites.rubric_files import data_folder, mean_by_name
 from writebench_dagster.suites.rules import first_version
 from writebench_dagster.text.slop import SlopLists
@@ -41,6 +48,7 @@ _NEED_A_PLAN = {letters("Characters Consistent with Profile"), letters("Followed
 class LongformOptions(SuiteOptions):
     eqbench_data: str | None = None
     data_version: Literal[1] | None = None
+    chapters: int = Field(CHAPTERS, ge=1, le=MOST_CHAPTERS)
 
 
 class Longform(JudgedSuite[LongformOptions]):
@@ -64,9 +72,9 @@ class Longform(JudgedSuite[LongformOptions]):
         )
         # Read now, so that a bad file stops a run before anything is paid for.
         self._materials = (
-            materials.eqbench_materials(self._eqbench)
+            materials.eqbench_materials(self._eqbench, options.chapters)
             if self._eqbench
-            else materials.bundled_materials(self.files, self.rules.formula)
+            else materials.bundled_materials(self.files, self.rules.formula, options.chapters)
         )
 
     def default_prompts(self) -> list[Prompt]:
@@ -75,7 +83,7 @@ class Longform(JudgedSuite[LongformOptions]):
         return super().default_prompts()
 
     def script(self, prompt: Prompt, iteration: int) -> Script:
-        fields = {"writing_prompt": prompt.seeded(iteration), "n_chapters": str(CHAPTERS)}
+        fields = {"writing_prompt": prompt.seeded(iteration), "n_chapters": str(self.options.chapters)}
         turns = enumerate(self._materials.turns, 1 - PLANNING_TURNS)
         return Script(
             tuple(Message("user", fill(turn, fields | {"chapter_number": str(n)})) for n, turn in turns)
@@ -85,8 +93,8 @@ class Longform(JudgedSuite[LongformOptions]):
         return Piece(prompt, iteration, "\n\n".join(replies[PLANNING_TURNS:]), tuple(replies))
 
     def from_text(self, prompt: Prompt, iteration: int, text: str) -> Piece:
-        headed = split_at_headings(text)
-        parts = ("",) * PLANNING_TURNS + tuple(headed or split_by_length(text))
+        headed = split_at_headings(text, self.options.chapters)
+        parts = ("",) * PLANNING_TURNS + tuple(headed or split_by_length(text, self.options.chapters))
         return Piece(prompt, iteration, text, parts, () if headed else (SPLIT_BY_LENGTH,))
 
     def passages(self, piece: Piece) -> Sequence[str]:
@@ -128,7 +136,7 @@ class Longform(JudgedSuite[LongformOptions]):
             f"chapter {number}": {"chapter_number": str(number), "chapter_text": chapter}
             | self._lengths(piece, chapter, 1)
             for number, chapter in enumerate(chapters, 1)
-        } | {FINAL: {"full_story": piece.text} | self._lengths(piece, piece.text, CHAPTERS)}
+        } | {FINAL: {"full_story": piece.text} | self._lengths(piece, piece.text, self.options.chapters)}
         return [
             Question(part, (request(form.template, form.criteria.fields, story | fields),))
             for part, fields in asked.items()
@@ -174,7 +182,7 @@ class Longform(JudgedSuite[LongformOptions]):
             mean_by_name(piece.assessments[judge].values for piece in pieces if judge in piece.assessments)
             for judge in judges
         )
-        numbers = range(1, CHAPTERS + 1)
+        numbers = range(1, self.options.chapters + 1)
         chapters = [means.get(f"chapter_{number}") for number in numbers]
         return {
             "score_unpenalized": means.get("score_unpenalized"),
@@ -203,7 +211,8 @@ class Longform(JudgedSuite[LongformOptions]):
             return [
                 "Not comparable with EQ-Bench's published figures: the prompts and judge templates differ."
             ]
-        if changed := [key for key in ("prompts", "limit") if getattr(self.options, key) is not None]:
+        own = self.options.model_dump(include={"prompts", "limit", "chapters"}, exclude_defaults=True)
+        if changed := [key for key in ("prompts", "limit", "chapters") if key in own]:
             return [
                 f"Not comparable with EQ-Bench's published figures: this suite sets {', '.join(changed)}."
             ]

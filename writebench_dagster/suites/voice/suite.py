@@ -93,6 +93,9 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
     def script(self, prompt: Prompt, iteration: int) -> Script:
         return Script((self.briefing.message("writer", prompt),))
 
+    def sources(self, piece: Piece) -> Sequence[str]:
+        return (*super().sources(piece), *self.voice.examples.values())
+
     @property
     def rubric(self) -> Mapping[str, str]:
         shared = self.briefing.shared

@@ -68,6 +68,11 @@ def without_reasoning(text: str, may_lack_opening: bool = True) -> Stripped:
     return Stripped(text.strip(), lacked_opening=lacked_opening)
 
 
+def has_leaked(text: str) -> bool:
+    """Say whether a text that was stored as an answer still holds reasoning or a template's mark."""
+    return without_reasoning(text, may_lack_opening=False).text != text.strip()
+
+
 def reads_like_a_plan(text: str) -> bool:
     """Say whether a text begins as reasoning models begin to think."""
     return bool(_PLANNING.match(text))
