@@ -37,6 +37,11 @@ def reply(name, line, analysis="Fine."):
         ("Coherent", "COHERENT: 14", 14),
         ("Coherent", "Coherent: [14]", 14),
         ("Coherent", "Coherent: [Score 14]", 14),
+        ("Coherent", "Coherent: [[14]]", 14),
+        ("Coherent", "Coherent: [[14]]/20", 14),
+        ("Coherent", "### Coherent\nIts 3 scenes agree.\n\n**Score:** 14/20", 14),
+        ("Coherent", "**2. Coherent**\nIt holds. Rating: [[14]]", 14),
+        ("Purple Prose", "## Purple Prose (lower is better)\nLittle.\nScore: 3", 3),
         ("Coherent", "Coherent: 14/20", 14),
         ("Coherent", "Coherent: 14 out of 20", 14),
         ("Coherent", "Coherent: 14.5", 14.5),
@@ -54,6 +59,14 @@ def reply(name, line, analysis="Fine."):
 )
 def test_spellings_of_a_score(name, line, score):
     assert RUBRIC.read(reply(name, line)) == dict.fromkeys(RUBRIC.criteria, 10) | {name: score}
+
+
+def test_a_section_without_a_score_does_not_take_the_next_ones():
+    rubric = Rubric(("Funny", "Brief", "Kind"))
+    text = "### Funny\nNot very.\n### Brief\nYes.\nScore: 12\n### Kind\nScore: 7\n### In all\nScore: 20"
+    assert rubric.read(Answer(text)) == {"Brief": 12, "Kind": 7}
+    with pytest.raises(Unreadable):
+        rubric.read(Answer(text), draft=text)
 
 
 def test_a_misspelled_flaw_is_still_inverted():

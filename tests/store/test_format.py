@@ -8,9 +8,14 @@ fixtures/format-1-requests.json has the `request_hash` of each request that the 
 import hashlib
 import json
 import random
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tomlkit
 
@@ -120,3 +125,19 @@ def test_a_newer_format_is_refused_and_left_alone(stored):
         said = stored.cli(command, status=2).stderr
         assert "format 99" in said and "Upgrade WriteBench" in said
     assert files == {path: path.read_bytes() for path in store.rglob("*") if path.is_file()}
+
+
+def test_reasoning_that_was_stored_in_a_draft_is_flagged_and_stripped_only_on_request(stored, provider):
+    store = stored.root / ".writebench"
+    path = next((store / "tables/creativity/drafts").glob("w-30*/1.parquet"))
+    table = pd.read_parquet(path)
+    story = table.text[0]
+    table.loc[0, "text"] = f"[THINK]A plan.[/THINK]{story}"
+    pq.write_table(pa.Table.from_pandas(table, pq.read_schema(path)), path)
+    with closing(sqlite3.connect(store / "ledger.sqlite")) as ledger, ledger:
+        change = "UPDATE writebench_calls SET reply = json_set(reply, '$.text', ?) WHERE reply ->> 'text' = ?"
+        assert ledger.execute(change, (table.text[0], story)).rowcount
+    said = " ".join(stored.cli("run", "--suite", "creativity").stdout.split())
+    assert "Reasoning was left in" in said and "--upgrade-data" in said
+    assert "Reasoning" not in stored.cli("run", "--suite", "creativity", "--upgrade-data").stdout
+    assert story in set(stored.table("drafts", "creativity").query("current").text) and provider.count() == 0
