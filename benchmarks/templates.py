@@ -71,12 +71,15 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in lines]
 
 
-def reference_stories(reference: Path) -> list[Story]:
-    """Take the middle story of each thirtieth of the published ranking, worst first."""
+def reference_stories(reference: Path, sample: int = 0) -> list[Story]:
+    """Take the middle story of each thirtieth of the published ranking, worst first.
+
+    Each further `sample` takes the next story up.
+    """
     rows = [row for row in _rows(reference / "creative.jsonl.gz") if row["story"] and row["published_score"]]
     rows.sort(key=lambda row: (row["published_score"], fingerprint(row["story"])))
     stories = []
-    for row in (rows[(2 * n + 1) * len(rows) // (2 * STORIES)] for n in range(STORIES)):
+    for row in (rows[(2 * n + 1) * len(rows) // (2 * STORIES) + sample] for n in range(STORIES)):
         prompt = Prompt(str(row["prompt_id"]), row["prompt"], details={"words": STORY_WORDS})
         stories.append(Story(Piece(prompt, 1, row["story"]), row["published_score"]))
     return stories
@@ -208,13 +211,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--model", default="judge")
     parser.add_argument("--key-env", help="the variable that holds the endpoint's key")
     parser.add_argument("--dir", type=Path, help="keeps the replies, so that a rerun pays for none again")
+    parser.add_argument("--sample", type=int, choices=range(20), default=0, metavar="N", help="other stories")
     parser.add_argument("--concurrency", type=int, default=128)
     parser.add_argument("--timeout", type=float, default=4 * 3600, help="seconds to wait for one reply")
     parser.add_argument("--reference", type=Path, default=REFERENCE)
     given = parser.parse_args(arguments)
     if not given.reference.is_dir():
         parser.error(f"{given.reference} is not a folder. Give --reference the reference data.")
-    stories, pairs = reference_stories(given.reference), expert_pairs(given.reference)
+    stories, pairs = reference_stories(given.reference, given.sample), expert_pairs(given.reference)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(VERSIONS)) as pool:
         root = (given.dir or Path(scratch)).resolve()
         old, new = pool.map(lambda version: judge_all(version, given, root, stories, pairs), VERSIONS)

@@ -72,7 +72,7 @@ def test_a_new_revision_drafts_afresh_and_a_cut_off_or_refused_draft_is_marked(p
     assert rollout(None)["status"] == "cut_off"
     provider.respond = lambda call: completion("", finish="content_filter")
     refused = rollout("step-2")
-    assert (refused["status"], refused["reward"], refused["format_compliance"]) == ("refused", None, None)
+    assert (refused["status"], refused["reward"], refused["format_compliance"]) == ("refused", 0, None)
 
 
 def test_a_judges_wrong_key_is_reported_and_never_shown(provider, here, capsys, monkeypatch):

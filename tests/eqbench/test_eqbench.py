@@ -160,7 +160,7 @@ def test_a_wrong_key_adds_no_model_and_a_failure_costs_nothing_twice(here, provi
     provider.respond = lambda call: error(401, "bad key") if call.kind != "draft" else None
     assert "JUDGE_API_KEY" in eqbench(here, "w-50", status=3).stderr
     assert not (here.root / RUNS).exists() and load(here, ELO) == ratings("w-30", "w-70")
-    assert calls(provider)[0] == 3
+    assert calls(provider)[0] == 1  # the judge is tried on the first draft
 
     here.env["MAX_RETRIES"] = "0"
     provider.respond = lambda call: (
@@ -168,7 +168,7 @@ def test_a_wrong_key_adds_no_model_and_a_failure_costs_nothing_twice(here, provi
     )
     eqbench(here, "w-50", status=3)
     answered = {call.identity for call in provider.calls if call.answered}
-    assert calls(provider)[:2] == [0, 3] and load(here, RUNS)["run1__w-50"]["status"] == "running"
+    assert calls(provider)[:2] == [2, 3] and load(here, RUNS)["run1__w-50"]["status"] == "running"
 
     provider.respond = lambda call: None
     eqbench(here, "w-50")

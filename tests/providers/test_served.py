@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.dagster_ui import instance_of
+from tests.support.dagster_ui import failed_checks, instance_of
 from tests.support.provider import completion, simulated
 from writebench_dagster.providers.names import has_changed, is_another_model
 
@@ -88,9 +88,3 @@ def test_a_rerouted_writer_is_named(space, provider):
     provider.respond = serving({"gemini-2.0-flash": "gemini-3.5-flash"})
     said = space.configure(["gemini-2.0-flash"], limit=1).cli("run").stderr
     assert "gemini-2.0-flash is not the one asked for: its replies came from gemini-3.5-flash" in said
-
-
-def failed_checks(instance):
-    events = (entry.dagster_event for entry in instance.all_logs(instance.get_runs(limit=1)[0].run_id))
-    checks = (e.event_specific_data for e in events if e and e.event_type_value == "ASSET_CHECK_EVALUATION")
-    return {check.check_name for check in checks if not check.passed}

@@ -83,3 +83,10 @@ def running_ui(space):
             server.wait(60)
         end_group(server)
         print((space.root.parent / "ui.log").read_text()[-6000:])
+
+
+def failed_checks(instance):
+    """The asset checks that did not pass in the latest run."""
+    events = (entry.dagster_event for entry in instance.all_logs(instance.get_runs(limit=1)[0].run_id))
+    checks = (e.event_specific_data for e in events if e and e.event_type_value == "ASSET_CHECK_EVALUATION")
+    return {check.check_name for check in checks if not check.passed}

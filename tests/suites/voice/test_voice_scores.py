@@ -3,6 +3,7 @@ import pytest
 from writebench_dagster.judging.length import word_count
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, Prompt
+from writebench_dagster.suites.broken import broken_flags
 from writebench_dagster.suites.voice.examples import sample_examples
 from writebench_dagster.suites.voice.rubric import JUDGED
 from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score
@@ -54,6 +55,13 @@ def test_a_draft_on_the_wrong_subject_comes_last_however_like_the_author_it_soun
     weights = bundled_files("voice")["weights.md"]
     (folder / "weights.md").write_text(weights.replace("| Faithfulness | 12 |", "| Faithfulness | 0 |"))
     assert assess(voice(folder="voice"), astray).score > 90
+
+
+def test_a_past_piece_handed_back_scores_nothing_whatever_the_judge_says(voice):
+    suite = voice()
+    piece = Piece(suite.prompts[0], 1, next(iter(suite.voice.examples.values())))
+    assert suite.assess(piece, {"rubric": Judgment(dict.fromkeys(JUDGED, 95))}).score == 0
+    assert broken_flags(suite, piece) == ["copied"]
 
 
 def test_a_third_of_the_length_cannot_score_well_and_judges_are_told_it(voice):

@@ -22,6 +22,7 @@ from writebench_dagster.records import (
     Script,
 )
 from writebench_dagster.suites.base import JudgedSuite, Rewritable
+from writebench_dagster.suites.broken import FLOOR
 from writebench_dagster.suites.voice import columns
 from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
 from writebench_dagster.suites.voice.folder import VoiceFolder, example_voice, read_voice
@@ -31,6 +32,7 @@ from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score, writing_score
 from writebench_dagster.suites.voice.tasks import Task, parse_task
 from writebench_dagster.suites.voice.typed import read_typed
+from writebench_dagster.text.copying import is_copied
 
 METRIC_MISSING = "metric missing"
 
@@ -94,7 +96,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         return Script((self.briefing.message("writer", prompt),))
 
     def sources(self, piece: Piece) -> Sequence[str]:
-        return (*super().sources(piece), *self.voice.examples.values())
+        return (*super().sources(piece), self.briefing.shared["examples"])
 
     @property
     def rubric(self) -> Mapping[str, str]:
@@ -154,6 +156,8 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
             score = self.rules.formula.limited(
                 score, {name: x for name, x in metrics.items() if weights[name]}
             )
+        if is_copied(piece.text, [self.briefing.shared["examples"]]):
+            score = FLOOR  # it sounds just like the author, so a judge may well like it
         return Assessment(score, metrics, values, tuple(sorted(flags)))
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
