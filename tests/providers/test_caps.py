@@ -72,6 +72,29 @@ def test_a_draft_cut_by_the_context_is_bought_again_only_when_there_is_more_room
     assert (space.run()["calls"], list(space.drafts().text)) == (0, ["Written within 20000"])
 
 
+def test_tries_for_more_room_are_three_in_all_and_the_cut_draft_stays(drafting, provider):
+    provider.respond = lambda call: (
+        error(504, "Late") if call.body["max_tokens"] > 1000 else completion("A", "length")
+    )
+    drafting({"id": "w", "max_tokens": 1000}).run()
+    space = drafting({"id": "w", "max_tokens": 2000})
+    space.run(status=3)
+    space.run()
+    assert (provider.count(), list(space.drafts().text)) == (1 + 3, ["A"])
+
+
+def test_a_server_that_counts_the_prompt_only_up_to_its_limit_is_fitted_in_a_few_requests(drafting, provider):
+    def respond(call):
+        cap = call.body["max_tokens"]
+        said = f"The maximum context length is 8192 tokens. However, you requested {cap} output tokens "
+        said += f"and your prompt contains at least {8193 - cap} input tokens, for a total of at least 8193 tokens."
+        return error(400, said) if cap + 2000 > 8192 else None
+
+    provider.respond = respond
+    drafting({"id": "w", "max_tokens": 8000}).run()
+    assert provider.count() < 10 and provider.calls[-1].body["max_tokens"] > 5000
+
+
 def test_a_prompt_that_leaves_no_room_is_missing_and_not_a_stump(drafting, provider):
     provider.respond = lambda call: error(
         400, TGI.format(limit=8193, prompt=8000, cap=call.body["max_tokens"])

@@ -20,6 +20,7 @@ SPENT = "You have reached your specified API usage limits. You will regain acces
     ("status", "body", "meaning"),
     [
         (429, {"message": "Slow down", "code": "rate_limit_exceeded"}, "busy"),
+        (429, {"message": "Slow down", "code": "concurrency_limit_exceeded"}, "busy"),
         (429, {"message": "Stop", "code": "project_spend_limit_exceeded"}, "no_credit"),
         (400, anthropic_error("invalid_request_error", SPENT)["error"], "no_credit"),
         (429, {"message": "This request would exceed your account's monthly spend limit."}, "no_credit"),
@@ -95,6 +96,15 @@ def test_one_costly_reply_does_not_bar_its_model_for_good(drafting, provider):
     assert drafting({"id": "w"}, 8, top=top).run(status=3)["calls"] == 1
     assert drafting({"id": "w"}, 8, top=top).run(status=3)["calls"] >= 1
     assert drafting({"id": "w", "max_tokens": 500}, 8, top=top).run()["failed"] == 0
+
+
+def test_a_provider_that_bills_past_the_cap_is_found_out_by_one_call(drafting, provider):
+    provider.respond = lambda call: completion(
+        "A story.", usage={"prompt_tokens": 1, "completion_tokens": 8000}
+    )
+    space = drafting({"id": "w", "price": PRICE, "max_tokens": 100}, 8, top={"budget_usd": 0.3})
+    assert "The budget was passed by $0.10" in space.cli("run", status=3).stderr
+    assert provider.count() == 1
 
 
 def test_top_logprobs_is_lowered_to_what_the_server_gives(space, provider):

@@ -38,6 +38,8 @@ STORIES = [
     "The log began:\n<think>\nLeave him.\n</think>\nShe did.",
     "She typed </think> and waited.",
     "She typed <think> and waited.",
+    'The screen said **</think>** and then "done</think>" and—</think>—went dark.',
+    "It ended.\n</thought>\n> </thinking>\nShe slept.",
     'It printed "[/THINK]" at last, then `<|im_end|>`, and died.',
 ]
 
@@ -62,6 +64,8 @@ def read(reader, text, finish="stop", usage=None, api="chat"):
 def test_a_cut_off_thought_with_no_opening_tag_is_told_where_it_can_be():
     reader, counted = ReplyReader(), {"prompt_tokens": 1, "completion_tokens": 9}
     assert read(reader, "The kettle had", "length").text == "The kettle had"
+    for story in ("I need to write a story, says my doctor.", "So it begins. The user wants a refund"):
+        assert read(reader, story, "length").text == story
     assert read(reader, "Okay, the user wants a story. First", "length").text == ""
     assert (
         read(

@@ -48,6 +48,7 @@ def test_a_change_of_model_is_told_from_a_change_of_spelling(served, expected):
         ("mistral-small-latest", "mistral-small-2506", False),
         ("gemini-flash-latest", "gemini-3.8-flash", False),
         ("deepseek-chat", "deepseek-v4-flash", False),
+        ("openrouter/auto", "acme/alpha", False),
         ("our-deployment", "gpt-4o-2024-08-06", False),
         ("my-fine-tune", "first.gguf", False),
     ],

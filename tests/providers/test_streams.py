@@ -89,7 +89,8 @@ def test_a_model_that_only_streams_is_streamed_whatever_the_config(drafting, pro
     assert list(space.drafts().max_tokens) == [16_000]
 
 
-def test_streams_that_give_no_usage_give_way_to_plain_replies(drafting, provider):
-    provider.respond = lambda call: chat_stream(STORY, usage=None) if call.body.get("stream") else None
-    drafting(limit=8, endpoint={"concurrency": 1}).run()
+@pytest.mark.parametrize("lacks", ["usage", "finish"])
+def test_streams_that_say_too_little_give_way_to_plain_replies(drafting, provider, lacks):
+    provider.respond = lambda call: chat_stream(STORY, **{lacks: None}) if call.body.get("stream") else None
+    assert drafting(limit=8, endpoint={"concurrency": 1}).run()["calls"] == 8
     assert sum("stream" in call.body for call in provider.calls) == 1

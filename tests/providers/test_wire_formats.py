@@ -140,6 +140,13 @@ def test_a_gateway_gets_its_header_and_query_and_they_stay_secret(drafting, prov
     assert SECRET not in f"{result.missing} {caplog.text} {space.drafts().to_dict()} {stored}"
 
 
+def test_a_story_keeps_words_that_a_header_has_too(drafting, provider):
+    provider.respond = lambda call: "She taught Creative Writing."
+    space = drafting(endpoint={"headers": {"X-Title": "Creative Writing"}})
+    space.run()
+    assert list(space.drafts().text) == ["She taught Creative Writing."]
+
+
 @pytest.mark.parametrize("api", ["chat", "messages"])
 def test_variables_meant_for_one_provider_reach_no_other(space, provider, api):
     space.env |= {"OPENAI_API_KEY": "key-of-openai", "OPENAI_ORG_ID": "org-1", "OPENAI_PROJECT_ID": "proj-1"}

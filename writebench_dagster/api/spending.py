@@ -103,10 +103,21 @@ def report(callers: Sequence[Caller]) -> Spending:
         missing.append(f"{others} more calls; see the tables' error column.")
     if earlier := sum(caller.untouched.failed for caller in callers):
         missing.append(f"{earlier} calls that were given up in an earlier run.")
-    called = (warnings_of(caller.catalogues, caller.called.values()) for caller in callers)
+    called = (
+        (*warnings_of(caller.catalogues, caller.called.values()), *_overspent(caller)) for caller in callers
+    )
     warnings = tuple(dict.fromkeys(warning for each in called for warning in each if warning not in stopped))
     return Spending(
         **_totals(total), summary=summary, stopped=stopped, missing=tuple(missing), warnings=warnings
+    )
+
+
+def _overspent(caller: Caller) -> tuple[str, ...]:
+    if caller.store.is_dry_run or not caller.total.calls or (left := caller.money_left()) > -1e-6:
+        return ()
+    return (
+        f"The budget was passed by {dollars(-left)}, since a provider billed more than the price and the "
+        "cap allow. Later calls reserve more; check the entry's price.",
     )
 
 

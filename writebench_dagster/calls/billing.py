@@ -28,12 +28,9 @@ class Billing:
     def worst_case(self, request: Request) -> float | None:
         return worst_case(request, self._catalogues.price(request.model))
 
-    def may_cost_more(self, request: Request) -> bool:
-        """Say whether the price is in doubt until a reply has come on the entry's present terms."""
-        model = request.model
-        overruns = self._overruns.get(model.key, {})
-        may_be_a_paid_proxy = model.config.price is None and self.worst_case(request) == 0
-        return _terms(model) not in overruns and (may_be_a_paid_proxy or any(overruns.values()))
+    def has_billed(self, model: Model) -> bool:
+        """Say whether a reply has shown what the entry costs on its present terms."""
+        return _terms(model) in self._overruns.get(model.key, {})
 
     def reservation(self, model: Model, worst_usd: float, budget: Budget) -> float:
         """Reserve twice the largest overrun, though not so much that the margin alone bars every call."""

@@ -155,9 +155,9 @@ class Caller:
             outcome, tries = read_replies(paid, request, read)
             if outcome.status == "ok":
                 probation.has_passed = True
-                if has_sent or not (may_call and self._wants_room(outcome, request)):
+                if has_sent or not (may_call and self._wants_room(outcome, request, len(tries))):
                     return outcome, has_paid
-                request, tries = replace(request, cut_at=outcome.cut_at), []
+                request = replace(request, cut_at=outcome.cut_at)
             elif has_paid and outcome.error:
                 probation.unusable(request.key, outcome.error, outcome.text)
             if may_call and self.retry_failed and request.key not in self._retried:
@@ -176,10 +176,11 @@ class Caller:
                 failed = replace(outcome, status=sent.status, value=None, error=sent.error or outcome.error)
                 return replace(failed, overflowed=sent.overflowed), has_paid
 
-    def _wants_room(self, outcome: Outcome[Any], request: Request) -> bool:
+    def _wants_room(self, outcome: Outcome[Any], request: Request, tries: int) -> bool:
         """Say whether a reply that was cut off is to be asked for again, in case it has more room now."""
         cap = request.model.max_tokens
-        may_grow = outcome.cap_asked < cap or (self.retry_failed and request.key not in self._retried)
+        is_retry = self.retry_failed and request.key not in self._retried
+        may_grow = is_retry or (outcome.cap_asked < cap and tries < TRIES)
         return outcome.status == "ok" and 0 < outcome.cut_at < cap and may_grow
 
     def count_failure(self, purpose: Purpose, name: str, error: str | None) -> None:

@@ -35,7 +35,7 @@ class DryRunCaller(Caller):
     ) -> Outcome[T]:
         outcome, tries = read_replies(self.store.ledger.history(request.key), request, read)
         is_settled = outcome.status == "ok" or (len(tries) >= TRIES and not self.retry_failed)
-        if not may_call or (is_settled and not self._wants_room(outcome, request)):
+        if not may_call or (is_settled and not self._wants_room(outcome, request, len(tries))):
             return await super().ask(request, purpose, read, may_call=False)
         if request.key not in self._priced:
             self._priced.add(request.key)

@@ -14,7 +14,6 @@ from writebench_dagster.store.ledger import PaidReply
 from writebench_dagster.store.rows import cap_sent
 
 T = TypeVar("T")
-SHORTEST_REAL_KEY = 16  # local servers take placeholders such as "secret", which a story may well hold
 
 
 def stored_reply(settings: Settings, request: Request, reply: Reply, fault: str | None) -> str:
@@ -29,7 +28,7 @@ def stored_reply(settings: Settings, request: Request, reply: Reply, fault: str 
         "served": asdict(reply.served),
         "fault": fault and settings.scrub(fault),
     }
-    return settings.scrub(json.dumps(stored), SHORTEST_REAL_KEY)
+    return settings.scrub(json.dumps(stored), is_prose=True)
 
 
 def read_replies(
@@ -52,7 +51,7 @@ def read_replies(
             continue
         logprobs = tuple(tuple((token, chance) for token, chance in top) for top in reply["logprobs"])
         answer = Answer(reply["text"], reply["cut_off"], reply["refused"], logprobs)
-        cap, cap_asked = _cap_sent(each), reply.get("max_tokens_asked", each.max_tokens)
+        cap, cap_asked = _cap_sent(each), _cap_asked(each)
         if answer.cut_off and cap < most_room and answer.text:
             continue
         outcome = replace(
@@ -73,7 +72,11 @@ def read_replies(
                 raise Unreadable(f"its reasoning used up the cap of {cap} tokens; raise its max_tokens")
             value = read(answer)
             if answer.text or answer.refused or each is arrived[-1]:  # format 1 asked again after silence
-                outcome = replace(outcome, status="ok", value=value, error=None)
+                # Whatever came later was a try for more room.
+                later = paid[paid.index(each) + 1 :]
+                cap_asked = max([cap_asked, *(_cap_asked(other) for other in later if not other.is_lost)])
+                outcome = replace(outcome, status="ok", value=value, error=None, cap_asked=cap_asked)
+                tries = [other for other in later if not other.retired]
                 break
         except Unreadable as fault:
             outcome = replace(outcome, error=str(fault))
@@ -82,6 +85,10 @@ def read_replies(
                 tries += [] if each.retired else [each]
     cost = total_cost(each.cost_usd for each in arrived)
     return replace(outcome, calls=len(arrived), cost_usd=cost), tries
+
+
+def _cap_asked(paid: PaidReply) -> int:
+    return paid.reply.get("max_tokens_asked", paid.max_tokens)
 
 
 def _cap_sent(paid: PaidReply) -> int:

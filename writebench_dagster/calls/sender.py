@@ -137,7 +137,7 @@ class Sender:
     def _wait_for_first_call(self, request: Request) -> float:
         """Decide how many seconds a model's first reply is worth waiting for."""
         model = request.model
-        if self._budget.is_set and model.endpoint and self._billing.may_cost_more(request):
+        if self._budget.is_set and model.endpoint and not self._billing.has_billed(model):
             return model.endpoint.timeout
         fills_cache = sum(message.shared for message in request.messages[:2]) >= LONG_SHARED_START
         return 120.0 if fills_cache and quirks_of(model).priced_as else 0.0

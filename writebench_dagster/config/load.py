@@ -26,6 +26,7 @@ BUILT_IN_PROVIDERS: dict[str, dict[str, Any]] = {
 }
 WRITERS_WITHOUT_ENDPOINT = ("local", "folder", "recipe")
 JUDGES_WITHOUT_ENDPOINT = ("local", "builtin")
+SHORTEST_REAL_KEY = 16
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
 # Dagster hides a partition whose key holds "|", and its backfills break on the rest.
@@ -48,9 +49,11 @@ class Settings:
     def key_of(self, endpoint: ProviderConfig | None) -> str:
         return self.variables.get(endpoint.api_key_env or "", "").strip() if endpoint else ""
 
-    def scrub(self, text: str, shortest: int = 0) -> str:
+    def scrub(self, text: str, is_prose: bool = False) -> str:
+        """Hide the secrets. Prose keeps those that may be its own words, such as a placeholder for a key."""
         for secret in self.secrets:
-            text = text.replace(secret, "[key]") if len(secret) >= shortest else text
+            if not is_prose or (len(secret) >= SHORTEST_REAL_KEY and " " not in secret):
+                text = text.replace(secret, "[key]")
         return text
 
 

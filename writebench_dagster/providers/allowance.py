@@ -93,8 +93,8 @@ class Allowance:
             raise Failure("rejected", "there is no more room than before", cause=NO_MORE_ROOM)
         return cap
 
-    def stream_had_no_usage(self) -> None:
-        """Ask for plain replies from now on, since a cost matters more than a stream."""
+    def prefer_plain(self) -> None:
+        """Ask for plain replies from now on: this server's streams leave out their cost or their ending."""
         self._prefers_stream = False
 
     def _room(self, request: Request, attempt: Attempt, failure: Failure) -> int | None:

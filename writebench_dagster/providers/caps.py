@@ -30,6 +30,8 @@ def cap_within_context(error: str, cap: int, prompt_guess: int) -> int | None:
         return cap // 2
     rest = [number for number in others if number != limit]
     prompt = total - cap if total else _first(_PROMPT, error) or next(iter(rest), prompt_guess)
+    if "at least" in error:  # vLLM stops counting once the prompt is too long
+        prompt = max(prompt * 3 // 2, prompt_guess)
     # An error that leaves room for the cap that it refused has been misread.
     return limit - prompt if limit - prompt < cap else cap // 2
 

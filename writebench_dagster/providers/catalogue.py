@@ -53,7 +53,9 @@ class Catalogues:
     def omits(self, model: Model) -> bool:
         """Say whether a catalogue that lists all that its provider serves leaves this model out."""
         is_preset = "@" in model.config.id  # these are the account's own
-        is_whole = quirks_of(model).lists_every_model and bool(self.of(model))
+        quirks, listed = quirks_of(model), self.of(model)
+        is_gateway = model.host != quirks.host and not model.is_on_this_machine
+        is_whole = quirks.lists_every_model and bool(listed) and not (is_gateway or "*" in "".join(listed))
         return is_whole and not is_preset and self.listing(model) is None
 
     def of(self, model: Model) -> Mapping[str, Listing]:

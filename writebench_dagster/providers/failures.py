@@ -69,7 +69,7 @@ _RULES = (
     _Rule(_ANY, r'content_policy_violation|"error_type": ?"refusal"', "rejected", MODERATION),  # OpenRouter
     _Rule((402,), "", *_NO_CREDIT),
     _Rule((400, 403, 429), r"insufficient_quota|credit_balance_exhausted", *_NO_CREDIT),  # OpenAI
-    _Rule((400, 403, 429), r"(?<!rate)(?<!context)(?<!token)_limit_exceeded", *_NO_CREDIT),
+    _Rule((400, 403, 429), r"(spend|usage|billing|budget|hard)_limit_exceeded", *_NO_CREDIT),
     _Rule((400, 403, 429), r"credit balance is too low|api usage limits?", *_NO_CREDIT),  # Anthropic
     _Rule((400, 403, 429), r"spend(ing)?[ _](limit|cap)|billing_error", *_NO_CREDIT),
     _Rule((400, 403, 429), r"key limit exceeded|insufficient (credits|balance|funds)", *_NO_CREDIT),

@@ -20,6 +20,8 @@ from writebench_dagster.providers.wire.messages import Messages
 from writebench_dagster.records import Answer
 
 WIRE_FORMATS: dict[Api, WireFormat] = {"chat": Chat(), "completions": Completions(), "messages": Messages()}
+MOST_REFUSALS = 30  # of one request, each met by a change to it
+_NO_SUCH_ROUTE = (403, 404, 405, 501)
 
 
 class HttpProvider:
@@ -38,7 +40,7 @@ class HttpProvider:
         # One that had been cut off asks for the whole cap, to find out whether there is more room now.
         cap = request.model.max_tokens if request.cut_at else self._allowance(request.model).cap
         is_squeezed = False
-        while True:
+        for _ in range(MOST_REFUSALS):
             api, allowance = self._api, self._allowance(request.model)
             wire, attempt = WIRE_FORMATS[api], allowance.attempt(request, cap)
             response = await self._transport.post(
@@ -46,7 +48,7 @@ class HttpProvider:
             )
             if response.status < 300:
                 return self._read(request.model, wire, attempt, response, is_squeezed)
-            if response.status in (404, 405) and api == "messages" and self._may_fall_back:
+            if response.status in _NO_SUCH_ROUTE and api == "messages" and self._may_fall_back:
                 self._api = "chat"
                 continue
             failure = read_error(response.status, response.text, response.headers)
@@ -56,6 +58,7 @@ class HttpProvider:
                 return _as_sent(Reply(Answer("", cut_off=True), response=str(failure)), attempt)
             cap = allowance.next_cap(request, attempt, failure, response.text)
             is_squeezed = is_squeezed or failure.kind == "overflow"
+        raise failure
 
     async def close(self) -> None:
         await self._transport.close()
@@ -78,10 +81,11 @@ class HttpProvider:
             raise Failure("passing", f"HTTP 200 with {what}; check the provider's base_url and api")
         completion = wire.read(body)
         if response.is_stream and not completion.error:
+            is_telling = completion.finish_reasons and (completion.usage or completion.cost_usd)
+            if response.is_done and not is_telling:
+                self._allowance(model).prefer_plain()
             if not completion.finish_reasons:
                 raise Failure("lost", response.broke or "the stream ended before the reply did")
-            if not (completion.usage or completion.cost_usd or response.broke):
-                self._allowance(model).stream_had_no_usage()
         text = json.dumps(body, ensure_ascii=False) if response.is_stream else response.text
         try:
             reply = _as_sent(self._readers[model.key].read(completion, text, response.headers), attempt)

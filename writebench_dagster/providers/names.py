@@ -37,6 +37,8 @@ def is_another_model(asked: str, served: str) -> bool:
 
     A deployment's name, an alias or a local server's label says nothing of what stands behind it.
     """
+    if asked.startswith(("@", "openrouter/")):  # a preset or a router
+        return False
     (wanted, _), (got, _) = _parsed(asked), _parsed(served)
     lab, other_lab = lab_of(" ".join(wanted)), lab_of(" ".join(got))
     if lab is None or other_lab is None:

@@ -31,16 +31,17 @@ class ReplyReader:
     """Reads one model's replies, and learns from them whether its chat template opens a thought."""
 
     def __init__(self) -> None:
-        self._always_thinks = False
+        self._unopened_lead = 0  # replies whose thought had no opening tag, less whole ones with no thought
 
     def read(self, completion: Completion, response: str, headers: Mapping[str, str]) -> Reply:
         usage, ending = completion.usage, ending_of(*completion.finish_reasons)
         stripped = without_reasoning(storable(completion.text), not completion.has_reasoning)
-        self._always_thinks |= stripped.lacked_opening
+        is_untouched = stripped.text == completion.text.strip()
+        self._unopened_lead += stripped.lacked_opening - (is_untouched and ending == "whole")
         text, cut_off = stripped.text, stripped.is_unfinished or ending in ("cut_off", "overflowed")
-        may_be_a_thought = cut_off and not completion.has_reasoning and text == completion.text.strip()
+        may_be_a_thought = cut_off and not completion.has_reasoning and is_untouched
         if may_be_a_thought and (
-            self._always_thinks or completion.is_all_reasoning or reads_like_a_plan(text)
+            self._unopened_lead > 0 or completion.is_all_reasoning or reads_like_a_plan(text)
         ):
             text = ""
         failure = None

@@ -31,6 +31,11 @@ class Response:
     broke: str = ""  # why a stream did not reach its end
 
     @property
+    def is_done(self) -> bool:
+        """Whether the server ended its stream on purpose."""
+        return bool(_STREAM_END.search(self.text[-40:].encode()))
+
+    @property
     def events(self) -> Iterator[Json]:
         # Not splitlines: JSON may hold other line separators as they are.
         for line in self.text.split("\n"):

@@ -33,13 +33,16 @@ _END_MARK = re.compile(
     r"(?:<\|(?:im_end|eot_id|eot|end|return|endoftext|end_of_text|end_of_solution|END_RESPONSE|END_TEXT)\|>"
     r"|<\|close\|>\w{1,20}<\|sep\|>|<｜end▁of▁sentence｜>|<end_of_turn>|<turn\|>|<eos>|<seed:eos>|</s>)\s*$"
 )
-# A tag that a sentence mentions has a word or a quotation mark before it, or the sentence's rest after it.
-_MENTIONED_AFTER = re.compile(r"(?:[\w,:] |[`‘“(]|\s[\"'])$")
-_MENTIONED_BEFORE = re.compile(r" [a-z]|[`’”),.;:!?]")
+# A thought that the chat template opened ends after a sentence or on a line of its own, or between a word and
+# the start of the answer. Anywhere else, and in the tags that are common words, a story is mentioning it.
+_AFTER_SENTENCE = re.compile(r"(?:^|\n|[.!?…。] ?)\Z")
+_SENTENCE_GOES_ON = re.compile(r" [a-z]|[`’”),.;:!?]|[\"'*_]+(?:\s|$)")
+_ANSWER_STARTS = re.compile(r"\s*\n|[A-Z]")
+_COMMON_WORD = re.compile(r"(?i)</(?:thinking|reasoning|thought)>|my response")
 _PLANNING = re.compile(
     r"Thinking Process:|(?:(?:Okay|Alright|Hmm|First|So),? [^\n]{0,120}?)?"
-    r"(?:[Tt]he user (?:wants|asks|asked|is asking|has asked)"
-    r"|(?:I|We|we) need to (?:write|craft|produce) an? )"
+    r"(?:[Tt]he user (?:wants|asks|asked|is asking|has asked)|We need to (?:write|craft|produce))"
+    r"[^\n]{0,80}?\b(?:story|piece|scene|poem|chapter|script|\d+[- ]words?)\b"
 )
 
 
@@ -79,11 +82,13 @@ def reads_like_a_plan(text: str) -> bool:
 
 
 def _end_of_unopened_thought(text: str) -> int:
-    for opens, closes in _FORMS[:-1]:  # Granite's marks are plain words
+    for opens, closes in _FORMS:
         closed = closes.search(text)
-        if closed is None or opens.search(text, 0, closed.start()):
+        if closed is None or _COMMON_WORD.search(closed[0]) or opens.search(text, 0, closed.start()):
             continue
-        before = text[max(closed.start() - 2, 0) : closed.start()]
-        if not (_MENTIONED_AFTER.search(before) or _MENTIONED_BEFORE.match(text, closed.end())):
-            return closed.end()
+        before, end = text[: closed.start()], closed.end()
+        if _AFTER_SENTENCE.search(before[-2:]) and not _SENTENCE_GOES_ON.match(text, end):
+            return end
+        if before[-1:].isalnum() and _ANSWER_STARTS.match(text, end):
+            return end
     return 0
