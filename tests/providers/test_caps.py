@@ -87,7 +87,8 @@ def test_a_server_that_counts_the_prompt_only_up_to_its_limit_is_fitted_in_a_few
     def respond(call):
         cap = call.body["max_tokens"]
         said = f"The maximum context length is 8192 tokens. However, you requested {cap} output tokens "
-        said = f"The maximum context length is 8192 tokens. You requested {cap} output tokens "
+        said += f"and your prompt contains at least {8193 - cap} input tokens, "
+        said += "for a total of at least 8193 tokens."
         return error(400, said) if cap + 2000 > 8192 else None
 
     provider.respond = respond
