@@ -15,8 +15,8 @@ CRITERION_WEIGHTS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2])
 class World:
     """Standard deviations, unless the name says otherwise."""
 
-    prompts: int = 32
-    iterations: int = 3
+    prompts: int = 96
+    iterations: int = 1
     strength_range: tuple[float, float] = (500, 1700)
     interaction: float = 160  # of quality, per model and prompt
     draft: float = 145
@@ -26,11 +26,30 @@ class World:
     rubric_sees_drafts: bool = True
     linear_rubric: bool = False
     position: float = 60  # the bonus for being shown first
+    position_by_prompt: float = 0
     judge_noise: float = 200
+    lasting_share: float = 0.5  # of that noise's variance: what stays with two drafts in either order
     criterion_noise: float = 150
     saturating: bool = False
     heavy_tails: bool = False
     judge_scales: tuple[float, ...] = (1.0,)  # one for each judge of the panel
+    length_by_model: float = 0.3  # of the logarithm
+    length_by_draft: float = 0.2
+    length_taste: float = 0  # the pairwise judge's bonus for twice the length
+    markdown_taste: float = 0  # and for twice the Markdown
+
+
+# As measured on EQ-Bench 3's verdicts: more noise, none of it lasting, and a bias that follows the prompt.
+REAL_JUDGE = World(
+    interaction=92,
+    draft=92,
+    position=25,
+    position_by_prompt=150,
+    judge_noise=300,
+    lasting_share=0,
+    criterion_noise=154,
+    saturating=True,
+)
 
 
 class Board:
@@ -54,6 +73,12 @@ class Board:
         )
         self.quality, self.score = quality.ravel(), score.ravel()
         self.index = np.indices(self.shape).reshape(3, -1)
+        habits = np.random.default_rng([seed, 2])
+        self.position = habits.normal(world.position, world.position_by_prompt, world.prompts)
+        by_model = habits.normal(0, world.length_by_model, (n, 1, 1))
+        length = 8.5 + by_model + habits.normal(0, world.length_by_draft, self.shape)
+        marks = habits.poisson(np.exp(habits.normal(0.5, 1, (n, 1, 1))), self.shape)
+        self.style = np.column_stack([length.ravel(), np.log1p(marks.ravel())])
         self.n_models = 0
         self.verdicts, self.recorded = Verdicts.none(), Pairs.none()
         self.tastes: dict[tuple[int, int, int], float] = {}
@@ -95,10 +120,13 @@ class Board:
             )
 
     def outcomes(self, first: Ints, second: Ints, taste: Floats, judge: int = 0) -> Floats:
-        """`taste` is the half of the judge's noise that stays with two drafts in either order."""
+        """`taste` is the part of the judge's noise that stays with two drafts in either order."""
         world = self.world
-        gap = self.quality[first] - self.quality[second] + world.position + taste
-        gap = world.judge_scales[judge] * (gap + self._noise(world.judge_noise / np.sqrt(2), gap.shape))
+        gap = self.quality[first] - self.quality[second] + self.position[self.index[1, first]] + taste
+        doublings = (self.style[first] - self.style[second]) / np.log(2)
+        gap = gap + doublings @ [world.length_taste, world.markdown_taste]
+        passing = world.judge_noise * np.sqrt(1 - world.lasting_share)
+        gap = world.judge_scales[judge] * (gap + self._noise(passing, gap.shape))
         seen = gap[:, None] + self.rng.normal(0, world.criterion_noise, (len(gap), len(CRITERION_WEIGHTS)))
         size = np.abs(seen) / 200
         pluses = np.clip(np.ceil(3.3 * np.tanh(size) if world.saturating else size), 1, 5)
@@ -107,7 +135,8 @@ class Board:
     def _taste(self, judge: int, a: int, b: int) -> float:
         key = (judge, min(a, b), max(a, b))
         if key not in self.tastes:
-            self.tastes[key] = float(self._noise(self.world.judge_noise / np.sqrt(2), ()))
+            lasting = self.world.judge_noise * np.sqrt(self.world.lasting_share)
+            self.tastes[key] = float(self._noise(lasting, ()))
         return self.tastes[key] if a < b else -self.tastes[key]
 
     def _scatter(self, per_prompt: float, per_draft: float) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from writebench_dagster.board.build import rounded
 from writebench_dagster.board.duel import TwoWriters
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.rating.duel import paired_mean
+from writebench_dagster.rating.score_gaps import paired_mean
 from writebench_dagster.rating.scores import prompt_means
 from writebench_dagster.results.partitions import judged_pieces
 

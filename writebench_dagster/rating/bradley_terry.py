@@ -4,20 +4,21 @@ The quasi-likelihood is that of Papke and Wooldridge's fractional logit. In the 
 
     logit(share) = scale[judge] * (strength[first] - strength[second] + covariates @ slopes) + position[judge]
 
-and the plain model has the strengths alone. Strengths are in logits, with mean 0.
+The plain model has the strengths alone, and so has a forfeit. Strengths are in logits, with mean 0.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from writebench_dagster.rating.inputs import Floats, Ints
+from writebench_dagster.rating.inputs import NO_JUDGE, Floats, Ints
 from writebench_dagster.rating.matchups import Matchups
 
 ELO_PER_LOGIT = 400 / np.log(10)
 SWEEP = 0.995  # the largest share that counts, so that winning everything gives a finite rating
 # Verdicts come in whole pluses, so even a perfectly consistent judge is about one plus from the truth.
 MIN_DISPERSION = 1e-3
+EVERY_PARAMETER = slice(None)
 _MAX_STEPS = 60
 # A parameter that each matchup depends on, and the logit's derivative by it.
 _Term = tuple[Ints | int, Floats | float]
@@ -89,8 +90,15 @@ def logistic(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats, tolerance: float = 1e-6) -> Fit:
-    """Step until no parameter would move by more than `tolerance`."""
+def fit(
+    layout: Layout,
+    matchups: Matchups,
+    penalty: Floats,
+    start: Floats,
+    tolerance: float = 1e-6,
+    free: slice = EVERY_PARAMETER,
+) -> Fit:
+    """Step until none of the `free` parameters would move by more than `tolerance`."""
 
     def loss(parameters: Floats) -> float:
         total = parameters @ penalty @ parameters / 2
@@ -104,7 +112,7 @@ def fit(layout: Layout, matchups: Matchups, penalty: Floats, start: Floats, tole
     for steps_left in reversed(range(_MAX_STEPS)):
         gradient, information = derivatives(layout, matchups, parameters)
         gradient -= penalty @ parameters
-        step = solve(information + penalty, gradient)
+        step = newton_step(information + penalty, gradient, free)
         # A full step can overshoot far from the answer.
         while np.abs(step).max() > tolerance and (after := loss(parameters + step)) > current:
             step = step / 2
@@ -130,8 +138,8 @@ def predict(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
     gap = _gap(layout, matchups, parameters)
     if not layout.n_judges:
         return gap
-    scale, position = 1 + parameters[layout.scales], parameters[layout.positions]
-    return scale[matchups.judge] * gap + position[matchups.judge]
+    scale, position = (_by_judge(parameters[habit], matchups) for habit in (layout.scales, layout.positions))
+    return (1 + scale) * gap + position
 
 
 def derivatives(layout: Layout, matchups: Matchups, parameters: Floats) -> tuple[Floats, Floats]:
@@ -155,11 +163,21 @@ def derivatives(layout: Layout, matchups: Matchups, parameters: Floats) -> tuple
     return gradient, information
 
 
+def newton_step(precision: Floats, gradient: Floats, free: slice) -> Floats:
+    step = np.zeros(len(gradient))
+    step[free] = solve(precision[free, free], gradient[free])
+    return step
+
+
 def solve(precision: Floats, right: Floats) -> Floats:
     """With a trace of damping, since leaving a prompt out can cut a model loose."""
     damped = precision.copy()
     damped.flat[:: len(damped) + 1] += 1e-9
     return np.asarray(np.linalg.solve(damped, right), dtype=float)
+
+
+def _by_judge(habit: Floats, matchups: Matchups) -> Floats:
+    return np.append(habit, 0)[matchups.judge]  # NO_JUDGE picks the 0
 
 
 def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
@@ -170,16 +188,16 @@ def _gap(layout: Layout, matchups: Matchups, parameters: Floats) -> Floats:
 def _jacobian(layout: Layout, matchups: Matchups, parameters: Floats) -> list[_Term]:
     if not layout.n_judges:
         return [(matchups.first, 1.0), (matchups.second, -1.0)]
-    panel = layout.n_judges > 1
-    scale = 1 + parameters[layout.scales][matchups.judge] if panel else 1.0
+    panel, judged = layout.n_judges > 1, (matchups.judge != NO_JUDGE).astype(float)
+    scale = 1 + _by_judge(parameters[layout.scales], matchups) if panel else 1.0
     terms: list[_Term] = [
         (matchups.first, scale),
         (matchups.second, -scale),
         *((layout.slopes.start + n, scale * values) for n, values in enumerate(matchups.covariates.T)),
-        (layout.positions.start + (matchups.judge if panel else 0), 1.0),
+        (layout.positions.start + (matchups.judge if panel else 0), judged),
     ]
     if panel:
-        terms.append((layout.scales.start + matchups.judge, _gap(layout, matchups, parameters)))
+        terms.append((layout.scales.start + matchups.judge, judged * _gap(layout, matchups, parameters)))
     return terms
 
 

@@ -12,6 +12,9 @@ Bools = NDArray[np.bool_]
 Protocol = Literal["adaptive", "eqbench"]
 Method = Literal["adaptive", "eqbench", "scores"]
 
+# The judge of a forfeit: an unanswered draft loses with a share of 0, or of 0.5 against another such.
+NO_JUDGE = -1
+
 
 def _no_ints() -> Ints:
     return np.zeros(0, dtype=np.int64)
@@ -25,6 +28,7 @@ class Pieces:
     prompt: Ints
     iteration: Ints
     score: Floats  # the panel's rubric score; NaN when unjudged
+    style: Floats | None = None  # (drafts, measures), from `style.style_of`; NaN where unknown
 
     @property
     def n_prompts(self) -> int:
@@ -33,16 +37,19 @@ class Pieces:
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One entry per readable pairwise call. Both drafts answer the same prompt."""
+    """One entry per readable pairwise call or forfeit. Both drafts answer the same prompt."""
 
     first: Ints  # the index in `Pieces` of the draft shown first
     second: Ints
-    judge: Ints
+    judge: Ints  # from 0, or NO_JUDGE
     outcome: Floats  # the first draft's share, in [0, 1]
 
     @classmethod
     def none(cls) -> "Verdicts":
         return cls(_no_ints(), _no_ints(), _no_ints(), np.zeros(0))
+
+    def select(self, rows: Bools | Ints) -> "Verdicts":
+        return Verdicts(self.first[rows], self.second[rows], self.judge[rows], self.outcome[rows])
 
 
 @dataclass(frozen=True)

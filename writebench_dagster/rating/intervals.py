@@ -1,13 +1,15 @@
-"""95% intervals whose unit of evidence is the prompt."""
+"""Intervals whose unit of evidence is the prompt."""
 
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
-from writebench_dagster.rating.inputs import Floats, Ints
+from writebench_dagster.rating.inputs import Bools, Floats, Ints
 from writebench_dagster.stats import student_t
 
 MIN_PROMPTS = 4  # fewer say too little about how much prompts differ
+_ROUNDING = 1e-9  # a gap no further from zero is noise in the arithmetic
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,53 @@ class Intervals:
     high: Floats
 
 
+@dataclass(frozen=True)
+class Gap:
+    """One model's figure less another's. NaN is unknown."""
+
+    difference: float
+    low: float
+    high: float
+    level: float  # of the interval
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 where the interval leaves out zero, and otherwise 0."""
+        return int(self.low > _ROUNDING) - int(self.high < -_ROUNDING)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is an interval, and it includes zero."""
+        return not isnan(self.low) and not self.sign
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """(models, models): the row's figure less the column's. NaN where nothing links them."""
+
+    difference: Floats
+    standard_error: Floats
+    prompts: Ints  # how many it rests on
+
+    def between(self, a: int, b: int, level: float = 0.95) -> Gap:
+        difference = float(self.difference[a, b])
+        reach = float(critical_values(self.prompts[a, [b]], level)[0] * self.standard_error[a, b])
+        return Gap(difference, difference - reach, difference + reach, level)
+
+    def rank_ranges(self, group: Ints) -> tuple[Floats, Floats]:
+        """Find the best and the worst rank within its group that the 95% intervals allow each model."""
+        rivals: Bools = (group[:, None] == group) & (group >= 0)
+        low = self.difference - critical_values(self.prompts) * self.standard_error
+        beats = rivals & (low > _ROUNDING)
+        no_interval = np.where(np.isnan(low.diagonal()) | (group < 0), np.nan, 0)
+        return 1 + beats.sum(axis=0) + no_interval, rivals.sum(axis=1) - beats.sum(axis=1) + no_interval
+
+
 def critical_values(prompts: Ints, level: float = 0.95) -> Floats:
     """Student's t for a mean over this many prompts; NaN where they are too few."""
-    return np.array([student_t(n - 1, level) if n >= MIN_PROMPTS else np.nan for n in prompts.tolist()])
+    counts, place = np.unique(prompts, return_inverse=True)
+    values = [student_t(n - 1, level) if n >= MIN_PROMPTS else np.nan for n in counts.tolist()]
+    return np.array(values)[place].reshape(prompts.shape)
 
 
 def around(value: Floats, variance: Floats, critical: Floats) -> Intervals:

@@ -6,76 +6,75 @@ import numpy as np
 
 from writebench_dagster.rating import bradley_terry as bt
 from writebench_dagster.rating.adaptive_fit import AdaptiveFit
-from writebench_dagster.rating.groups import components
-from writebench_dagster.rating.inputs import Bools, Floats, Ints
-
-_MAX_FOLDS = 128  # beyond this, prompts are left out several at a time
+from writebench_dagster.rating.folds import FoldEvidence, Folds
+from writebench_dagster.rating.inputs import Floats
+from writebench_dagster.rating.lopsided import lopsided_covariance
+from writebench_dagster.rating.prompt_effects import absorb, prompt_effects
 
 
 @dataclass(frozen=True)
-class Spread:
-    """In logits."""
+class Fitted:
+    """Some parameters with their error, in logits."""
 
-    covariance: Floats  # of the strengths
-    judge_covariance: Floats  # the part of it that more matchups on the same prompts would remove
-    dispersion: float
-    prompts: Ints  # by model: how many its strength rests on
+    value: Floats
+    moves: Floats  # (folds, parameters): how they change when the fold is left out
+    unseen: Floats  # the covariance of the errors that no choice of prompts reveals
+
+    @property
+    def covariance(self) -> Floats:
+        moves = self.moves - self.moves.mean(axis=0)
+        return (len(moves) - 1) / len(moves) * moves.T @ moves + self.unseen
+
+    def part(self, these: slice) -> "Fitted":
+        return Fitted(self.value[these], self.moves[:, these], self.unseen[these, these])
 
 
-def plain_spread(fit: bt.Fit) -> Spread:
-    nothing = np.zeros((fit.layout.n_models, int(fit.matchups.prompt.max()) + 1))
-    covariance, prompts = _jackknife(fit, nothing, nothing)
-    response, dispersion = fit.response(), bt.dispersion(fit)
-    return Spread(covariance + bt.MIN_DISPERSION * response, dispersion * response, dispersion, prompts)
+def plain_estimate(fit: bt.Fit, folds: Folds, from_margins: bool) -> Fitted:
+    """Fitted the strengths. Only a judge's margins can stray from the logistic curve."""
+    evidence, response = folds.evidence(fit), fit.response()
+    moves = _moves(fit.information + fit.penalty, fit.gradient, evidence)
+    unseen = bt.MIN_DISPERSION * response + (lopsided_covariance(fit, response) if from_margins else 0)
+    return Fitted(fit.strengths, moves, unseen)
 
 
-def adaptive_spread(adaptive: AdaptiveFit, without: Floats) -> Spread:
-    """With the rubric means recomputed in each replicate (`RubricSignal.without`).
+def adaptive_estimate(adaptive: AdaptiveFit, folds: Folds, without: Floats | None = None) -> Fitted:
+    """Fitted every parameter, with each prompt's own effects allowed for.
 
-    The control variate ties a strength to its model's rubric mean, so that mean's error is part of its own.
+    `without` is the rubric's (`Signal.without`). Its surprise ties a strength to the model's rubric mean, so
+    that mean is worked out again in each replicate, and its error is part of the strength's.
     """
-    fit, dispersion = adaptive.fit, adaptive.dispersion
-    slope = fit.parameters[fit.layout.slopes.start]
-    push = (adaptive.level_slope - slope) * adaptive.pull @ without
-    covariance, prompts = _jackknife(fit, slope * without, push)
-    response = fit.response()
+    fit, dispersion, layout = adaptive.fit, adaptive.dispersion, adaptive.fit.layout
+    strengths, has_forfeits = slice(layout.n_models), fit is not adaptive.judged
+    evidence = folds.evidence(adaptive.judged)
+    effects = prompt_effects(adaptive.judged, evidence, dispersion)
+    evidence = folds.evidence(fit) if has_forfeits else evidence
+    absorb(evidence, effects, dispersion)
+
+    precision = evidence.information.sum(axis=0) + fit.penalty
+    gradient = evidence.gradients.sum(axis=0) - fit.penalty @ fit.parameters
+    step = bt.newton_step(precision, gradient, strengths if has_forfeits else bt.EVERY_PARAMETER)
+    evidence.gradients[:] -= evidence.information @ step
+
+    shift = np.zeros((folds.count, layout.size))
+    if without is not None:
+        levels, slope = folds.totals(without), fit.parameters[layout.slopes.start]
+        shift[:, strengths] = slope * levels
+        evidence.gradients[:, strengths] -= (adaptive.level_slope - slope) * levels @ adaptive.pull
+    moves = shift + _moves(precision, np.zeros(layout.size), evidence)
+
     # No choice of prompts reveals how far the rubric misjudges a model, so add what the prior may cost.
-    covariance += dispersion * response @ adaptive.pull @ response + bt.MIN_DISPERSION * response
-    return Spread(covariance, dispersion * response, dispersion, prompts)
+    response = bt.solve(precision, np.eye(layout.size))
+    unseen = dispersion * response[:, strengths] @ adaptive.pull @ response[strengths]
+    unseen += bt.MIN_DISPERSION * response
+    unseen[strengths, strengths] += lopsided_covariance(fit, fit.response())
+    return Fitted(fit.parameters + step, moves, unseen)
 
 
-def _jackknife(fit: bt.Fit, shift: Floats, push: Floats) -> tuple[Floats, Ints]:
-    """Leaving prompt p out also moves the strengths by `shift[:, p]` and their gradient by `push[:, p]`."""
-    layout, matchups, n_models = fit.layout, fit.matchups, fit.layout.n_models
-    used = (np.bincount(matchups.prompt, minlength=shift.shape[1]) > 0) | shift.any(axis=0)
-    n_folds = min(int(used.sum()), _MAX_FOLDS)
-    fold_of_prompt = ((used.cumsum() - 1) % n_folds).astype(np.uint8)
-    fold = fold_of_prompt[matchups.prompt]
-    folds = np.split(np.argsort(fold, kind="stable"), np.bincount(fold, minlength=n_folds).cumsum()[:-1])
-
-    precision = fit.information + fit.penalty
-    played = matchups.totals(n_models)[1]
-    moves = np.zeros((n_folds, n_models))
-    prompts = np.zeros(n_models, dtype=np.int64)
-    attached = np.ones(n_models, dtype=bool)
-    for index, rows in enumerate(folds):
-        left_out, these = matchups.select(rows), fold_of_prompt == index
-        gradient, information = bt.derivatives(layout, left_out, fit.parameters)
-        gradient -= fit.gradient
-        gradient[:n_models] -= push[:, these].sum(axis=1)
-        moves[index] = shift[:, these].sum(axis=1) - bt.solve(precision - information, gradient)[:n_models]
-        played_here = left_out.totals(n_models)[1]
-        prompts += played_here.any(axis=1)
-        attached &= _still_linked(played, played_here)
-    moves -= moves.mean(axis=0)
-    # A model whose only link to the rest is one prompt rests on that prompt, however many others it has.
-    return (n_folds - 1) / n_folds * moves.T @ moves, np.where(attached, prompts, 1)
-
-
-def _still_linked(played: Floats, left_out: Floats) -> Bools:
-    linked = played - left_out > 1e-6
-    if np.count_nonzero(linked) == np.count_nonzero(played):
-        return np.ones(len(played), dtype=bool)
-    labels = components(linked)
-    sizes = np.bincount(labels)
-    return (labels == sizes.argmax()) & (np.count_nonzero(sizes == sizes.max()) == 1)
+def _moves(precision: Floats, gradient: Floats, evidence: FoldEvidence) -> Floats:
+    """Take a step from the estimate without each fold's evidence."""
+    return np.array(
+        [
+            bt.solve(precision - information, gradient - left_out)
+            for left_out, information in zip(evidence.gradients, evidence.information, strict=True)
+        ]
+    )

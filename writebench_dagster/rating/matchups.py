@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from writebench_dagster.rating.inputs import Bools, Floats, Ints, Method, Pieces, Verdicts
+from writebench_dagster.rating.inputs import NO_JUDGE, Bools, Floats, Ints, Method, Pieces, Verdicts
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,25 @@ class Matchups:
         played = np.bincount(cell, self.weight, n_models**2).reshape(n_models, n_models)
         return (won + (played - won).T).astype(float), (played + played.T).astype(float)
 
+    def forfeited(self, n_models: int) -> Floats:
+        """By model: the share of its matchups in which its draft was unanswered."""
+        forfeit = self.judge == NO_JUDGE
+        if not forfeit.any():
+            return np.zeros(n_models)
+        sides = np.concatenate([self.first, self.second])
+        lost = np.concatenate([forfeit & (self.share <= 0.5), forfeit & (self.share >= 0.5)])
+        return np.bincount(sides, lost, n_models) / np.maximum(np.bincount(sides, minlength=n_models), 1)
+
     def pooled(self, n_models: int) -> "Matchups":
         """One row for each two models that met: all that the plain fit needs."""
         won, played = self.totals(n_models)
         first, second = np.nonzero(np.triu(played))
         weight = played[first, second]
         return plain_matchups(first, second, np.zeros_like(first), won[first, second] / weight, weight)
+
+
+def joined(*parts: Matchups) -> Matchups:
+    return Matchups(*(np.concatenate([getattr(part, c.name) for part in parts]) for c in fields(Matchups)))
 
 
 def plain_matchups(first: Ints, second: Ints, prompt: Ints, share: Floats, weight: Floats) -> Matchups:
@@ -68,6 +81,7 @@ def from_calls(pieces: Pieces, verdicts: Verdicts, features: Floats | None = Non
     model, prompt = pieces.model.astype(np.int64), pieces.prompt.astype(np.int64)
     features = np.zeros((len(model), 0)) if features is None else np.column_stack([features])
     covariates = features[first] - features[second]
+    covariates[verdicts.judge == NO_JUDGE] = 0
     weight = np.ones(len(first))
     return Matchups(
         model[first], model[second], prompt[first], verdicts.judge, verdicts.outcome, weight, covariates
@@ -78,6 +92,7 @@ def from_both_orders(pieces: Pieces, verdicts: Verdicts) -> Matchups:
     """One matchup per two drafts: the mean over judges, then over the two orders.
 
     A pair with one readable order counts half. EQ-Bench drops it, which can leave a model unrated.
+    A forfeit has no order, and counts whole.
     """
     verdicts = _valid(pieces, verdicts)
     n_pieces, swapped = len(pieces.model), verdicts.first > verdicts.second
@@ -90,7 +105,9 @@ def from_both_orders(pieces: Pieces, verdicts: Verdicts) -> Matchups:
     first, second = np.divmod(pairs, max(n_pieces, 1))
     model, prompt = pieces.model.astype(np.int64), pieces.prompt.astype(np.int64)
     mean = (totals / np.maximum(calls, 1)).sum(axis=1) / orders
-    return plain_matchups(model[first], model[second], prompt[first], mean, orders / 2)
+    weight = orders / 2
+    weight[pair[verdicts.judge == NO_JUDGE]] = 1
+    return plain_matchups(model[first], model[second], prompt[first], mean, weight)
 
 
 def from_scores(n_models: int, pieces: Pieces) -> Matchups:

@@ -15,7 +15,9 @@ class PairChooser:
         self.uses = [0] * len(pool.model)
         self.prompt_uses: Counter[int] = Counter()
         self.meetings: Counter[tuple[int, int]] = Counter()  # by opponent and prompt
-        self.lead: Counter[int] = Counter()  # by opponent: times shown first, less times shown second
+        # Times shown first, less times shown second.
+        self.lead: Counter[int] = Counter()  # by opponent
+        self.prompt_lead: Counter[int] = Counter()
         for pair in pool.owned(owner):
             self._count(pair)
 
@@ -51,7 +53,10 @@ class PairChooser:
         return (orders_used, uses, *spread, prompt, own, other)
 
     def _take(self, own: int, other: int) -> Pair:
-        lead = self.lead[self.pool.model[other]] or self.lead.total()
+        # A real judge's position bias changes with the prompt, even in sign, so each prompt is evened first.
+        lead = (
+            self.prompt_lead[self.pool.prompt[own]] or self.lead[self.pool.model[other]] or self.lead.total()
+        )
         # With nothing to balance, vary who starts, or position would follow the order of the prompts.
         goes_first = lead < 0 if lead else self._shuffled(own) >= 2**31
         pair = (own, other) if goes_first else (other, own)
@@ -67,7 +72,9 @@ class PairChooser:
         self.uses[own] += 1
         self.prompt_uses[prompt] += 1
         self.meetings[opponent, prompt] += 1
-        self.lead[opponent] += 1 if pair[0] == own else -1
+        step = 1 if pair[0] == own else -1
+        self.lead[opponent] += step
+        self.prompt_lead[prompt] += step
 
     def _shuffled(self, number: int) -> int:
         """Knuth's multiplicative hash: a fixed order that differs from owner to owner."""

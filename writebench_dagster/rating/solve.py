@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 import numpy as np
 
-from writebench_dagster.rating.adaptive_fit import adaptive_fit
 from writebench_dagster.rating.anchors import anchored
-from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT, bounded, plain_fit
-from writebench_dagster.rating.glicko import glicko_fixed_point
+from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT
+from writebench_dagster.rating.group_fit import GroupFit, GroupFitter
 from writebench_dagster.rating.groups import groups
 from writebench_dagster.rating.inputs import Bools, Floats, Ints, Method, Pieces, Verdicts
-from writebench_dagster.rating.intervals import MIN_PROMPTS, around, critical_values
-from writebench_dagster.rating.jackknife import Spread, adaptive_spread, plain_spread
-from writebench_dagster.rating.matchups import Matchups, from_calls, matchups_by
-from writebench_dagster.rating.rubric_signal import RubricSignal, read_rubric
+from writebench_dagster.rating.intervals import MIN_PROMPTS, Gaps, Intervals, around, critical_values
+from writebench_dagster.rating.jackknife import Fitted
+from writebench_dagster.rating.lopsided import outmatched
+from writebench_dagster.rating.score_gaps import score_gaps
 
 TOO_FEW_PROMPTS = (
-    f"Too few prompts for an interval on some ratings: it takes matchups on {MIN_PROMPTS} or more."
+    "Too few prompts to tell some models apart, or to give their ratings an interval: "
+    f"it takes matchups on {MIN_PROMPTS} or more."
 )
 NEVER_MET = "Some groups of models never met, so Elo and ranks hold only within each group."
 NO_MATCHUP = "A model with no matchup has no Elo: it takes another model with drafts of the same prompts."
@@ -28,15 +29,19 @@ _MATRICES = ("covariance", "judge_covariance")
 class Ratings:
     """One entry per model. NaN is unknown."""
 
+    method: Method
+    score_gaps: Gaps
+    outmatched: Bools  # whether all its opponents were far from it, which leaves its Elo unsure
     elo: Floats
     elo_low: Floats
     elo_high: Floats
     norm: Floats
     norm_low: Floats
     norm_high: Floats
+    controlled: Floats  # Elo without the judges' taste in style
+    controlled_low: Floats
+    controlled_high: Floats
     glicko: Floats
-    rank_low: Floats  # the best rank within its group that the evidence allows
-    rank_high: Floats
     group: Ints  # 0 is the largest connected group; -1 has no matchup, or is not shown
     prompts: Ints  # how many the interval rests on
     critical: Floats  # Student's t for that many
@@ -45,17 +50,37 @@ class Ratings:
     dispersion: Floats  # the variance of one matchup in the model's group, relative to a coin's
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def elo_gaps(self) -> Gaps:
+        own = self.covariance.diagonal()
+        variance = own[:, None] + own - 2 * self.covariance
+        return Gaps(
+            np.where(np.isnan(variance), np.nan, self.elo[:, None] - self.elo),
+            np.sqrt(np.maximum(variance, 0)),
+            np.minimum.outer(self.prompts, self.prompts),
+        )
+
+    @property
+    def gaps(self) -> Gaps:
+        """The differences that ties and ranks rest on. Wins made from scores would lose the gaps' size."""
+        return self.score_gaps if self.method == "scores" else self.elo_gaps
+
+    @cached_property
+    def rank_low(self) -> Floats:
+        """The best rank within its group that the evidence allows."""
+        return self.gaps.rank_ranges(self.group)[0]
+
+    @cached_property
+    def rank_high(self) -> Floats:
+        return self.gaps.rank_ranges(self.group)[1]
+
     def difference(self, a: int, b: int) -> tuple[float, float, float]:
         """a's Elo less b's, with its paired 95% interval."""
-        if self.group[a] < 0 or self.group[a] != self.group[b]:
-            return np.nan, np.nan, np.nan
-        value = float(self.elo[a] - self.elo[b])
-        reach = float(np.maximum(self.critical[a], self.critical[b])) * self.standard_error(a, b)
-        return value, value - reach, value + reach
+        gap = self.elo_gaps.between(a, b)
+        return gap.difference, gap.low, gap.high
 
     def standard_error(self, a: int, b: int) -> float:
-        variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
-        return float(np.sqrt(np.maximum(variance, 0)))
+        return float(self.elo_gaps.standard_error[a, b])
 
 
 def rate(
@@ -67,21 +92,17 @@ def rate(
     shown: Bools,
 ) -> Ratings:
     """Rate each connected group. Models that are not `shown` link the others and get no rating."""
-    rubric = read_rubric(n_models, pieces) if method == "adaptive" else None
-    if rubric:
-        matchups = from_calls(pieces, verdicts, rubric.surprise)
-    else:
-        matchups = matchups_by(method, n_models, pieces, verdicts)
-    if method != "scores":
-        matchups = replace(matchups, share=bounded(matchups.share))
-
-    board = _unrated(n_models)
-    for number, members in enumerate(groups(matchups.totals(n_models)[1] > 0, shown)):
+    fitter = GroupFitter(n_models, pieces, verdicts, method)
+    won, played = fitter.matchups.totals(n_models)
+    board = _unrated(method, score_gaps(n_models, pieces), outmatched(won, played) & shown)
+    for number, members in enumerate(groups(played > 0, shown)):
         own_anchors = {
             place: anchors[model] for place, model in enumerate(members.tolist()) if model in anchors
         }
-        fitted = _fit_group(matchups.among(members, n_models), members, method, rubric)
-        _enter(board, _describe(*fitted, own_anchors, shown[members]), members, shown[members], number)
+        columns, notes = _describe(fitter.fit(members), own_anchors, shown[members])
+        _enter(board, columns, members, shown[members])
+        board.group[members[shown[members]]] = number
+        board.notes.extend(notes)
 
     rated = board.group >= 0
     applies = {
@@ -90,90 +111,56 @@ def rate(
         TOO_FEW_PROMPTS: np.isnan(board.elo_low[rated]).any(),
     }
     return replace(
-        board, notes=[note for note in applies if applies[note]] + list(dict.fromkeys(board.notes))
-    )
-
-
-def _fit_group(
-    matchups: Matchups, members: Ints, method: Method, rubric: RubricSignal | None
-) -> tuple[Floats, Floats, Spread]:
-    """Elo, Glicko, and the error of the former."""
-    size = len(members)
-    if method == "scores":
-        matchups = _with_a_drawn_prompt(size, matchups)
-    plain = plain_fit(size, matchups)
-    glicko = glicko_fixed_point(*matchups.totals(size), ELO_PER_LOGIT * plain.strengths)
-    if rubric:
-        adaptive = adaptive_fit(size, matchups, rubric.level[members])
-        return (
-            ELO_PER_LOGIT * adaptive.fit.strengths,
-            glicko,
-            adaptive_spread(adaptive, rubric.without[members]),
-        )
-    spread = plain_spread(plain)
-    return glicko, glicko, replace(spread, prompts=spread.prompts - (method == "scores"))
-
-
-def _with_a_drawn_prompt(n_models: int, matchups: Matchups) -> Matchups:
-    """Add one prompt on which all who met draw. Otherwise a short run of wins would look certain."""
-    met = matchups.pooled(n_models)
-    ones = np.ones(len(met.first))
-    drawn = replace(met, prompt=met.prompt + matchups.prompt.max() + 1, share=ones / 2, weight=ones)
-    return Matchups(
-        *(np.concatenate([getattr(matchups, c.name), getattr(drawn, c.name)]) for c in fields(met))
+        board,
+        outmatched=board.outmatched & np.isfinite(board.elo_low),
+        notes=[note for note in applies if applies[note]] + list(dict.fromkeys(board.notes)),
     )
 
 
 def _describe(
-    elo: Floats, glicko: Floats, spread: Spread, anchors: Mapping[int, float], shown: Bools
-) -> Ratings:
-    """One group's ratings, centred on its shown models."""
-    critical, covariance = critical_values(spread.prompts), ELO_PER_LOGIT**2 * spread.covariance
+    fit: GroupFit, anchors: Mapping[int, float], shown: Bools
+) -> tuple[dict[str, Floats | Ints], list[str]]:
+    """Make one group's columns of `Ratings`, centred on its shown models, and its notes."""
+    critical = critical_values(fit.prompts)
+    elo, covariance = _centred(fit.strengths, critical, shown)
+    intervals, notes = {"elo": elo}, list[str]()
+    if fit.controlled:
+        intervals["controlled"] = _centred(fit.controlled, critical, shown)[0]
+    if anchors:
+        intervals["norm"], notes = anchored(elo.value, covariance, critical, anchors)
+    columns: dict[str, Floats | Ints] = {
+        "glicko": fit.glicko - fit.glicko[shown].mean() + 1500,
+        "prompts": fit.prompts,
+        "critical": critical,
+        "covariance": covariance,
+        "judge_covariance": ELO_PER_LOGIT**2 * fit.judge_covariance,
+        "dispersion": np.full(len(critical), fit.dispersion),
+    }
+    for name, each in intervals.items():
+        columns |= {name: each.value, f"{name}_low": each.low, f"{name}_high": each.high}
+    return columns, notes
+
+
+def _centred(strengths: Fitted, critical: Floats, shown: Bools) -> tuple[Intervals, Floats]:
+    """Turn logits into Elo whose mean over the shown models is 1500, and give its covariance."""
+    elo, covariance = ELO_PER_LOGIT * strengths.value, ELO_PER_LOGIT**2 * strengths.covariance
     with_mean = covariance[:, shown].mean(axis=1)
     covariance = covariance - with_mean - with_mean[:, None] + with_mean[shown].mean()
-    variance = np.diag(covariance)
-    centred = around(elo - elo[shown].mean() + 1500, variance, critical)
-
-    gaps = around(
-        elo[:, None] - elo,
-        variance[:, None] + variance - 2 * covariance,
-        np.maximum.outer(critical, critical),
-    )
-    no_interval = np.where(np.isnan(critical), np.nan, 0)
-    ratings = replace(
-        _unrated(len(elo)),
-        elo=centred.value,
-        elo_low=centred.low,
-        elo_high=centred.high,
-        glicko=glicko - glicko[shown].mean() + 1500,
-        rank_low=1 + (gaps.high[:, shown] < 0).sum(axis=1) + no_interval,
-        rank_high=shown.sum() - (gaps.low[:, shown] > 0).sum(axis=1) + no_interval,
-        prompts=spread.prompts,
-        critical=critical,
-        covariance=covariance,
-        judge_covariance=ELO_PER_LOGIT**2 * spread.judge_covariance,
-        dispersion=np.full(len(elo), spread.dispersion),
-    )
-    if not anchors:
-        return ratings
-    norm, notes = anchored(elo, covariance, critical, anchors)
-    return replace(ratings, norm=norm.value, norm_low=norm.low, norm_high=norm.high, notes=notes)
+    return around(elo - elo[shown].mean() + 1500, covariance.diagonal(), critical), covariance
 
 
-def _unrated(n_models: int) -> Ratings:
-    columns = {column.name: np.full(n_models, np.nan) for column in fields(Ratings) if column.type is Floats}
-    columns |= {name: np.full((n_models, n_models), np.nan) for name in _MATRICES}
-    return Ratings(**columns, group=np.full(n_models, -1), prompts=np.zeros(n_models, np.int64), notes=[])
+def _unrated(method: Method, by_score: Gaps, far: Bools) -> Ratings:
+    size = len(far)
+    columns = {column.name: np.full(size, np.nan) for column in fields(Ratings) if column.type is Floats}
+    columns |= {name: np.full((size, size), np.nan) for name in _MATRICES}
+    group, prompts = np.full(size, -1), np.zeros(size, np.int64)
+    return Ratings(method, by_score, far, **columns, group=group, prompts=prompts, notes=[])
 
 
-def _enter(board: Ratings, group: Ratings, members: Ints, shown: Bools, number: int) -> None:
+def _enter(board: Ratings, columns: Mapping[str, Floats | Ints], members: Ints, shown: Bools) -> None:
     rows = members[shown]
-    for column in fields(Ratings):
-        if column.name in _MATRICES:
-            getattr(board, column.name)[np.ix_(rows, rows)] = getattr(group, column.name)[
-                np.ix_(shown, shown)
-            ]
-        elif column.name != "notes":
-            getattr(board, column.name)[rows] = getattr(group, column.name)[shown]
-    board.group[rows] = number
-    board.notes.extend(group.notes)
+    for name, values in columns.items():
+        if name in _MATRICES:
+            getattr(board, name)[np.ix_(rows, rows)] = values[np.ix_(shown, shown)]
+        else:
+            getattr(board, name)[rows] = values[shown]

@@ -7,14 +7,14 @@ import numpy as np
 from writebench_dagster.rating.adaptive_fit import adaptive_fit
 from writebench_dagster.rating.bradley_terry import bounded, plain_fit
 from writebench_dagster.rating.groups import groups
-from writebench_dagster.rating.inputs import Floats, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import NO_JUDGE, Floats, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.matchups import from_both_orders, from_calls
-from writebench_dagster.rating.rubric_signal import read_rubric
+from writebench_dagster.rating.signals import read_rubric
 
 
 def standing(protocol: Protocol, n_models: int, pieces: Pieces, verdicts: Verdicts) -> Floats:
     """In logits. Models outside the largest group are placed between their neighbours by rubric score."""
-    rubric = read_rubric(n_models, pieces)
+    rubric = read_rubric(n_models, pieces, verdicts)
     adaptive = protocol == "adaptive"
     matchups = (
         from_calls(pieces, verdicts, rubric.surprise) if adaptive else from_both_orders(pieces, verdicts)
@@ -26,7 +26,10 @@ def standing(protocol: Protocol, n_models: int, pieces: Pieces, verdicts: Verdic
 
     members = linked[0]
     level, matchups = rubric.level[members], matchups.among(members, n_models)
-    fit = adaptive_fit(len(members), matchups, level).fit if adaptive else plain_fit(len(members), matchups)
+    if adaptive and (matchups.judge != NO_JUDGE).any():
+        fit = adaptive_fit(len(members), matchups, level).fit
+    else:
+        fit = plain_fit(len(members), matchups)
     strengths = np.zeros(n_models)
     by_level = np.argsort(level, kind="stable")[: np.isfinite(level).sum()]
     if len(by_level):
