@@ -1,4 +1,4 @@
-"""Measure the ratings against simulated truth: `python -m benchmarks.ratings [PART...]`.
+"""Measure the ratings against simulated truth and real verdicts: `python -m benchmarks.ratings [PART...]`.
 
 Every part drives the product's own scheduler and solver. The exit status is 1 if a target is missed.
 """
@@ -12,15 +12,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from benchmarks.simulator import Board, World, anchored_board
-from writebench_dagster.rating.bradley_terry import plain_fit
+from benchmarks.real_verdicts import REFERENCE, RealVerdicts
+from benchmarks.simulator import REAL_JUDGE, Board, World, anchored_board
+from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT, plain_fit
 from writebench_dagster.rating.duel import duel, extra_batch, remedy
-from writebench_dagster.rating.inputs import Method, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import Floats, Method, Pieces, Protocol, Verdicts
 from writebench_dagster.rating.matchups import matchups_by
 from writebench_dagster.rating.solve import Ratings, rate
 
 EARLIER, MEASURED = 30, 10
 ANCHORS = {0: 1500.0, 1: 200.0}
+THREE_DRAFTS = World(prompts=32, iterations=3)
 MISLEADING = "misleading rubric"
 CASES = {
     "judge noise 80": World(judge_noise=80),
@@ -30,7 +32,7 @@ CASES = {
     "top models only": World(strength_range=(1400, 1700), interaction=60, draft=120, rubric_draft_noise=120),
     "heavy tails, linear rubric": World(heavy_tails=True, linear_rubric=True, position=-150),
     "three unlike judges": World(judge_scales=(0.5, 1.0, 1.5)),
-    "8 prompts": World(prompts=8),
+    "8 prompts": World(prompts=8, iterations=3),
 }
 Line = tuple[str, bool]  # what to print, and whether it meets its target
 
@@ -42,13 +44,13 @@ class Tally:
     errors: list[float] = field(default_factory=list)
     covered: list[bool] = field(default_factory=list)
 
-    def add(self, ratings: Ratings, board: Board) -> None:
+    def add(self, elo: Floats, high: Floats, board: Board) -> None:
         """Judge the latest arrival under the best line from Elo to truth through the earlier models."""
         new = board.n_models - 1
-        slope, intercept = np.polyfit(ratings.elo[:new], board.strengths[:new], 1)
+        slope, intercept = np.polyfit(elo[:new], board.strengths[:new], 1)
         truth = (board.strengths[new] - intercept) / slope
-        self.errors.append(slope * (ratings.elo[new] - truth))
-        self.covered.append(bool(ratings.elo_low[new] <= truth <= ratings.elo_high[new]))
+        self.errors.append(slope * (elo[new] - truth))
+        self.covered.append(bool(abs(elo[new] - truth) <= high[new] - elo[new]))
 
     @property
     def rmse(self) -> float:
@@ -66,15 +68,18 @@ class Tally:
 @dataclass
 class Arrivals:
     rated: Tally = field(default_factory=Tally)
+    controlled: Tally = field(default_factory=Tally)
     without_rubric: Tally = field(default_factory=Tally)  # the same verdicts
     calls: list[int] = field(default_factory=list)
     floor: list[float] = field(default_factory=list)  # the error of knowing every draft's true quality
     norm_covered: list[bool] = field(default_factory=list)
 
 
-def solve(board: Board, method: Method, pieces: Pieces | None = None) -> Ratings:
-    shown = np.ones(board.n_models, dtype=bool)
-    return rate(board.n_models, pieces or board.pieces, board.verdicts, method, ANCHORS, shown)
+def solve(board: Board, method: Method, pieces: Pieces | None = None, styled: bool = False) -> Ratings:
+    """Rate the board. Style changes nothing but `elo_controlled`, so it is left out unless `styled`."""
+    shown, pieces = np.ones(board.n_models, dtype=bool), pieces or board.pieces
+    pieces = pieces if styled else replace(pieces, style=None)
+    return rate(board.n_models, pieces, board.verdicts, method, ANCHORS, shown)
 
 
 def arrivals(world: World, protocol: Protocol, quota: int, seeds: range, grown: bool = True) -> Arrivals:
@@ -87,14 +92,16 @@ def arrivals(world: World, protocol: Protocol, quota: int, seeds: range, grown: 
         for new in range(EARLIER, EARLIER + MEASURED):
             before = len(board.recorded.first)
             board.arrive(1, protocol, quota)
-            ratings, truth = solve(board, protocol), board.strengths[new]
-            found.rated.add(ratings, board)
+            ratings, truth = solve(board, protocol, styled=bool(world.length_taste)), board.strengths[new]
+            found.rated.add(ratings.elo, ratings.elo_high, board)
+            if world.length_taste:
+                found.controlled.add(ratings.controlled, ratings.controlled_high, board)
             found.calls.append(len(board.recorded.first) - before)
             found.floor.append(board.quality.reshape(board.shape)[new].mean() - truth)
             found.norm_covered.append(bool(ratings.norm_low[new] <= truth <= ratings.norm_high[new]))
             if not world.rubric_sees_drafts:
-                unscored = replace(board.pieces, score=board.pieces.score * np.nan)
-                found.without_rubric.add(solve(board, protocol, unscored), board)
+                blind = solve(board, protocol, replace(board.pieces, score=board.pieces.score * np.nan))
+                found.without_rubric.add(blind.elo, blind.elo_high, board)
     return found
 
 
@@ -103,15 +110,26 @@ def accuracy(seeds: range) -> Iterator[Line]:
     runs: list[tuple[Protocol, int, float]] = [
         ("eqbench", 0, np.inf),
         ("adaptive", 24, np.inf),
-        ("adaptive", 48, 50),
-        ("adaptive", 96, 44),
+        ("adaptive", 48, 44),
+        ("adaptive", 96, 39),
     ]
     for protocol, quota, limit in runs:
-        found = arrivals(World(), protocol, quota, seeds)
-        covers = quota != 96 or 0.92 <= found.rated.coverage <= 0.97
+        found = arrivals(THREE_DRAFTS if protocol == "eqbench" else World(), protocol, quota, seeds)
         text = f"{protocol:8} {np.mean(found.calls):4.0f} calls: {found.rated}"
-        yield f"{text} (elo_norm {np.mean(found.norm_covered):.1%})", found.rated.rmse <= limit and covers
+        yield f"{text} (elo_norm {np.mean(found.norm_covered):.1%})", found.rated.rmse <= limit
     yield f"floor with these drafts: RMSE {np.sqrt(np.mean(np.square(found.floor))):.1f}", True
+
+
+def coverage(seeds: range) -> Iterator[Line]:
+    """How often a new model's interval holds the truth, at 96 calls. Fewer than 100 boards cannot tell."""
+    seeds = range(seeds.start, seeds.start + max(len(seeds), 100))
+    for name, world in (
+        ("96 prompts × 1", World()),
+        ("32 prompts × 3", THREE_DRAFTS),
+        ("real judge", REAL_JUDGE),
+    ):
+        found = arrivals(world, "adaptive", 96, seeds).rated
+        yield f"{name:14} {len(found.errors):,} arrivals: {found}", 0.93 <= found.coverage <= 0.97
 
 
 def cases(seeds: range) -> Iterator[Line]:
@@ -135,8 +153,13 @@ def duels(seeds: range) -> Iterator[Line]:
         named = "the better one named" if gap else "a winner named"
         yield (
             f"{gap:3} apart, {others + 2:2} models, {len(trials)} trials: {named} in {text}",
-            bool(rates.min() >= 0.8 if gap else rates.max() <= 0.07),
+            bool(rates.min() >= 0.8 if gap else rates.max() <= _five_percent(len(trials))),
         )
+
+
+def _five_percent(trials: int) -> float:
+    """The most that a true rate of 5% shows in so many trials, 19 times in 20."""
+    return 0.05 + 1.645 * float(np.sqrt(0.05 * 0.95 / trials))
 
 
 def _winners(others: int, gap: float, seed: int, budgets: int) -> list[int]:
@@ -144,14 +167,16 @@ def _winners(others: int, gap: float, seed: int, budgets: int) -> list[int]:
     strengths = np.random.default_rng([seed, 1]).uniform(500, 1700, others + 2)
     a, b = others, others + 1
     strengths[a] = strengths[b] + gap
-    board = Board(World(), strengths, seed)
+    board = Board(World(), strengths, seed, twins=not gap)
     board.arrive(others + 2, "adaptive")
     usable = np.ones(len(board.quality), dtype=bool)
     for purchases in range(budgets + 1):
         ratings = solve(board, "adaptive")
-        winner = duel(ratings, a, b, purchases).winner
-        if winner is not None:
-            return [-1] * purchases + [winner] * (budgets + 1 - purchases)
+        found = duel(ratings, a, b, purchases)
+        if found.winner is not None:
+            return [-1] * purchases + [found.winner] * (budgets + 1 - purchases)
+        if found.is_conflict:
+            break
         if purchases < budgets and (plan := remedy(ratings, a, b, purchases)):
             batch = extra_batch(
                 "adaptive", board.n_models, board.pieces, board.recorded, usable, a, b, plan.calls
@@ -173,13 +198,82 @@ def scores(seeds: range) -> Iterator[Line]:
             board.n_models = others + 2
             named.append(duel(solve(board, "scores"), others, others + 1).winner is not None)
         share = float(np.mean(named))
-        yield f"{others + 2:2} models, {len(named)} trials: a winner named in {share:.1%}", share <= 0.07
+        text = f"{others + 2:2} models, {len(named)} trials: a winner named in {share:.1%}"
+        yield text, share <= _five_percent(len(named))
+
+
+def lopsided(seeds: range) -> Iterator[Line]:
+    """Two models on 12 prompts, one far behind: does the interval hold the gap that endless prompts give?"""
+    world, trials = World(prompts=12, rubric_bias=0), range(seeds.start * 20, seeds.stop * 20)
+    for method, gap in (("adaptive", 700), ("adaptive", 1000), ("scores", 400), ("scores", 600)):
+        held, warned = [], []
+        for seed in trials:
+            board = Board(world, np.array([1000.0 + gap, 1000.0]), seed)
+            board.arrive(2, "adaptive", 24 * (method == "adaptive"))
+            ratings, share = solve(board, method), _true_share(board, method, seed)
+            _, low, high = ratings.difference(0, 1)
+            held.append(low <= ELO_PER_LOGIT * np.log(share / max(1 - share, 1e-4)) <= high)
+            warned.append(ratings.outmatched[1])
+        either = float(np.mean(np.logical_or(held, warned)))
+        text = f"{method:8} {gap:4} apart, {len(trials)} trials: holds in {np.mean(held):.1%}"
+        yield f"{text}; holds or warns in {either:.1%}", either >= 0.93
+
+
+def _true_share(board: Board, method: Method, seed: int) -> float:
+    """The better model's share over 4,000 prompts. The same seed gives the same two writers."""
+    endless = Board(replace(board.world, prompts=4000), board.strengths, seed)
+    better, worse = np.arange(8000).reshape(2, -1)
+    if method == "scores":
+        return float(np.mean(endless.score[better] > endless.score[worse]))
+    taste = endless.rng.normal(0, board.world.judge_noise * np.sqrt(board.world.lasting_share), 4000)
+    return float(
+        np.mean(endless.outcomes(better, worse, taste) + 1 - endless.outcomes(worse, better, -taste)) / 2
+    )
+
+
+def style(seeds: range) -> Iterator[Line]:
+    """A judge that gives 130 points for twice the length and 60 for twice the Markdown, and a fair one."""
+    swayed = World(length_taste=130, markdown_taste=60)
+    found = arrivals(swayed, "adaptive", 96, seeds, grown=False)
+    yield f"elo            {found.rated}", True
+    yield f"elo_controlled {found.controlled}", found.controlled.coverage >= 0.9
+    for name, world in (("swayed", swayed), ("unswayed", World())):
+        gains, moves = [], []
+        for seed in seeds:
+            board = anchored_board(world, 12, seed)
+            board.pad(10, 11)
+            board.arrive(12, "adaptive")
+            ratings = solve(board, "adaptive", styled=True)
+            gains.append([figure[11] - figure[10] for figure in (ratings.elo, ratings.controlled)])
+            moves += list(ratings.controlled - ratings.elo)
+        (plain, controlled), error = np.mean(gains, axis=0), np.std(gains, axis=0)[1] / np.sqrt(len(gains))
+        text = f"{name}, 12 models: a padded copy gains {plain:.1f} in elo and {controlled:.1f} ± {error:.1f}"
+        moved = np.sqrt(np.mean(np.square(moves)))
+        yield f"{text} controlled; the two columns differ by {moved:.1f} (RMS)", abs(controlled) < 15
+
+
+def verdicts(seeds: range) -> Iterator[Line]:
+    """Real verdicts: how often boards from disjoint halves of the prompts agree within their intervals."""
+    if not REFERENCE.is_file():
+        yield f"skipped: needs {REFERENCE}", True
+        return
+    real = RealVerdicts(REFERENCE)
+    yield f"{len(real.rows):,} verdicts, {len(real.models)} models, {len(real.prompts)} prompts", True
+    for name, share in real.agreement(seeds).items():
+        yield f"{name:14} agree in {share:.1%}, over {len(seeds)} splits", 0.92 <= share <= 0.98
+    for calls in (24, 48, 96):
+        margin, share = real.newcomers(calls, seeds[::5])
+        yield (
+            f"a model left {calls} verdicts: ±{margin:.0f} Elo; on half, agrees in {share:.1%}",
+            share >= 0.92,
+        )
+    yield f"with all, {2 * len(real.rows) / len(real.models):.0f} on average: ±{real.margin():.0f} Elo", True
 
 
 def speed(seeds: range) -> Iterator[Line]:
-    """CPU time of `rate`, intervals and Glicko included, beside one plain fit of the same matchups."""
+    """CPU time of `rate`, intervals, Glicko and style included, beside one plain fit of the same matchups."""
     for n_models, calls in ((150, 150 * 96), (500, 1_000_000)):
-        board = anchored_board(World(), n_models, seeds.start)
+        board = anchored_board(THREE_DRAFTS, n_models, seeds.start)
         board.n_models, rng = n_models, board.rng
         model = rng.integers(n_models, size=calls)
         other = (model + rng.integers(1, n_models, size=calls)) % n_models
@@ -199,7 +293,7 @@ def speed(seeds: range) -> Iterator[Line]:
 def _timed(board: Board, methods: tuple[Method, ...], title: str) -> Iterator[Line]:
     for method in methods:
         start = time.process_time()
-        solve(board, method)
+        solve(board, method, styled=True)
         took = time.process_time() - start
         plain_fit(board.n_models, matchups_by(method, board.n_models, board.pieces, board.verdicts))
         baseline = time.process_time() - start - took
@@ -210,7 +304,10 @@ def _timed(board: Board, methods: tuple[Method, ...], title: str) -> Iterator[Li
         yield f"{text}; peak so far {peak:.0f} MB", took < 5 and peak < 1024
 
 
-PARTS = {part.__name__: part for part in (speed, accuracy, cases, duels, scores)}
+PARTS = {
+    part.__name__: part
+    for part in (speed, accuracy, coverage, cases, duels, scores, lopsided, style, verdicts)
+}
 
 
 def main() -> int:

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from writebench_dagster.rating.inputs import Batch, Bools, Floats, Ints, Pairs, Pieces, Protocol, Verdicts
+from writebench_dagster.rating.inputs import (
+    Batch,
+    Bools,
+    Floats,
+    Ints,
+    Pairs,
+    Pieces,
+    Protocol,
+    Verdicts,
+    style_of,
+)
 from writebench_dagster.rating.schedule import next_batches
 
 CRITERION_WEIGHTS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2])
@@ -55,7 +65,8 @@ REAL_JUDGE = World(
 class Board:
     """Models with known strengths, and the evidence gathered on those that have arrived."""
 
-    def __init__(self, world: World, strengths: Floats, seed: int) -> None:
+    def __init__(self, world: World, strengths: Floats, seed: int, twins: bool = False) -> None:
+        """With `twins`, the rubric misjudges the last two models alike."""
         self.world, self.strengths = world, strengths
         self.rng = rng = np.random.default_rng(seed)
         n = len(strengths)
@@ -64,8 +75,10 @@ class Board:
         quality = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
         fresh = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
         seen = quality if world.rubric_sees_drafts else fresh
-        seen = seen + rng.normal(0, world.rubric_bias, (n, 1, 1))
-        seen = seen + self._scatter(world.rubric_prompt_noise, world.rubric_draft_noise)
+        bias = rng.normal(0, world.rubric_bias, (n, 1, 1))
+        if twins:
+            bias[-1] = bias[-2]
+        seen = seen + bias + self._scatter(world.rubric_prompt_noise, world.rubric_draft_noise)
         score = (
             np.clip(15 + seen / 25, 0, 100)
             if world.linear_rubric
@@ -78,7 +91,7 @@ class Board:
         by_model = habits.normal(0, world.length_by_model, (n, 1, 1))
         length = 8.5 + by_model + habits.normal(0, world.length_by_draft, self.shape)
         marks = habits.poisson(np.exp(habits.normal(0.5, 1, (n, 1, 1))), self.shape)
-        self.style = np.column_stack([length.ravel(), np.log1p(marks.ravel())])
+        self.style = style_of(np.exp(length.ravel()), marks.ravel())
         self.n_models = 0
         self.verdicts, self.recorded = Verdicts.none(), Pairs.none()
         self.tastes: dict[tuple[int, int, int], float] = {}
@@ -87,7 +100,14 @@ class Board:
     def pieces(self) -> Pieces:
         end = self.n_models * self.world.prompts * self.world.iterations
         model, prompt, iteration = self.index[:, :end]
-        return Pieces(model, prompt, iteration + 1, self.score[:end])
+        return Pieces(model, prompt, iteration + 1, self.score[:end], self.style[:end])
+
+    def pad(self, original: int, copy: int) -> None:
+        """Make one model's drafts another's, at twice the length."""
+        own, copied = (self.index[0] == model for model in (original, copy))
+        self.quality[copied], self.score[copied] = self.quality[own], self.score[own]
+        self.style[copied] = self.style[own] + [np.log(2), 0]
+        self.strengths[copy] = self.strengths[original]
 
     def arrive(self, count: int, protocol: Protocol, quota: int = 96) -> int:
         """Add the next models at once, and return the number of rounds that their matchups took."""

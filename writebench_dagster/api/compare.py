@@ -14,6 +14,7 @@ from writebench_dagster.board.duel_details import (
     prompt_gaps,
     rubric_gaps,
 )
+from writebench_dagster.board.duel_reasons import WorstPrompt, reasons, worst_prompts
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.config.load import Settings
@@ -44,8 +45,15 @@ class Comparison(Spending):
     low: float | None
     high: float | None
     level: float
+    score_difference: float | None
+    score_low: float | None
+    score_high: float | None
+    score_level: float
     winner: str | None
+    conflict: bool
     verdict: str
+    reasons: tuple[str, ...]
+    worst_prompts: tuple[WorstPrompt, ...]
     to_settle: ToSettle | None
     notes: tuple[str, ...]
     criteria: tuple[CriterionGap, ...]
@@ -100,6 +108,7 @@ def _buy(settings: Settings, purchase: Purchase, terms: Terms) -> Spending:
 
 def _comparison(two: TwoWriters, spending: Spending) -> Comparison:
     offer, verdicts = two.offer, direct_verdicts(two)
+    elo, score, prompts = two.duel.elo, two.duel.score, prompt_gaps(two, verdicts)
     to_settle = ToSettle(
         calls=len(offer.pairs) if offer else None,
         cost_usd=rounded(offer.cost_usd) if offer else None,
@@ -112,15 +121,22 @@ def _comparison(two: TwoWriters, spending: Spending) -> Comparison:
         a=two.a.name,
         b=two.b.name,
         suite=two.snapshot.setup.name,
-        difference=rounded(two.duel.difference),
-        low=rounded(two.duel.low),
-        high=rounded(two.duel.high),
-        level=rounded(two.duel.level),
+        difference=rounded(elo.difference),
+        low=rounded(elo.low),
+        high=rounded(elo.high),
+        level=rounded(elo.level),
+        score_difference=rounded(score.difference),
+        score_low=rounded(score.low),
+        score_high=rounded(score.high),
+        score_level=rounded(score.level),
         winner=two.winner.name if two.winner else None,
+        conflict=two.duel.is_conflict,
         verdict=two.verdict,
+        reasons=reasons(two),
+        worst_prompts=worst_prompts(two, prompts, verdicts),
         to_settle=None if two.winner else to_settle,
         notes=tuple(two.notes),
         criteria=rubric_gaps(two),
         pairwise_criteria=pairwise_gaps(verdicts),
-        prompts=prompt_gaps(two, verdicts),
+        prompts=prompts,
     )

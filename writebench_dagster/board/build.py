@@ -1,7 +1,7 @@
 """Solve the ratings, and lay them out as a board."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -11,12 +11,12 @@ import numpy as np
 from writebench_dagster.audit.labs import lab_of
 from writebench_dagster.board.anchors import find_anchors
 from writebench_dagster.board.notes import board_notes, why_missing
+from writebench_dagster.board.ranking import ranked, ranking_notes
 from writebench_dagster.board.served import served_warnings
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.inputs import Pieces
-from writebench_dagster.rating.intervals import Intervals
 from writebench_dagster.rating.scores import model_scores
 from writebench_dagster.rating.solve import Ratings, rate
 from writebench_dagster.results.snapshot import Snapshot
@@ -35,17 +35,20 @@ def lab_name(model: Model) -> str | None:
     return model.config.lab or lab_of(model.config.id)
 
 
-def build_board(snapshot: Snapshot, pieces: Pieces | None = None) -> Board:
+def build_board(snapshot: Snapshot, pieces: Pieces | None = None, ratings: Ratings | None = None) -> Board:
     """Build the board that the stored results give. `pieces` may carry adjusted scores."""
     setup, pieces = snapshot.setup, snapshot.pieces if pieces is None else pieces
-    ratings, scores = solve(snapshot, pieces), model_scores(len(snapshot.keys), pieces)
-    rated, missing = [], []
+    ratings, scores = ratings or solve(snapshot, pieces), model_scores(len(snapshot.keys), pieces)
+    writers, missing = {}, []
     for number, writer in enumerate(snapshot.writers):
         if writer and (math.isfinite(scores.value[number]) or math.isfinite(ratings.elo[number])):
-            rated.append(writer)
+            writers[number] = writer
         elif writer:
             missing.append(MissingModel(writer.name, why_missing(snapshot, writer)))
-    rated, rows = _ranked(snapshot, rated, ratings, scores)
+    placed = ranked({number: writer.name for number, writer in writers.items()}, ratings, scores)
+    rated = [writers[number] for number in placed]
+    rows = [_row(snapshot, writers[number], columns) for number, columns in placed.items()]
+    solver_notes = ranking_notes({number: writers[number].name for number in placed}, ratings)
     relative = setup.suite.ranked_columns([row.to_json() for row in rows])
     rows = [replace(row, relative=rounded(more)) for row, more in zip(rows, relative, strict=True)]
     panel = [_model_info(judge, snapshot.summaries.values()) for judge in setup.roster.panel]
@@ -55,7 +58,7 @@ def build_board(snapshot: Snapshot, pieces: Pieces | None = None) -> Board:
         method=snapshot.method,
         rows=rows,
         missing=missing,
-        notes=served_warnings(models.values(), panel) + board_notes(snapshot, rows, missing, ratings.notes),
+        notes=served_warnings(models.values(), panel) + board_notes(snapshot, rows, missing, solver_notes),
         headings=dict(setup.suite.headings),
         panel=panel,
         panel_fingerprint=setup.fingerprints.panel,
@@ -78,36 +81,9 @@ def rounded(value: Any) -> Any:
     return value
 
 
-def _ranked(
-    snapshot: Snapshot, writers: list[Writer], ratings: Ratings, scores: Intervals
-) -> tuple[list[Writer], list[BoardRow]]:
-    """Put the writers in the board's order, and make their rows."""
-    unlinked = len(snapshot.keys)
-    group = np.where(np.isnan(ratings.elo), unlinked, ratings.group)
-    elo, score = np.nan_to_num(ratings.elo), np.nan_to_num(scores.value, nan=-np.inf)
-
-    def order(writer: Writer) -> tuple[int, float, float, str]:
-        number = snapshot.index[writer.key]
-        return group[number], -round(elo[number], 6), -score[number], writer.name
-
-    writers = sorted(writers, key=order)
-    numbers, rows = [snapshot.index[writer.key] for writer in writers], []
-    for place, (number, writer) in enumerate(zip(numbers, writers, strict=True), 1):
-        # With no interval, nothing shows that they differ.
-        is_tied = any(
-            group[below] == group[number] < unlinked and not ratings.difference(number, below)[1] > 0
-            for below in numbers[place : place + 1]
-        )
-        # Models that never met the main group have no place in its order.
-        rank = place if group[number] == 0 or len(writers) == 1 else None
-        rows.append(_row(snapshot, writer, ratings, scores, rank, is_tied))
-    return writers, rows
-
-
-def _row(
-    snapshot: Snapshot, writer: Writer, ratings: Ratings, scores: Intervals, rank: int | None, is_tied: bool
-) -> BoardRow:
-    number, summary = snapshot.index[writer.key], snapshot.summaries[writer.key].scores
+def _row(snapshot: Snapshot, writer: Writer, rated: Mapping[str, Any]) -> BoardRow:
+    """Add the writer's counts, costs and measures to the columns that the ratings decide."""
+    summary = snapshot.summaries[writer.key].scores
     drafts, judgments, matchups = (list(snapshot.coverage(writer, stage).values()) for stage in STAGES)
     pair_costs = [live.verdict.cost_usd for live in snapshot.live_pairs(writer.key) if live.verdict]
     judging_cost = total_cost([summary.judging_cost_usd, *pair_costs])
@@ -115,16 +91,7 @@ def _row(
     expected = sum(each.expected for each in drafts if each.absent < each.expected)
     about = _model_info(writer, [snapshot.summaries[writer.key]])
     row = BoardRow(
-        rank=rank,
-        model=writer.name,
-        elo=ratings.elo[number],
-        elo_low=ratings.elo_low[number],
-        elo_high=ratings.elo_high[number],
-        elo_norm=ratings.norm[number],
-        glicko=ratings.glicko[number],
-        score=scores.value[number],
-        score_low=scores.low[number],
-        score_high=scores.high[number],
+        **rated,
         judged=sum(score is not None for draft in summary.drafts for score in draft.scores),
         expected=expected * max(len(snapshot.setup.roster.panel), 1),
         refused=sum(each.refused for each in drafts),
@@ -133,12 +100,6 @@ def _row(
         slop=summary.slop,
         repetition=summary.repetition,
         own=summary.columns,
-        elo_norm_low=ratings.norm_low[number],
-        elo_norm_high=ratings.norm_high[number],
-        rank_low=_whole(ratings.rank_low[number]),
-        rank_high=_whole(ratings.rank_high[number]),
-        tied_with_next=is_tied,
-        group=None if math.isnan(ratings.elo[number]) else int(ratings.group[number]) + 1,
         lab=lab_name(writer),
         drafts=sum(each.done for each in drafts),
         cut_off=sum(each.cut_off for each in drafts),
@@ -151,10 +112,6 @@ def _row(
         served=about.served,
     )
     return BoardRow(**rounded(vars(row)))
-
-
-def _whole(value: float) -> int | None:
-    return None if math.isnan(value) else int(value)
 
 
 def _model_info(model: Model, summaries: Iterable[Summary]) -> ModelInfo:

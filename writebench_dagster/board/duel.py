@@ -9,8 +9,9 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.models.judges import limits_of
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.extra_pairs import Offer, make_offer, recorded_pairs
-from writebench_dagster.rating.duel import Duel, Remedy, duel, level_after, purchases_made, remedy
-from writebench_dagster.rating.intervals import MIN_PROMPTS
+from writebench_dagster.rating.duel import Duel, Remedy, duel, purchases_made, remedy
+from writebench_dagster.rating.intervals import MIN_PROMPTS, Gap
+from writebench_dagster.rating.solve import Ratings
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGES
 from writebench_dagster.text.display import dollars
@@ -26,14 +27,22 @@ class TwoWriters:
     snapshot: Snapshot
     a: Writer
     b: Writer
+    ratings: Ratings
     duel: Duel
+    purchases: int
     shared_prompts: int
-    remedy: Remedy | None  # None once there is a winner, and without an interval
+    remedy: Remedy | None  # None unless both gaps are open, and without an interval
     offer: Offer | None
 
     @property
     def winner(self) -> Writer | None:
-        return None if self.duel.winner is None else self.snapshot.writers[self.duel.winner]
+        if self.duel.winner is None:
+            return None
+        return self.a if self.duel.winner == self.snapshot.index[self.a.key] else self.b
+
+    @property
+    def loser(self) -> Writer | None:
+        return self.winner and (self.b if self.winner is self.a else self.a)
 
     @property
     def calls_suffice(self) -> bool:
@@ -51,28 +60,40 @@ class TwoWriters:
             for stage in STAGES
             if (lacking := _lacking(self.snapshot, writer, stage))
         ]
-        if self.duel.level > level_after(0):
-            notes.append(
-                "The interval is wider than the board's, to allow for having looked before buying more."
-            )
+        if self.snapshot.method != "scores" and not (self.winner or isnan(self.duel.elo.low)):
+            looks = " and for having looked before buying more" if self.purchases else ""
+            notes.append(f"The intervals are wider than the board's, to allow for testing two gaps{looks}.")
         return notes + limits_of(self.snapshot.setup.roster.panel)
 
     @property
     def verdict(self) -> str:
-        a, b, found = self.a.name, self.b.name, self.duel
-        if isnan(found.difference):
+        a, b, elo, score = self.a.name, self.b.name, self.duel.elo, self.duel.score
+        gaps = [(score, "points of score", 1)]
+        if self.snapshot.method != "scores":
+            gaps.insert(0, (elo, "Elo", 0))
+        if not (known := [each for each in gaps if not isnan(each[0].difference)]):
             why = "no matchups link them" if self.shared_prompts else "they have no prompt in common"
             return f"{a} and {b} cannot be compared: {why}."
-        gap = f"{a} less {b} is {found.difference:+.0f} Elo"
-        if isnan(found.low):
-            return f"No winner: there are too few prompts for an interval. {gap}."
-        gap += f", with a {100 * found.level:.3g}% interval of {found.low:+.0f} to {found.high:+.0f}."
-        winner = self.winner
-        return f"{winner.name} is better. {gap}" if winner else f"{a} and {b} cannot be told apart. {gap}"
+        figures = f"{a} less {b} is {' and '.join(_described(*each) for each in known)}."
+        if self.duel.is_conflict:
+            in_pairs, in_scores = (a, b) if elo.sign > 0 else (b, a)
+            return (
+                f"No winner: the evidence conflicts. Matchups favour {in_pairs}, and rubric scores favour "
+                f"{in_scores}. {figures}"
+            )
+        if self.winner:
+            is_split = not all(gap.sign for gap, *_ in known)
+            ground = "" if not is_split else ", by its scores" if score.sign else ", by its matchups"
+            return f"{self.winner.name} is better{ground}. {figures}"
+        if any(gap.is_open for gap, *_ in known):
+            return f"{a} and {b} cannot be told apart. {figures}"
+        return f"No winner: there are too few prompts for an interval. {figures}"
 
     @property
     def advice(self) -> str:
         """What would settle it."""
+        if self.duel.is_conflict:
+            return "More calls would not settle it. See which criteria matter to you, or try other judges."
         plan, offer = self.remedy, self.offer
         calls = f"{len(offer.pairs):,} more pairwise calls ({_price(offer)}, with --budget)" if offer else ""
         if plan is None and offer:
@@ -105,12 +126,19 @@ def compare_writers(setup: SuiteSetup, name_a: str, name_b: str) -> TwoWriters:
     found = duel(ratings, first, second, purchases)
     shared = len(set(pieces.prompt[pieces.model == first]) & set(pieces.prompt[pieces.model == second]))
     plan, offer = None, None
-    if found.winner is None:
+    if found.winner is None and not found.is_conflict:
         plan = remedy(ratings, first, second, purchases)
         if setup.pairing and (plan or shared >= MIN_PROMPTS):
             # With no interval to estimate from, two calls on each prompt will give one.
             offer = make_offer(snapshot, recorded, a, b, plan.calls if plan else 2 * shared)
-    return TwoWriters(snapshot, a, b, found, shared, plan, offer)
+    return TwoWriters(snapshot, a, b, ratings, found, purchases, shared, plan, offer)
+
+
+def _described(gap: Gap, unit: str, digits: int) -> str:
+    value, low, high = (f"{figure:+.{digits}f}" for figure in (gap.difference, gap.low, gap.high))
+    return f"{value} {unit}" + (
+        "" if isnan(gap.low) else f" ({100 * gap.level:.3g}% interval {low} to {high})"
+    )
 
 
 def _lacking(snapshot: Snapshot, writer: Writer, stage: str) -> int:

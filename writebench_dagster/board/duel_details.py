@@ -15,6 +15,7 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.rating.score_gaps import paired_mean
 from writebench_dagster.rating.scores import prompt_means
 from writebench_dagster.results.partitions import judged_pieces
+from writebench_dagster.store.rows import MatchupRow
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class DirectVerdict(NamedTuple):
     prompt_id: str
     share: float
     margins: dict[str, int]
+    a_went_first: bool
+    row: MatchupRow
 
 
 def direct_verdicts(two: TwoWriters) -> list[DirectVerdict]:
@@ -51,7 +54,10 @@ def direct_verdicts(two: TwoWriters) -> list[DirectVerdict]:
         if row.first_share is not None and set(sides) == {two.a.key, two.b.key}:
             sign = 1 if sides[0] == two.a.key else -1
             margins = {name: sign * pluses for name, pluses in json.loads(row.margins or "{}").items()}
-            found.append(DirectVerdict(row.prompt_id, 0.5 + sign * (row.first_share - 0.5), margins))
+            share = 0.5 + sign * (row.first_share - 0.5)
+            found.append(
+                DirectVerdict(row.prompt_id, share, margins, sign > 0, two.snapshot.named(row, live))
+            )
     return found
 
 

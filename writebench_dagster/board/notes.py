@@ -40,7 +40,7 @@ def board_notes(
     for each in missing:
         by_reason[each.reason].append(each.model)
     notes = [f"Missing from the board: {listed(names, 20)}: {reason}." for reason, names in by_reason.items()]
-    notes += _coverage_notes(snapshot, rows) + _link_notes(rows)
+    notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     notes += solver if len(rows) > 1 else []
     notes += _setting_notes(snapshot)
     if any(row.elo is not None for row in rows):
@@ -90,7 +90,7 @@ def _narrowly_compared(snapshot: Snapshot) -> list[str]:
     return found
 
 
-def _link_notes(rows: Sequence[BoardRow]) -> list[str]:
+def link_notes(rows: Sequence[BoardRow]) -> list[str]:
     if len(rows) == 1:
         return ["Elo needs a second model."]
     notes = []

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable
 
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import figure, print_table, say
 from writebench_dagster.store.board_records import Board, BoardRow
 from writebench_dagster.text.display import dollars, markdown_text
@@ -25,6 +26,7 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         "Elo": _with_interval("elo", 0),
         "Ranks": lambda row: "-" if row.rank_low is None else f"{row.rank_low}-{row.rank_high}",
         "Elo norm": _with_interval("elo_norm", 0),
+        "Elo controlled": _with_interval("elo_controlled", 0),
         "Score": _with_interval("score", 1),
         "Judged": lambda row: f"{row.judged}/{row.expected}",
         "Cost": lambda row: dollars(row.cost_usd),
@@ -32,6 +34,8 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         "Slop": lambda row: figure(row.slop),
         "Repetition": lambda row: figure(row.repetition),
     }
+    if not board.iterations:
+        del columns["Judged"], columns["Cost"]
     rows = [[show(row) for show in columns.values()] for row in board.rows]
     for cells, row in zip(rows, board.rows, strict=True):
         cells += [
@@ -44,6 +48,8 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
 
 
 def _title(board: Board) -> str:
+    if not board.iterations:
+        return f"{board.suite}: verdicts on {counted(board.prompts, 'prompt')}"
     panel = ", ".join(judge.name for judge in board.panel)
     size = f"{board.prompts} prompts × {board.iterations}"
     return f"{board.suite}: {size}, " + (f"judged by {panel}" if panel else "scored in code")

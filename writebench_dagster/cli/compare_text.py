@@ -1,5 +1,7 @@
 """A comparison in words and tables."""
 
+import textwrap
+
 from writebench_dagster.api.compare import Comparison
 from writebench_dagster.board.duel_details import CriterionGap
 from writebench_dagster.cli.output import figure, print_table, say
@@ -29,11 +31,22 @@ def print_comparison(result: Comparison) -> None:
     columns = 5 if any(gap.matchups for gap in result.prompts) else 4
     headings = ["Prompt", "A's score", "B's score", "Difference", "A's share of matchups"]
     _print_ends(headings[:columns], [row[:columns] for row in rows])
+    _print_worst(result)
     say()
-    for sentence in (*result.notes, result.verdict):
+    for sentence in (*result.notes, result.verdict, *result.reasons):
         say(sentence)
     if result.to_settle:
         say(result.to_settle.advice)
+
+
+def _print_worst(result: Comparison) -> None:
+    if result.worst_prompts:
+        say(f"\nWhere {result.a if result.winner == result.b else result.b} fell furthest behind:")
+    for worst in result.worst_prompts:
+        name = f"{worst.prompt} {worst.title}".strip()
+        say(f"- {name}: A scored {figure(worst.a)}, and B {figure(worst.b)}.")
+        if worst.words:
+            say(textwrap.indent(textwrap.fill(f"{worst.judge}: “{worst.words}”", 108), "  "))
 
 
 def _print_ends(headings: list[str], rows: list[list[str]]) -> None:

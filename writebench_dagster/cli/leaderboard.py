@@ -36,8 +36,21 @@ def leaderboard(
             "--without-favour", help="Solve it again with each judge's favour to its own lab removed."
         ),
     ] = False,
+    verdicts: Annotated[
+        Path | None,
+        typer.Option(
+            "--verdicts", metavar="FILE", help="Rate a table of pairwise results, with no workspace."
+        ),
+    ] = None,
 ) -> None:
     """Print the latest published board. It makes no call."""
+    if verdicts is not None:
+        if suite or history or without_favour or number is not None:
+            raise InputError("--verdicts rates a file and not a workspace, so it takes only --format.")
+        from writebench_dagster.board.from_verdicts import board_from_verdicts
+
+        _print(board_from_verdicts(verdicts), form)
+        return
     if without_favour and (history or number is not None):
         raise InputError(
             "--without-favour works on today's results, so it takes neither --board nor --history."
@@ -45,8 +58,11 @@ def leaderboard(
     settings = load_settings(Path(CONFIG_NAME))
     if history:
         _print_history(board_history(settings, suite), form)
-        return
-    board = published_board(settings, suite, number, without_favour)
+    else:
+        _print(published_board(settings, suite, number, without_favour), form)
+
+
+def _print(board: Board, form: BoardFormat) -> None:
     if form is BoardFormat.table:
         print_board(board)
     elif form is BoardFormat.md:

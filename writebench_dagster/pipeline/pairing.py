@@ -96,6 +96,9 @@ def _has_lost_its_pairs(snapshot: Snapshot, writer: Writer) -> bool:
     if _opposing_drafts(snapshot, writer):
         return False
     pairs = (pair for log in snapshot.pair_logs.values() for pair in log.pairs)
+    pairs = (
+        pair for pair in pairs if pair.prompt_id in snapshot.setup.prompts
+    )  # a lower `limit` replaces none
     sides = [(p.prompt_id, side) for p in pairs if (side := p.side_of(writer.key)).model_key == writer.key]
     return 2 * sum(side in snapshot.piece_index for side in sides) < len(sides)
 

@@ -1,31 +1,30 @@
 """Is one model better than another, and if that is open, what would settle it?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, inf, isfinite, isnan, nan
-
-import numpy as np
+from math import ceil, inf, isfinite, isnan
 
 from writebench_dagster.rating.bradley_terry import ELO_PER_LOGIT
 from writebench_dagster.rating.inputs import Batch, Bools, Pairs, Pieces, Protocol
-from writebench_dagster.rating.intervals import MIN_PROMPTS, student_t
+from writebench_dagster.rating.intervals import Gap
 from writebench_dagster.rating.pair_chooser import PairChooser
 from writebench_dagster.rating.pair_pool import Pair, PairPool
 from writebench_dagster.rating.solve import Ratings
+from writebench_dagster.stats import student_t
 
 _LIKELY = 0.84  # standard errors of room to spare, for a four in five chance if the gap is as it seems
 _WORTHWHILE = 0.25  # calls stop paying once the judges' part of the variance is down to this share of itself
+# The chances of a false winner that each test may take. With later looks, they stay under 5% together.
+_SOLE_RISK, _ELO_RISK, _SCORE_RISK, _PURCHASE_RISK = 0.05, 0.03, 0.01, 0.01
 
 
 @dataclass(frozen=True)
 class Duel:
-    """a's Elo less b's. NaN is unknown."""
+    """a's figures less b's."""
 
-    difference: float
-    low: float
-    high: float
-    level: float  # of the interval
+    elo: Gap
+    score: Gap
     winner: int | None
+    is_conflict: bool  # both gaps are clear, and they favour different models
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,11 @@ class Remedy:
 
 
 def level_after(purchases: int) -> float:
-    """Each look at more evidence is another chance of a false winner, so later looks are stricter.
+    """Give the Elo interval's level, which is stricter at each look, as each risks a false winner.
 
     Looks share their prompts and most of their verdicts, so their risks add up to far less than their sum.
     """
-    return 1 - 0.02 / purchases if purchases else 0.95
+    return 1 - (_PURCHASE_RISK / purchases if purchases else _ELO_RISK)
 
 
 def purchases_made(pieces: Pieces, recorded: Pairs, a: int, b: int) -> int:
@@ -52,37 +51,46 @@ def purchases_made(pieces: Pieces, recorded: Pairs, a: int, b: int) -> int:
 
 
 def duel(ratings: Ratings, a: int, b: int, purchases: int = 0) -> Duel:
-    difference, low, _ = ratings.difference(a, b)
-    level = level_after(purchases)
-    reach = nan if isnan(low) else _critical(ratings, a, b, level) * ratings.standard_error(a, b)
-    winner = a if difference > reach else b if difference < -reach else None
-    return Duel(difference, difference - reach, difference + reach, level, winner)
+    """Test the Elo gap and the score gap. A clear one decides over an open one.
+
+    Where matchups come from scores, Elo is the same evidence without its size, so the score decides alone.
+    """
+    by_scores = ratings.method == "scores"
+    elo = ratings.elo_gaps.between(a, b, 1 - _SOLE_RISK if by_scores else level_after(purchases))
+    score = ratings.score_gaps.between(a, b, 1 - (_SOLE_RISK if by_scores else _SCORE_RISK))
+    lead = score.sign + (0 if by_scores else elo.sign)
+    return Duel(elo, score, a if lead > 0 else b if lead < 0 else None, not lead and bool(score.sign))
 
 
 def remedy(ratings: Ratings, a: int, b: int, purchases: int = 0) -> Remedy | None:
     """None when there is no interval to narrow."""
-    difference, low, _ = ratings.difference(a, b)
-    if isnan(low):
+    gap, prompts = ratings.gaps.between(a, b), int(ratings.gaps.prompts[a, b])
+    if isnan(gap.low):
         return None
-    variance = ratings.standard_error(a, b) ** 2
+    variance = float(ratings.gaps.standard_error[a, b]) ** 2
+
+    def allowed(level: float) -> float:
+        return (gap.difference / (student_t(prompts - 1, level) + _LIKELY)) ** 2
+
+    def prompts_needed(level: float) -> int | None:
+        growth = variance / allowed(level) if abs(gap.difference) > 1e-3 else inf
+        return ceil(prompts * growth) if isfinite(growth) else None
+
+    if ratings.method == "scores":
+        return Remedy(0, False, prompts_needed(1 - _SOLE_RISK))
     noise = ratings.judge_covariance
     from_judges = min(noise[a, a] + noise[b, b] - 2 * noise[a, b], variance)
     per_call = 4 * ratings.dispersion[a] * ELO_PER_LOGIT**2  # of an even matchup
-
-    def allowed(level: float) -> float:
-        return (difference / (_critical(ratings, a, b, level) + _LIKELY)) ** 2
 
     def calls_to_reach(target: float) -> float:
         return per_call * (1 / target - 1 / from_judges) if target > 0 else inf
 
     needed = calls_to_reach(allowed(level_after(purchases + 1)) - (variance - from_judges))
     worthwhile = calls_to_reach(_WORTHWHILE * from_judges)
-    prompts = min(ratings.prompts[a], ratings.prompts[b])
-    growth = variance / allowed(level_after(purchases)) if abs(difference) > 1e-3 else inf
     return Remedy(
         calls=max(ceil(min(needed, worthwhile)), 2),
         calls_suffice=bool(needed <= worthwhile),
-        prompts=ceil(prompts * growth) if isfinite(growth) else None,
+        prompts=prompts_needed(level_after(purchases)),
     )
 
 
@@ -108,16 +116,3 @@ def extra_batch(
             pool.add(swapped)
             pairs.append(swapped)
     return Batch(owner, -purchases_made(pieces, recorded, a, b) - 1, pairs)
-
-
-def paired_mean(gaps: Sequence[float]) -> tuple[float, float, float]:
-    """The mean of one difference per prompt, with its 95% interval."""
-    mean = float(np.mean(gaps))
-    if len(gaps) < MIN_PROMPTS:
-        return mean, nan, nan
-    reach = student_t(len(gaps) - 1, 0.95) * float(np.std(gaps, ddof=1) / np.sqrt(len(gaps)))
-    return mean, mean - reach, mean + reach
-
-
-def _critical(ratings: Ratings, a: int, b: int, level: float) -> float:
-    return student_t(int(np.minimum(ratings.prompts[a], ratings.prompts[b])) - 1, level)

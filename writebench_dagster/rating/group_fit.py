@@ -89,5 +89,7 @@ class GroupFitter:
         # Half in each order, and no more than one draw for a model, however many opponents it has.
         opponents = np.bincount(np.concatenate([met.first, met.second]))
         weight = 0.5 / np.maximum(opponents[met.first], opponents[met.second])
-        drawn = replace(drawn, weight=weight, judge=met.judge + np.bincount(matchups.judge[is_judged]).argmax())
+        drawn = replace(
+            drawn, weight=weight, judge=met.judge + np.bincount(matchups.judge[is_judged]).argmax()
+        )
         return joined(tempered, drawn, replace(drawn, first=drawn.second, second=drawn.first))

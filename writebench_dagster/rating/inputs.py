@@ -20,6 +20,11 @@ def _no_ints() -> Ints:
     return np.zeros(0, dtype=np.int64)
 
 
+def style_of(length: Floats, markdown: Floats) -> Floats:
+    """Lay out `Pieces.style` from each draft's length and its count of Markdown marks."""
+    return np.column_stack([np.log(np.where(length > 0, length, np.nan)), np.log1p(markdown)])
+
+
 @dataclass(frozen=True)
 class Pieces:
     """One entry per draft."""
@@ -28,7 +33,7 @@ class Pieces:
     prompt: Ints
     iteration: Ints
     score: Floats  # the panel's rubric score; NaN when unjudged
-    style: Floats | None = None  # (drafts, measures), from `style.style_of`; NaN where unknown
+    style: Floats | None = None  # (drafts, measures), from `style_of`; NaN where unknown
 
     @property
     def n_prompts(self) -> int:

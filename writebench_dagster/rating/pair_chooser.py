@@ -6,6 +6,10 @@ from heapq import heapify, heappop, heappush
 
 from writebench_dagster.rating.pair_pool import Pair, PairPool
 
+# An opponent's draft that has been judged before is a better yardstick, since the fit knows its luck.
+# After this many uses there is little left to learn, and other prompts get their turn.
+_YARDSTICK_USES = 6
+
 
 class PairChooser:
     """Chooses one owner's pairs. Each of its drafts is used once before any is used twice."""
@@ -49,7 +53,8 @@ class PairChooser:
         )
         if orders_used == 2:
             return None
-        spread = (self.prompt_uses[prompt], self.meetings[opponent, prompt], wear, self._shuffled(prompt))
+        known = wear % _YARDSTICK_USES
+        spread = (self.prompt_uses[prompt], self.meetings[opponent, prompt], -known, self._shuffled(prompt))
         return (orders_used, uses, *spread, prompt, own, other)
 
     def _take(self, own: int, other: int) -> Pair:

@@ -108,7 +108,9 @@ def rate(
     applies = {
         NO_MATCHUP: (shown & ~rated).any(),
         NEVER_MET: (board.group > 0).any(),
-        TOO_FEW_PROMPTS: np.isnan(board.elo_low[rated]).any(),
+        TOO_FEW_PROMPTS: (
+            board.gaps.prompts[(board.group[:, None] == board.group) & rated] < MIN_PROMPTS
+        ).any(),
     }
     return replace(
         board,

@@ -7,16 +7,10 @@ import numpy as np
 
 from writebench_dagster.rating.adaptive_fit import adaptive_fit
 from writebench_dagster.rating.folds import Folds
-from writebench_dagster.rating.inputs import Floats
 from writebench_dagster.rating.jackknife import Fitted, adaptive_estimate
 from writebench_dagster.rating.matchups import Matchups
 from writebench_dagster.rating.signals import Signal
 from writebench_dagster.stats import present_mean
-
-
-def style_of(length: Floats, markdown: Floats) -> Floats:
-    """Lay out `Pieces.style` from each draft's length and its count of Markdown marks."""
-    return np.column_stack([np.log(np.where(length > 0, length, np.nan)), np.log1p(markdown)])
 
 
 def without_taste(strengths: Fitted, judged: Matchups, styles: Sequence[Signal], folds: Folds) -> Fitted:

@@ -11,7 +11,7 @@ from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.text.display import dollars
 
 _ELO = {
-    "scores": "Strength, from comparing the models' scores on the same prompts.",
+    "scores": "Strength, from comparing the models' scores on the same prompts. The order follows the score.",
     "adaptive": "Strength, from judges' choices between two drafts, with rubric scores as a guide.",
     "eqbench": "Strength, from judges' choices between two drafts, each shown in both orders.",
 }
@@ -53,6 +53,11 @@ def board_columns(view: SuiteView) -> list[Column]:
         Column(
             "Elo norm", "Elo, fitted to the anchor models' values.", _intervals(rows, "elo_norm", 0, False)
         ),
+        Column(
+            "Elo controlled",
+            "Elo without the judges' taste for length and Markdown.",
+            _intervals(rows, "elo_controlled", 0, False),
+        ),
         *(
             Column(heading, suite.glossary.get(key, ""), _own_cells(rows, key, heading), key.endswith("rank"))
             for key, heading in board.headings.items()
@@ -88,7 +93,7 @@ def verdict(rows: Sequence[BoardRow]) -> str:
     leader, *others = ranked
     if not others:
         return f"{leader.model} is the only model ranked so far."
-    if leader.elo_low is None:
+    if leader.rank_low is None or others[0].rank_low is None:
         return f"{leader.model} is first, on too few prompts to say how sure that is."
     rivals = [r for r in others if r.rank_low == 1 or (r is others[0] and leader.tied_with_next)]
     if rivals:

@@ -10,7 +10,7 @@ import numpy as np
 
 from writebench_dagster.models.judges import panel_scores
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.rating.inputs import Floats, Method, Pieces, Verdicts
+from writebench_dagster.rating.inputs import Floats, Method, Pieces, Verdicts, style_of
 from writebench_dagster.records import fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.pair_log import Pair, PairLog, Side, load_arrivals, load_pair_logs
@@ -91,11 +91,13 @@ class Snapshot:
     def pieces_scored_by(self, judge_scores: Floats) -> Pieces:
         """Lay out the pieces, with the panel's score worked out from these judges' scores."""
         prompts = {prompt_id: number for number, prompt_id in enumerate(self.setup.prompts)}
+        styles = [self.summaries[side.model_key].scores.styles[side.draft_id] for _, side in self.places]
         return Pieces(
             np.array([self.index[side.model_key] for _, side in self.places], dtype=int),
             np.array([prompts[prompt_id] for prompt_id, _ in self.places], dtype=int),
             np.array([side.iteration for _, side in self.places], dtype=int),
             panel_scores(self.setup.suite, judge_scores),
+            style_of(*np.array(styles, dtype=float).reshape(len(styles), 2).T),
         )
 
     def pair_log(self, key: str) -> PairLog:

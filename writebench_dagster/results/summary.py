@@ -17,6 +17,7 @@ from writebench_dagster.results.partitions import DraftPartition, JudgmentPartit
 from writebench_dagster.store.rows import DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
+from writebench_dagster.text.markdown import markdown_marks
 from writebench_dagster.text.repetition import repetition
 from writebench_dagster.text.slop import slop_score
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -67,6 +68,7 @@ class ScoreSummary:
     columns: dict[str, Any] = field(default_factory=dict)  # the suite's own
     criteria: dict[str, float] = field(default_factory=dict)
     flags: dict[str, int] = field(default_factory=dict)
+    styles: dict[str, tuple[int, int]] = field(default_factory=dict)  # by draft id: length, Markdown marks
     settings: dict[str, SentSettings] = field(default_factory=dict)  # by the key of a writer or a judge
 
     @classmethod
@@ -177,6 +179,7 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         columns=setup.suite.columns(judged) if judged else {},
         criteria={name: fmean(values) for name, values in criteria.items()},
         flags=dict(flags),
+        styles={each.piece.id: _style(each.piece.text) for each in judged},
         settings=_settings((row.model_key, row) for row in draft_rows)
         | _settings((row.judge_key, row) for row in judgment_rows),
     )
@@ -187,16 +190,22 @@ def _scored_draft(judged: JudgedPiece, judges: Sequence[str]) -> ScoredDraft:
     return ScoredDraft(judged.piece.iteration, judged.piece.prompt.id, judged.piece.id, scores)
 
 
+def _style(text: str) -> tuple[int, int]:
+    return len(text), markdown_marks(text)
+
+
 def _unscored(setup: SuiteSetup, key: str, fingerprint: str) -> ScoreSummary:
     """Summarize what is left of a removed writer: its drafts, which others were compared with."""
     rows = (row for iteration in setup.iterations for row in setup.store.rows(DraftRow, key, iteration))
-    drafts = [
-        ScoredDraft(row.iteration, row.prompt_id, row.draft_id, [None] * max(len(setup.roster.panel), 1))
+    pieces = [
+        piece
         for row in rows
         if row.current and row.draft_id and row.prompt_id in setup.prompts
-        if piece_of(setup.prompts[row.prompt_id], row).id == row.draft_id
+        if (piece := piece_of(setup.prompts[row.prompt_id], row)).id == row.draft_id
     ]
-    return ScoreSummary(fingerprint, drafts)
+    judges = max(len(setup.roster.panel), 1)
+    drafts = [ScoredDraft(piece.iteration, piece.prompt.id, piece.id, [None] * judges) for piece in pieces]
+    return ScoreSummary(fingerprint, drafts, styles={piece.id: _style(piece.text) for piece in pieces})
 
 
 def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) -> MatchupSummary:

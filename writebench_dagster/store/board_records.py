@@ -32,6 +32,9 @@ class BoardRow:
     own: Mapping[str, Any] = field(default_factory=dict)  # the suite's own columns
     elo_norm_low: float | None
     elo_norm_high: float | None
+    elo_controlled: float | None = None
+    elo_controlled_low: float | None = None
+    elo_controlled_high: float | None = None
     rank_low: int | None
     rank_high: int | None
     tied_with_next: bool
@@ -132,7 +135,7 @@ class Board:
     panel_fingerprint: str
     models: Mapping[str, WriterInfo]
     prompts: int
-    iterations: int
+    iterations: int  # 0 for a table of verdicts, which has no drafts
     # The rest says when and why it was made, and is no part of a comparison of two boards.
     fingerprint: str = field(compare=False)  # of the snapshot that it shows
     number: int = field(default=0, compare=False)  # 0 until it is published
