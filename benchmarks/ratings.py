@@ -194,7 +194,7 @@ def scores(seeds: range) -> Iterator[Line]:
         named = []
         for seed in range(seeds.start * 20, seeds.stop * 20):
             strengths = np.random.default_rng([seed, 1]).uniform(500, 1700, others + 1)
-            board = Board(world, np.append(strengths, strengths[-1]), seed)
+            board = Board(world, np.append(strengths, strengths[-1]), seed, twins=True)
             board.n_models = others + 2
             named.append(duel(solve(board, "scores"), others, others + 1).winner is not None)
         share = float(np.mean(named))

@@ -19,6 +19,7 @@ from writebench_dagster.rating.inputs import (
 from writebench_dagster.rating.schedule import next_batches
 
 CRITERION_WEIGHTS = np.array([1, 1, 1, 1, 1, 1, 2, 2, 2])
+_DOUBLING = style_of(np.array([2.0]), np.array([1.0]))  # of each measure, from a length of 1 and no marks
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,14 @@ class Board:
     """Models with known strengths, and the evidence gathered on those that have arrived."""
 
     def __init__(self, world: World, strengths: Floats, seed: int, twins: bool = False) -> None:
-        """With `twins`, the rubric misjudges the last two models alike."""
+        """With `twins`, the last two models are equally steady, and the rubric misjudges them alike."""
         self.world, self.strengths = world, strengths
         self.rng = rng = np.random.default_rng(seed)
         n = len(strengths)
         self.shape = (n, world.prompts, world.iterations)
         spread = np.exp(rng.normal(-0.09, 0.3, (n, 1, 1)))
+        if twins:
+            spread[-1] = spread[-2]
         quality = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
         fresh = strengths[:, None, None] + spread * self._scatter(world.interaction, world.draft)
         seen = quality if world.rubric_sees_drafts else fresh
@@ -143,7 +146,7 @@ class Board:
         """`taste` is the part of the judge's noise that stays with two drafts in either order."""
         world = self.world
         gap = self.quality[first] - self.quality[second] + self.position[self.index[1, first]] + taste
-        doublings = (self.style[first] - self.style[second]) / np.log(2)
+        doublings = (self.style[first] - self.style[second]) / _DOUBLING
         gap = gap + doublings @ [world.length_taste, world.markdown_taste]
         passing = world.judge_noise * np.sqrt(1 - world.lasting_share)
         gap = world.judge_scales[judge] * (gap + self._noise(passing, gap.shape))

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tests.support.provider import error
+from tests.support.provider import QUALITY, completion, error, simulated
 from writebench_dagster import Workspace
 from writebench_dagster.cli.compare import compare
 from writebench_dagster.errors import InputError
@@ -62,6 +62,7 @@ def test_a_clear_winner_is_named_with_its_reasons_and_no_call(twins, provider):
         0,
         0,
     )
+    assert result["score_low"] < result["score_difference"] < result["score_high"] < 0
     assert [len(result[key]) for key in ("criteria", "pairwise_criteria", "prompts")] == [22, 9, 8]
     assert all(row["high"] < 0 for row in result["criteria"] + result["pairwise_criteria"])
     assert all(row["a"] < row["b"] and row["share"] < 0.5 for row in result["prompts"])
@@ -85,7 +86,7 @@ def test_a_budget_goes_to_this_pair_and_leaves_nothing_for_the_next_run(space, p
     provider.forget()
     result = answer(*TWINS, "--budget", 0.021)
     assert result["calls"] == provider.count() == provider.count("pair") >= 8
-    assert result["cost_usd"] <= 0.021 and result["level"] == 0.98
+    assert result["cost_usd"] <= 0.021 and result["level"] == 0.99
     matchups = space.table("matchups")
     assert len(matchups) == before + result["calls"]
     newest = matchups[matchups.model == "w-50-b"].nlargest(result["calls"], "pair")
@@ -124,6 +125,77 @@ def test_too_few_prompts_name_no_winner(space):
         None,
     )
     assert "too few prompts" in result["verdict"]
+    assert [row["tied_with_next"] for row in space.board().values()] == [False, False]
+    shown = space.cli("leaderboard").stdout
+    assert "Too few prompts" in shown and "≈" not in shown
+
+
+def test_a_checkpoint_that_loops_where_pairs_cannot_see_loses_by_its_scores(space, provider):
+    loop = "And again the bell. "
+
+    def respond(call):
+        if call.kind == "draft":
+            opening = simulated(call, words=900)[:4100]
+            return opening + loop * 200 if call.model == "w-77-late" else opening
+        if call.kind == "rubric" and loop in call.text:
+            call.body["messages"][-1]["content"] = QUALITY.sub("[[q=0.15]]", call.text)
+            return simulated(call).replace("Read closely.", "It ends in one line, over and over.")
+        # Whatever the suite shows the pairwise judge, it reads only the quality at the start.
+        return None
+
+    provider.respond = respond
+    finish(space.configure(("w-77-early", "w-77-late"), limit=8, pairwise_calls=16))
+    result = answer("w-77-late", "w-77-early")
+    assert result["low"] < 0 < result["high"] and result["score_high"] < -40
+    assert result["winner"] == "w-77-early" and "by its scores" in result["verdict"]
+    assert any("longer" in reason for reason in result["reasons"])
+    gaps = sorted(row["difference"] for row in result["prompts"])
+    assert [row["a"] - row["b"] for row in result["worst_prompts"]] == pytest.approx(gaps[:3], abs=1e-4)
+    assert {row["words"] for row in result["worst_prompts"]} == {"It ends in one line, over and over."}
+    assert "over and over" in command("w-77-late", "w-77-early", "--fail-if-worse", status=1).stdout
+    command("w-77-early", "w-77-late", "--fail-if-worse")
+
+
+def rubric_sees(provider, quality):
+    """Give the rubric's judge `quality(q)` for each draft of quality q. The pairwise judge sees q."""
+
+    def respond(call):
+        if call.kind == "rubric":
+            seen = QUALITY.sub(lambda found: f"[[q={quality(float(found[1])):.4f}]]", call.text)
+            call.body["messages"][-1]["content"] = seen
+
+    provider.respond = respond
+
+
+def test_matchups_and_scores_that_conflict_name_no_winner_and_buy_nothing(space, provider):
+    rubric_sees(provider, lambda quality: 1 - quality)
+    finish(space.configure(("w-30", "w-70"), [PRICED], limit=8, pairwise_calls=12))
+    result = answer("w-30", "w-70", "--budget", 1)
+    assert (result["winner"], result["conflict"], result["calls"]) == (None, True, 0)
+    assert "Matchups favour w-70, and rubric scores favour w-30" in result["verdict"]
+    assert "scored clearly lower by the rubric: w-70 than w-30" in " ".join(
+        space.cli("leaderboard").stdout.split()
+    )
+
+
+def test_a_loss_by_matchups_alone_is_explained_by_the_pairwise_judge(space, provider):
+    rubric_sees(provider, lambda quality: 0.5)
+    finish(space.configure(("w-30", "w-70"), limit=8, pairwise_calls=16))
+    result = answer("w-70", "w-30")
+    assert result["winner"] == "w-70" and "by its matchups" in result["verdict"]
+    assert result["worst_prompts"][0]["share"] == max(row["share"] for row in result["prompts"])
+    assert (result["worst_prompts"][0]["judge"], result["worst_prompts"][0]["words"]) == ("judge", "Weighed.")
+
+
+def test_a_loss_is_explained_by_failures_and_slop(space, provider):
+    def respond(call):
+        if call.model == "w-20":
+            return completion(simulated(call) + " A tapestry of shimmering, palpable whispers." * 3, "length")
+
+    provider.respond = respond
+    finish(space.configure(("w-20", "w-70"), limit=6, pairwise_calls=0))
+    cut_off, *_, slop = answer("w-20", "w-70")["reasons"]
+    assert "cut off on 6 drafts, against 0" in cut_off and "w-20 has more slop" in slop
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,24 @@ def test_a_new_model_uses_each_draft_once_and_goes_first_half_the_time():
     assert 6 <= len(set(opponents)) <= 12
 
 
+@pytest.mark.parametrize(("prompts", "iterations", "calls"), [(32, 3, 96), (12, 2, 48), (23, 1, 92)])
+def test_order_is_balanced_within_each_prompt(prompts, iterations, calls):
+    board = anchored_board(World(prompts=prompts, iterations=iterations), 12, 0)
+    board.arrive(12, "adaptive", calls)
+    first, _ = owned(board, 11)
+    lead = np.bincount(board.pieces.prompt[first], np.where(board.pieces.model[first] == 11, 1, -1))
+    assert np.abs(lead).max() <= 1 and abs(lead.sum()) <= 4
+
+
+def test_an_opponents_judged_drafts_are_met_before_its_unjudged_ones():
+    board = anchored_board(World(prompts=40), 3, 0)
+    board.arrive(2, "adaptive", 10)
+    board.arrive(1, "adaptive", 10)
+    assert set(board.pieces.prompt[owned(board, 2)[0]]) == set(board.pieces.prompt[owned(board, 1)[0]])
+
+
 def test_a_small_quota_is_spread_over_the_prompts():
-    board = anchored_board(World(), 4, 0)
+    board = anchored_board(World(prompts=32, iterations=3), 4, 0)
     board.arrive(4, "adaptive", 48)
     assert set(np.bincount(board.pieces.prompt[owned(board, 3)[0]], minlength=32)) == {1, 2}
 
@@ -63,7 +79,7 @@ def test_the_adaptive_estimate_is_exact(quota, models, prompts, iterations):
 
 
 def test_raising_the_quota_adds_only_the_difference_and_extra_pairs_are_not_counted():
-    board = anchored_board(World(prompts=8), 2, 0)
+    board = anchored_board(World(prompts=8, iterations=3), 2, 0)
     board.n_models = 2
     board.play([Batch(1, -1, [(0, 24), (24, 0)])])
     board.run("adaptive", {1: 20})
@@ -87,7 +103,7 @@ def test_a_board_that_starts_at_once_is_as_well_connected_as_one_that_grew():
 
 
 def test_eqbench_starts_sparse_among_rubric_neighbours_and_ends_with_its_own():
-    board = Board(World(prompts=25), np.array([*range(0, 3600, 400), 1400.0]), 0)
+    board = Board(World(prompts=25, iterations=3), np.array([*range(0, 3600, 400), 1400.0]), 0)
     board.arrive(9, "eqbench")
     board.n_models = 10
     (sparse,) = plan(board, "eqbench", {9: 0})

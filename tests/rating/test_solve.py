@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from glicko2 import Player
 
+from benchmarks.simulator import REAL_JUDGE, Board, World
 from tests.rating.small_boards import grid, played, rated, series, simulated
 from writebench_dagster.rating import anchors, solve
 from writebench_dagster.rating.bradley_terry import bounded
@@ -88,6 +89,39 @@ def test_position_bias_is_not_taken_for_strength():
     assert rated(*played(2, results)).elo == pytest.approx([1500, 1500], abs=1)
 
 
+def test_a_position_bias_that_follows_the_prompt_is_not_taken_for_strength():
+    """Three equals. The last goes first only where that pays, and second only where that does."""
+    bias = np.tile([0.7, 0.3], 8) + np.random.default_rng(0).normal(0, 0.01, (7, 16))
+    results = [(n % 2, 1 - n % 2, p, bias[n, p]) for n in range(6) for p in range(16)]
+    results += [(0, 2, p, bias[6, p]) if p % 2 else (2, 0, p, bias[6, p]) for p in range(16)]
+    ratings = rated(*played(3, results))
+    assert ratings.glicko[2] - ratings.glicko[0] > 140
+    assert abs(ratings.elo[2] - ratings.elo[0]) < 15
+
+
+def test_a_saturated_verdict_between_distant_models_does_not_squeeze_those_between():
+    ladder = [result for model in range(6) for result in series(model, model + 1, 0.7)]
+    ratings = rated(*played(7, ladder + series(0, 6, 0.85) * 4))
+    assert ratings.glicko[0] - ratings.glicko[6] < 0.5 * 6 * 147
+    assert ratings.elo[0] - ratings.elo[6] > 0.6 * 6 * 147
+
+
+def test_only_a_model_with_no_close_opponent_is_marked():
+    results = series(0, 1, 0.6) + series(1, 2, 0.9) + series(0, 3, 0.9) + series(1, 3, 0.7)
+    assert rated(*played(4, results)).outmatched.tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize("world", [World(prompts=24), replace(REAL_JUDGE, prompts=24)])
+def test_paired_intervals_hold_zero_between_equals(world):
+    held = []
+    for seed in range(25):
+        board = Board(world, np.full(8, 1000.0), seed)
+        board.arrive(8, "adaptive", 48)
+        gaps = rated(board.pieces, board.verdicts).elo_gaps
+        held += [gaps.between(a, b).is_open for a in range(8) for b in range(a)]
+    assert 0.92 <= np.mean(held) <= 0.99
+
+
 def test_a_judge_that_exaggerates_does_not_favour_the_model_that_it_judged_most():
     results = series(0, 1, 0.6, range(40)) + series(2, 1, 0.6, range(40))
     loud = series(0, 1, 0.8, range(40)) + series(2, 1, 0.8, range(10))
@@ -115,7 +149,9 @@ def test_missing_scores_leave_every_model_rated():
 
 @judged
 def test_the_one_step_jackknife_matches_refitting_without_each_prompt(method):
-    board = simulated(5, protocol=method)
+    # Close models, since distance adds an error that no jackknife sees.
+    board = Board(World(prompts=12, iterations=2), np.linspace(900, 1100, 5), 0)
+    board.arrive(5, method, 48)
     pieces, verdicts, replicates = board.pieces, board.verdicts, []
     for prompt in range(12):
         kept = pieces.prompt[verdicts.first] != prompt

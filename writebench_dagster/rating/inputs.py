@@ -22,7 +22,8 @@ def _no_ints() -> Ints:
 
 def style_of(length: Floats, markdown: Floats) -> Floats:
     """Lay out `Pieces.style` from each draft's length and its count of Markdown marks."""
-    return np.column_stack([np.log(np.where(length > 0, length, np.nan)), np.log1p(markdown)])
+    # Counts of marks vary about three times as much as lengths, and one prior serves both slopes.
+    return np.column_stack([np.log(np.where(length > 0, length, np.nan)), np.log1p(markdown) / 3])
 
 
 @dataclass(frozen=True)

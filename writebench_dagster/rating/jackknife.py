@@ -11,6 +11,9 @@ from writebench_dagster.rating.inputs import Floats
 from writebench_dagster.rating.lopsided import lopsided_covariance
 from writebench_dagster.rating.prompt_effects import absorb, prompt_effects
 
+# In logits for a unit of a covariate. It is about what a real judge gives for length in role-play.
+_LIKELY_SLOPE = 0.5
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -65,7 +68,9 @@ def adaptive_estimate(adaptive: AdaptiveFit, folds: Folds, without: Floats | Non
     # No choice of prompts reveals how far the rubric misjudges a model, so add what the prior may cost.
     response = bt.solve(precision, np.eye(layout.size))
     unseen = dispersion * response[:, strengths] @ adaptive.pull @ response[strengths]
-    unseen += bt.MIN_DISPERSION * response
+    # Likewise for a slope that is set by its prior, because its covariate hardly varies within models.
+    shrunk = _LIKELY_SLOPE * response[:, layout.slopes] @ fit.penalty[layout.slopes, layout.slopes]
+    unseen += shrunk @ shrunk.T + bt.MIN_DISPERSION * response
     unseen[strengths, strengths] += lopsided_covariance(fit, fit.response())
     return Fitted(fit.parameters + step, moves, unseen)
 

@@ -12,13 +12,15 @@ from writebench_dagster.rating.matchups import Matchups
 
 # The standard deviation of that error, over the squared gap, in logits: 9 Elo at a share of 70%, 60 at 90%.
 _BEND = 0.07
+_MOST_BEND = 0.15  # of the gap. However unsure its size, a wide gap never makes the order unsure
 LOPSIDED_SHARE = 0.2
 
 
 def lopsided_weights(strengths: Floats, matchups: Matchups, dispersion: float) -> Floats:
     """Weigh each matchup, so that all those of two models together are trusted no further than the curve."""
     information, error = _by_pair(strengths, matchups)
-    return (1 / (1 + information * error**2 / dispersion))[matchups.first, matchups.second]
+    weights = (1 / (1 + information * error**2 / dispersion))[matchups.first, matchups.second]
+    return weights / weights.mean()
 
 
 def lopsided_covariance(fit: Fit, response: Floats) -> Floats:
@@ -37,5 +39,6 @@ def outmatched(won: Floats, played: Floats) -> Bools:
 
 def _by_pair(strengths: Floats, matchups: Matchups) -> tuple[Floats, Floats]:
     """(models, models): the information in their matchups, and the curve's error at their distance."""
-    gaps = strengths[:, None] - strengths
-    return matchups.totals(len(strengths))[1] * logistic(gaps) * logistic(-gaps), _BEND * gaps**2
+    gaps = np.abs(strengths[:, None] - strengths)
+    information = matchups.totals(len(strengths))[1] * logistic(gaps) * logistic(-gaps)
+    return information, gaps * np.minimum(_BEND * gaps, _MOST_BEND)

@@ -22,20 +22,25 @@ class PromptEffects:
 
 
 def prompt_effects(fit: bt.Fit, evidence: FoldEvidence, dispersion: float) -> PromptEffects:
-    """Fitted the variances from how far the prompts' gradients scatter beyond independent verdicts'."""
+    """Fitted the variances from how alike the residuals on one prompt are, by the method of moments."""
     from scipy.optimize import nnls
 
     layout, matchups = fit.layout, fit.matchups
     blocks = (slice(layout.n_models), layout.positions)
     expected = bt.logistic(bt.predict(layout, matchups, fit.parameters))
     curvature = matchups.weight * expected * (1 - expected)
-    # What a unit of each variance adds to a lone verdict's dispersion. A verdict has two models.
-    alone = np.array([2, 1]) * (curvature @ curvature) / curvature.sum()
-    independent = np.array([np.einsum("fii->", evidence.information[:, b, b]) for b in blocks])
-    shared = np.array([[_squares(evidence.information[:, a, b]) for b in blocks] for a in blocks])
-    excess = np.array([_squares(evidence.gradients[:, b]) for b in blocks]) - dispersion * independent
-    found = nnls(shared - np.outer(independent, alone), excess)[0]
-    explained = float(found @ alone) / dispersion
+    # How much of each effect one verdict holds: two models', on its judge's scale, and one position's.
+    scale = 1 + fit.parameters[layout.scales][matchups.judge]
+    held = np.array([2 * scale**2, np.ones(len(scale))])
+    # Each verdict's own square is taken off, which leaves the products of different verdicts on one prompt.
+    products = np.array([_squares(evidence.gradients[:, b]) for b in blocks])
+    products -= held @ (matchups.weight * (matchups.share - expected)) ** 2
+    per_unit = np.array([[_squares(evidence.information[:, a, b]) for b in blocks] for a in blocks])
+    lone = (held * curvature**2) @ held.T
+    # The ridge gives zero where no two verdicts share a prompt.
+    ridged = np.vstack([per_unit - lone, 1e-6 * np.diag(lone.diagonal())])
+    found = nnls(ridged, np.append(products, [0, 0]))[0]
+    explained = float(found @ held @ curvature**2 / curvature.sum()) / dispersion
     if explained > 1 - _LEAST_NOISE:
         found, explained = found * (1 - _LEAST_NOISE) / explained, 1 - _LEAST_NOISE
     variances = np.zeros(layout.size)
@@ -45,13 +50,21 @@ def prompt_effects(fit: bt.Fit, evidence: FoldEvidence, dispersion: float) -> Pr
 
 def absorb(evidence: FoldEvidence, effects: PromptEffects, dispersion: float) -> None:
     """Take out of each prompt's evidence, in place, what its own effects could explain."""
+    from scipy.linalg import solve_triangular
+
     for gradient, information in zip(evidence.gradients, evidence.information, strict=True):
         varying = np.flatnonzero(effects.variances * information.diagonal() > 1e-9)
+        if not len(varying):
+            continue
         crossed = information[varying]
         prior = np.diag(dispersion * effects.noise / effects.variances[varying])
-        explained = np.linalg.inv(crossed[:, varying] + prior) @ crossed
-        gradient -= gradient[varying] @ explained
-        information -= crossed.T @ explained
+        root = np.linalg.cholesky(crossed[:, varying] + prior)
+        explained = solve_triangular(
+            root, np.column_stack([gradient[varying], crossed]), lower=True, check_finite=False
+        )
+        taken = explained.T @ explained
+        gradient -= taken[0, 1:]
+        information -= taken[1:, 1:]
     evidence.gradients[:] /= effects.noise
     evidence.information[:] /= effects.noise
 
