@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
@@ -10,8 +11,8 @@ from writebench_dagster.readers.packed_table import read_packed_table
 from writebench_dagster.readers.tabular import Row, Table, column_key
 
 _PAIR = ("model_a", "model_b", "prompt")
-_SIDES = {"a": 1.0, "model_a": 1.0, "b": 0.0, "model_b": 0.0}
-_TIES = {"tie", "draw", "equal", "tie_bothbad", "both_bad"}  # the last two are Chatbot Arena's
+_TIES = ("tie", "draw", "equal", "tie_bothbad", "both_bad")  # the last two are Chatbot Arena's
+_SIDES = {"a": 1.0, "model_a": 1.0, "b": 0.0, "model_b": 0.0, **dict.fromkeys(_TIES, 0.5)}
 
 
 class TableVerdict(NamedTuple):
@@ -31,7 +32,7 @@ class VerdictTable:
 
 
 def read_verdicts(path: Path) -> VerdictTable:
-    """Read the rows that have a result. Names that differ only in case are one, spelled as it first was."""
+    """Read the rows that have a result. Names that differ only in case or width are one."""
     table = read_packed_table(path, (*_PAIR, "share"), (*_PAIR, "winner"))
     if ("length_a" in table.columns) != ("length_b" in table.columns):
         raise InputError(f"{path} has only one of length_a and length_b. Add the other, or remove it.")
@@ -43,7 +44,7 @@ def read_verdicts(path: Path) -> VerdictTable:
 
     def name(row: Row, column: str) -> str:
         written = table.name(row, column)
-        return spellings.setdefault((column.partition("_")[0], written.casefold()), written)
+        return spellings.setdefault((column.partition("_")[0], _plain(written)), written)
 
     verdicts = []
     for row, share, length_a, length_b in zip(table.rows, *numbers, strict=True):
@@ -61,6 +62,10 @@ def read_verdicts(path: Path) -> VerdictTable:
     return VerdictTable(verdicts, [f"Left out: {counted(blank, 'row')} with no result."] if blank else [])
 
 
+def _plain(name: str) -> str:
+    return normalize("NFKC", name).casefold()
+
+
 def _result(table: Table, row: Row, a: str, b: str, share: float | None) -> float | None:
     if share is not None and not 0 <= share <= 1:
         raise table.fault(row, f"share is {share:g}. Write model_a's share of the win, from 0 to 1.")
@@ -74,8 +79,8 @@ def _result(table: Table, row: Row, a: str, b: str, share: float | None) -> floa
 
 def _winner(table: Table, row: Row, a: str, b: str) -> float | None:
     winner = table.name(row, "winner")
-    by_name = {a.casefold(): 1.0, b.casefold(): 0.0}.get(winner.casefold())
-    by_side = 0.5 if column_key(winner) in _TIES else _SIDES.get(column_key(winner))
+    by_name = {_plain(a): 1.0, _plain(b): 0.0}.get(_plain(winner))
+    by_side = _SIDES.get(column_key(normalize("NFKC", winner)))
     if by_name is None and by_side is None:
         raise table.fault(row, f"winner is {winner[:40]!r}. Write {a}, {b}, a, b or tie, or leave it blank.")
     if by_name is not None and by_side not in (None, by_name):
