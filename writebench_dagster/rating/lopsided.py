@@ -31,10 +31,10 @@ def lopsided_covariance(fit: Fit, response: Floats) -> Floats:
 
 
 def outmatched(won: Floats, played: Floats) -> Bools:
-    """Mark the models whose record is lopsided, one way, against every opponent. See `Matchups.totals`."""
+    """Mark the models whose record is lopsided against every opponent. See `Matchups.totals`."""
     met = played > 0
-    beaten, beats = (met & (part < LOPSIDED_SHARE * played) for part in (won, played - won))
-    return met.any(axis=1) & ((beaten == met).all(axis=1) | (beats == met).all(axis=1))
+    close = met & (np.minimum(won, played - won) >= LOPSIDED_SHARE * played)
+    return met.any(axis=1) & ~close.any(axis=1)
 
 
 def _by_pair(strengths: Floats, matchups: Matchups) -> tuple[Floats, Floats]:
