@@ -34,7 +34,7 @@ def outmatched(won: Floats, played: Floats) -> Bools:
     """Mark the models whose record is lopsided against every opponent. See `Matchups.totals`."""
     met = played > 0
     close = met & (np.minimum(won, played - won) >= LOPSIDED_SHARE * played)
-    return met.any(axis=1) & ~close.any(axis=1)
+    return np.asarray(met.any(axis=1) & ~close.any(axis=1))
 
 
 def _by_pair(strengths: Floats, matchups: Matchups) -> tuple[Floats, Floats]:
