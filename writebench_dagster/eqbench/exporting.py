@@ -10,14 +10,15 @@ from writebench_dagster.board.build import build_board
 from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench import elo_file, misfits, placement
 from writebench_dagster.eqbench.creative_runs import CREATIVE
-from writebench_dagster.eqbench.history import Place, Run
+from writebench_dagster.eqbench.history import OUR_FORMULA, Place, Run
 from writebench_dagster.eqbench.rewriting import encoded, locked, stored_entries, write_entries
 from writebench_dagster.eqbench.starter import write_prompts
 from writebench_dagster.eqbench.stored import comparisons_of, stories_of
-from writebench_dagster.eqbench.survey import FORMATS
+from writebench_dagster.eqbench.survey import FORMATS, JUDGE_PROMPT
 from writebench_dagster.errors import InputError
 from writebench_dagster.models.judges import ModelJudge
 from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.judge_prompts import judge_prompt_of
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.workspace.opened import OpenWorkspace
@@ -92,7 +93,7 @@ def _export_suite(snapshot: Snapshot, out: Path, done: Exported) -> None:
 
 
 def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name]
+    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name].for_suite(snapshot.setup.suite.options)
     judges, keys = _judges(setup), set()
     for model in _writers(snapshot):
         counts["stories"] += len(snapshot.drafts(model.key))
@@ -108,7 +109,7 @@ def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -
             if runs_format is CREATIVE:
                 entry["creative_prompts_file"] = PROMPTS_FILE
                 entry["results"]["benchmark_results"] |= elo_file.run_figures(rows.get(model.name))
-            yield key, encoded(entry | _OURS)
+            yield key, encoded(entry | _own_keys(snapshot, model))
 
 
 def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
@@ -133,7 +134,13 @@ def _ladder(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str])
         if (row := rows.get(model.name)) and row.elo is not None:
             entry = elo_file.with_rating(entry, row)
         own = elo_file.comparison_rows(comparisons, lengths, scores)
-        yield model.name, encoded(elo_file.with_comparisons(entry, own, {model.name: entry["elo"]}) | _OURS)
+        entry = elo_file.with_comparisons(entry, own, {model.name: entry["elo"]})
+        yield model.name, encoded(entry | _own_keys(snapshot, model))
+
+
+def _own_keys(snapshot: Snapshot, model: Writer) -> dict[str, object]:
+    formula = {OUR_FORMULA: True} if snapshot.setup.suite.rules.formula else {}
+    return {**_OURS, JUDGE_PROMPT: judge_prompt_of(snapshot, model), **formula}
 
 
 def _losses(setup: SuiteSetup) -> list[str]:

@@ -9,13 +9,14 @@ from writebench_dagster.eqbench import elo_file
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.entries import JsonEntry, JsonFile
 from writebench_dagster.eqbench.fields import Fields
-from writebench_dagster.eqbench.history import Place, Run
+from writebench_dagster.eqbench.history import OUR_FORMULA, Place, Run
 from writebench_dagster.eqbench.longform_runs import LONGFORM
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
 from writebench_dagster.readers.prompts import prompts_from_json
 from writebench_dagster.records import Prompt
 from writebench_dagster.store.imports import text_fingerprint
 
+JUDGE_PROMPT = "judge_prompt_fingerprint"  # a key of our own, in exported entries
 FORMATS: dict[str, RunsFormat] = {each.suite: each for each in (CREATIVE, LONGFORM)}
 
 
@@ -62,6 +63,8 @@ class Survey:
     prompts: dict[str, Prompt] = field(default_factory=dict)  # by fingerprint
     modifiers: dict[tuple[str, int], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     given_prompts: list[Prompt] = field(default_factory=list)  # from prompts files
+    judge_prompts: dict[Origin, str] = field(default_factory=dict)  # where an export names one
+    by_our_formula: set[str] = field(default_factory=set)  # suites whose files are marked so
     known_files: set[JsonFile] = field(default_factory=set)
 
     @property
@@ -77,14 +80,15 @@ class Survey:
         return fingerprint
 
 
-def survey(files: Iterable[JsonFile]) -> Survey:
+def survey(files: Iterable[JsonFile], own: RunsFormat | None = None) -> Survey:
+    """Outline the files. `own` reads the runs of its kind, in place of the usual format."""
     found = Survey()
     for file in files:
         prompts = {}
         for entry in file.entries():
             if not isinstance(entry.value, dict):
                 continue
-            if runs_format := format_of(entry):
+            if runs_format := format_of(entry, own):
                 run = runs_format.read(entry.key, fields_of(file, entry))
                 found.runs[runs_format.suite][file, entry.key] = _outline_run(found, run, entry.value)
             elif elo_file.is_elo_entry(entry.value):
@@ -94,13 +98,17 @@ def survey(files: Iterable[JsonFile]) -> Survey:
             elif "test_model" not in entry.value:
                 continue
             found.known_files.add(file)
+            if isinstance(judge_prompt := entry.value.get(JUDGE_PROMPT), str):
+                found.judge_prompts[file, entry.key] = judge_prompt
+            if entry.value.get(OUR_FORMULA):
+                found.by_our_formula.add((runs_format or CREATIVE).suite)
         found.given_prompts += prompts_from_json(prompts, str(file)) if prompts else []
     return found
 
 
-def format_of(entry: JsonEntry) -> RunsFormat | None:
+def format_of(entry: JsonEntry, own: RunsFormat | None = None) -> RunsFormat | None:
     keys = entry.value if isinstance(entry.value, dict) else ()
-    return next((each for each in FORMATS.values() if each.tasks_key in keys), None)
+    return next((each for each in (own, *FORMATS.values()) if each and each.tasks_key in keys), None)
 
 
 def fields_of(file: JsonFile, entry: JsonEntry) -> Fields:

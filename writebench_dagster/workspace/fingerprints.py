@@ -13,9 +13,18 @@ from writebench_dagster.suites.base import JudgedSuite, Suite
 from writebench_dagster.workspace.roster import Roster
 
 # Options that choose who and how much, and leave each draft's score alone.
-_SELECTING = {"models", "judges", "anchors", "iterations", "protocol", "pairwise_calls"}
+_SELECTING = {"models", "judges", "anchors", "iterations", "protocol", "pairwise_calls", "unanswered"}
+# Options that count through the prompts, rubric and formula that they select.
+_INDIRECT = {"categories", "data_version", "chapters"}
 _PACKAGE = Path(__file__).resolve().parent.parent
-_SHARED_SCORING = ("judging/*.py", "text/*.py", "results/*.py", "models/judges.py", "suites/rubric_files.py")
+_SHARED_SCORING = (
+    "judging/*.py",
+    "text/*.py",
+    "results/*.py",
+    "models/judges.py",
+    "suites/rubric_files.py",
+    "suites/broken.py",
+)
 
 
 class Fingerprints:
@@ -54,7 +63,7 @@ class Fingerprints:
 
     @cached_property
     def scoring(self) -> str:
-        options = self._suite.options.model_dump(mode="json", exclude=_SELECTING)
+        options = self._suite.options.model_dump(mode="json", exclude=_SELECTING | _INDIRECT)
         return fingerprint(options, self._suite.scoring)
 
     @cached_property
