@@ -239,7 +239,7 @@ def style(seeds: range) -> Iterator[Line]:
     yield f"elo_controlled {found.controlled}", found.controlled.coverage >= 0.9
     for name, world in (("swayed", swayed), ("unswayed", World())):
         gains, moves = [], []
-        for seed in seeds:
+        for seed in range(seeds.start * 5, seeds.stop * 5):
             board = anchored_board(world, 12, seed)
             board.pad(10, 11)
             board.arrive(12, "adaptive")
@@ -247,7 +247,7 @@ def style(seeds: range) -> Iterator[Line]:
             gains.append([figure[11] - figure[10] for figure in (ratings.elo, ratings.controlled)])
             moves += list(ratings.controlled - ratings.elo)
         (plain, controlled), error = np.mean(gains, axis=0), np.std(gains, axis=0)[1] / np.sqrt(len(gains))
-        text = f"{name}, 12 models: a padded copy gains {plain:.1f} in elo and {controlled:.1f} ± {error:.1f}"
+        text = f"{name}, {len(gains)} boards: a padded copy gains {plain:.1f} in elo and {controlled:.1f} ± {error:.1f}"
         moved = np.sqrt(np.mean(np.square(moves)))
         yield f"{text} controlled; the two columns differ by {moved:.1f} (RMS)", abs(controlled) < 15
 

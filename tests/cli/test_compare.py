@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tests.support.provider import QUALITY, completion, error, simulated
+from tests.support.provider import QUALITY, completion, error, rubric_reply, simulated
 from writebench_dagster import Workspace
 from writebench_dagster.cli.compare import compare
 from writebench_dagster.errors import InputError
@@ -138,8 +138,9 @@ def test_a_checkpoint_that_loops_where_pairs_cannot_see_loses_by_its_scores(spac
             opening = simulated(call, words=900)[:4100]
             return opening + loop * 200 if call.model == "w-77-late" else opening
         if call.kind == "rubric" and loop in call.text:
-            call.body["messages"][-1]["content"] = QUALITY.sub("[[q=0.15]]", call.text)
-            return simulated(call).replace("Read closely.", "It ends in one line, over and over.")
+            return rubric_reply(call.text, lambda: 3).replace(
+                "Read closely.", "It ends in one line, over and over."
+            )
         # Whatever the suite shows the pairwise judge, it reads only the quality at the start.
         return None
 
@@ -156,19 +157,18 @@ def test_a_checkpoint_that_loops_where_pairs_cannot_see_loses_by_its_scores(spac
     command("w-77-early", "w-77-late", "--fail-if-worse")
 
 
-def rubric_sees(provider, quality):
-    """Give the rubric's judge `quality(q)` for each draft of quality q. The pairwise judge sees q."""
+def rubric_gives(provider, merit):
+    """Have the rubric's judge give `merit(q)`, on 0-20, to a draft of quality q. Pairs are judged by q."""
 
     def respond(call):
         if call.kind == "rubric":
-            seen = QUALITY.sub(lambda found: f"[[q={quality(float(found[1])):.4f}]]", call.text)
-            call.body["messages"][-1]["content"] = seen
+            return rubric_reply(call.text, lambda: merit(float(QUALITY.findall(call.text)[-1])))
 
     provider.respond = respond
 
 
 def test_matchups_and_scores_that_conflict_name_no_winner_and_buy_nothing(space, provider):
-    rubric_sees(provider, lambda quality: 1 - quality)
+    rubric_gives(provider, lambda quality: 20 - 20 * quality)
     finish(space.configure(("w-30", "w-70"), [PRICED], limit=8, pairwise_calls=12))
     result = answer("w-30", "w-70", "--budget", 1)
     assert (result["winner"], result["conflict"], result["calls"]) == (None, True, 0)
@@ -179,7 +179,7 @@ def test_matchups_and_scores_that_conflict_name_no_winner_and_buy_nothing(space,
 
 
 def test_a_loss_by_matchups_alone_is_explained_by_the_pairwise_judge(space, provider):
-    rubric_sees(provider, lambda quality: 0.5)
+    rubric_gives(provider, lambda quality: 10)
     finish(space.configure(("w-30", "w-70"), limit=8, pairwise_calls=16))
     result = answer("w-70", "w-30")
     assert result["winner"] == "w-70" and "by its matchups" in result["verdict"]
