@@ -247,7 +247,8 @@ def style(seeds: range) -> Iterator[Line]:
             gains.append([figure[11] - figure[10] for figure in (ratings.elo, ratings.controlled)])
             moves += list(ratings.controlled - ratings.elo)
         (plain, controlled), error = np.mean(gains, axis=0), np.std(gains, axis=0)[1] / np.sqrt(len(gains))
-        text = f"{name}, {len(gains)} boards: a padded copy gains {plain:.1f} in elo and {controlled:.1f} ± {error:.1f}"
+        text = f"{name}, {len(gains)} boards: a padded copy gains {plain:.1f} in elo"
+        text += f" and {controlled:.1f} ± {error:.1f}"
         moved = np.sqrt(np.mean(np.square(moves)))
         yield f"{text} controlled; the two columns differ by {moved:.1f} (RMS)", abs(controlled) < 15
 
@@ -272,6 +273,9 @@ def verdicts(seeds: range) -> Iterator[Line]:
 
 def speed(seeds: range) -> Iterator[Line]:
     """CPU time of `rate`, intervals, Glicko and style included, beside one plain fit of the same matchups."""
+    small = anchored_board(THREE_DRAFTS, 3, seeds.start)
+    small.arrive(3, "adaptive")
+    solve(small, "adaptive")  # so that no import is timed
     for n_models, calls in ((150, 150 * 96), (500, 1_000_000)):
         board = anchored_board(THREE_DRAFTS, n_models, seeds.start)
         board.n_models, rng = n_models, board.rng

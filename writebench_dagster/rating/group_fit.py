@@ -14,6 +14,8 @@ from writebench_dagster.rating.matchups import Matchups, from_calls, joined, mat
 from writebench_dagster.rating.signals import read_rubric, read_styles
 from writebench_dagster.rating.style import without_taste
 
+_MOST_FOR_TASTE = 200_000  # verdicts. A sample of this many fixes two slopes well enough
+
 
 @dataclass(frozen=True)
 class GroupFit:
@@ -42,7 +44,10 @@ class GroupFitter:
         self.styles = [] if method == "scores" else read_styles(n_models, pieces, verdicts)
         if self.styles:
             surprises = np.column_stack([style.surprise for style in self.styles])
-            self.styled = from_calls(pieces, verdicts.select(verdicts.judge != NO_JUDGE), surprises)
+            rows = np.flatnonzero(verdicts.judge != NO_JUDGE)
+            if len(rows) > _MOST_FOR_TASTE:
+                rows = np.random.default_rng(0).choice(rows, _MOST_FOR_TASTE, replace=False)
+            self.styled = from_calls(pieces, verdicts.select(rows), surprises)
 
     def fit(self, members: Ints) -> GroupFit:
         size, real = len(members), self.matchups.among(members, self.n_models)

@@ -13,6 +13,7 @@ from writebench_dagster.rating.folds import FoldEvidence
 from writebench_dagster.rating.inputs import Floats
 
 _LEAST_NOISE = 0.2  # of the verdicts' variance. With less, a few repeated pairs would outweigh all the rest
+_MOST_MODELS = 256  # beyond this, their own effects would take most of the time, for a few per cent of error
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def prompt_effects(fit: bt.Fit, evidence: FoldEvidence, dispersion: float) -> Pr
     # The ridge gives zero where no two verdicts share a prompt.
     ridged = np.vstack([per_unit - lone, 1e-6 * np.diag(lone.diagonal())])
     found = nnls(ridged, np.append(products, [0, 0]))[0]
+    found[0] *= layout.n_models <= _MOST_MODELS
     explained = float(found @ held @ curvature**2 / curvature.sum()) / dispersion
     if explained > 1 - _LEAST_NOISE:
         found, explained = found * (1 - _LEAST_NOISE) / explained, 1 - _LEAST_NOISE
