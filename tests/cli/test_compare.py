@@ -153,8 +153,7 @@ def test_a_checkpoint_that_loops_where_pairs_cannot_see_loses_by_its_scores(spac
     gaps = sorted(row["difference"] for row in result["prompts"])
     assert [row["a"] - row["b"] for row in result["worst_prompts"]] == pytest.approx(gaps[:3], abs=1e-4)
     assert {row["words"] for row in result["worst_prompts"]} == {"It ends in one line, over and over."}
-    assert "over and over" in command("w-77-late", "w-77-early", "--fail-if-worse", status=1).stdout
-    command("w-77-early", "w-77-late", "--fail-if-worse")
+    assert "over and over" in command("w-77-late", "w-77-early").stdout
 
 
 def rubric_gives(provider, merit):

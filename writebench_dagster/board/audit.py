@@ -81,7 +81,7 @@ def shown_pairs(snapshot: Snapshot) -> list[inputs.ShownPair]:
 
 def judging_gaps(snapshot: Snapshot) -> tuple[str, ...]:
     panel = snapshot.setup.roster.panel
-    known = ~np.isnan(snapshot.judge_scores[snapshot.shown[snapshot.pieces.model]])
+    known = ~np.isnan(snapshot.judge_scores[snapshot.shown[snapshot.pieces.model] & snapshot.is_answer])
     if not panel or known.all():
         return ()
     counts = zip(panel, known.sum(axis=0), strict=True)

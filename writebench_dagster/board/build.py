@@ -10,6 +10,7 @@ import numpy as np
 
 from writebench_dagster.audit.labs import lab_of
 from writebench_dagster.board.anchors import find_anchors
+from writebench_dagster.board.genres import genre_scores
 from writebench_dagster.board.notes import board_notes, why_missing
 from writebench_dagster.board.ranking import ranked, ranking_notes
 from writebench_dagster.board.served import served_warnings
@@ -23,12 +24,12 @@ from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.results.summary import SentSettings, Summary
 from writebench_dagster.store.board_records import Board, BoardRow, MissingModel, ModelInfo, WriterInfo
 from writebench_dagster.store.rows import STAGES
+from writebench_dagster.suites.broken import BROKEN
 
 
 def solve(snapshot: Snapshot, pieces: Pieces | None = None) -> Ratings:
-    pieces = snapshot.pieces if pieces is None else pieces
     anchors, _ = find_anchors(snapshot)
-    return rate(len(snapshot.keys), pieces, snapshot.verdicts, snapshot.method, anchors, snapshot.shown)
+    return rate(len(snapshot.keys), *snapshot.evidence(pieces), snapshot.method, anchors, snapshot.shown)
 
 
 def lab_name(model: Model) -> str | None:
@@ -37,8 +38,12 @@ def lab_name(model: Model) -> str | None:
 
 def build_board(snapshot: Snapshot, pieces: Pieces | None = None, ratings: Ratings | None = None) -> Board:
     """Build the board that the stored results give. `pieces` may carry adjusted scores."""
-    setup, pieces = snapshot.setup, snapshot.pieces if pieces is None else pieces
-    ratings, scores = ratings or solve(snapshot, pieces), model_scores(len(snapshot.keys), pieces)
+    setup, ratings, (rated_pieces, _) = (
+        snapshot.setup,
+        ratings or solve(snapshot, pieces),
+        snapshot.evidence(pieces),
+    )
+    scores = model_scores(len(snapshot.keys), rated_pieces)
     writers, missing = {}, []
     for number, writer in enumerate(snapshot.writers):
         if writer and (math.isfinite(scores.value[number]) or math.isfinite(ratings.elo[number])):
@@ -50,6 +55,10 @@ def build_board(snapshot: Snapshot, pieces: Pieces | None = None, ratings: Ratin
     rows = [_row(snapshot, writers[number], columns) for number, columns in placed.items()]
     solver_notes = ranking_notes({number: writers[number].name for number in placed}, ratings)
     relative = setup.suite.ranked_columns([row.to_json() for row in rows])
+    if genres := genre_scores(snapshot, rated_pieces):
+        relative = [
+            more | {"genres": genres.get(r.model, {})} for r, more in zip(rows, relative, strict=True)
+        ]
     rows = [replace(row, relative=rounded(more)) for row, more in zip(rows, relative, strict=True)]
     panel = [_model_info(judge, snapshot.summaries.values()) for judge in setup.roster.panel]
     models = {writer.name: _writer_info(writer, snapshot.summaries[writer.key]) for writer in rated}
@@ -90,11 +99,12 @@ def _row(snapshot: Snapshot, writer: Writer, rated: Mapping[str, Any]) -> BoardR
     # A folder or an import may hold fewer iterations than the suite asks for.
     expected = sum(each.expected for each in drafts if each.absent < each.expected)
     about = _model_info(writer, [snapshot.summaries[writer.key]])
+    judges = max(len(snapshot.setup.roster.panel), 1)
+    floors = len(summary.unanswered) if snapshot.setup.suite.floors_unanswered else 0
     row = BoardRow(
-        **rated,
-        judged=sum(score is not None for draft in summary.drafts for score in draft.scores),
-        expected=expected * max(len(snapshot.setup.roster.panel), 1),
-        refused=sum(each.refused for each in drafts),
+        **{**rated, **{kind: summary.broken.get(kind, 0) for kind in BROKEN}},
+        judged=sum(score is not None for draft in summary.drafts for score in draft.scores) + floors * judges,
+        expected=expected * judges,
         cost_usd=total_cost([summary.writing_cost_usd, judging_cost]),
         length=summary.length,
         slop=summary.slop,

@@ -46,6 +46,13 @@ def _counted(field: str, *stages: str) -> Callable[[Snapshot, Board], list[str]]
     return find
 
 
+def _broken(snapshot: Snapshot, board: Board) -> list[str]:
+    counts = {
+        writer.name: snapshot.summaries[writer.key].scores.broken for writer in snapshot.setup.roster.writers
+    }
+    return [f"{name}: {count} {kind}" for name, each in counts.items() for kind, count in each.items()]
+
+
 def _apart(snapshot: Snapshot, board: Board) -> list[str]:
     return [row.model for row in board.rows if row.rank is None]
 
@@ -61,6 +68,7 @@ CHECKS = (
         _counted("unreadable", "judgments", "matchups"),
     ),
     Check("whole_drafts", "No draft was cut off.", _counted("cut_off", "drafts")),
+    Check("sound_drafts", "No draft is empty, a refusal, a loop or a copy.", _broken),
     Check("connected", "Matchups link every model to every other.", _apart),
     Check(
         "served_as_asked",

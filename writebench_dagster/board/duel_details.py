@@ -91,7 +91,7 @@ def pairwise_gaps(verdicts: Sequence[DirectVerdict]) -> tuple[CriterionGap, ...]
 
 def prompt_gaps(two: TwoWriters, verdicts: Sequence[DirectVerdict]) -> tuple[PromptGap, ...]:
     snapshot = two.snapshot
-    means = prompt_means(len(snapshot.keys), snapshot.pieces)
+    means = prompt_means(len(snapshot.keys), snapshot.evidence()[0])
     of_a, of_b = (means[snapshot.index[writer.key]] for writer in (two.a, two.b))
     rows = []
     # `means` ends at the last prompt that anyone has answered.

@@ -14,7 +14,10 @@ from writebench_dagster.store.board_records import BoardRow
 
 # The board's counts of failed drafts, each with what the writer did.
 FAILURES = (
+    ("empty", "wrote nothing for"),
     ("refused", "refused"),
+    ("looping", "looped in"),
+    ("copied", "copied"),
     ("cut_off", "was cut off on"),
 )
 _WORST_PROMPTS = 3

@@ -1,6 +1,7 @@
 """Each model's score in each genre, which is a category of prompts."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def genre_scores(snapshot: Snapshot, pieces: Pieces) -> dict[str, GenreScores]:
         inside = categories[pieces.prompt] == genre
         # Numbered afresh, since a prompt without drafts would count as one that every model lacks.
         prompts = np.unique(pieces.prompt[inside], return_inverse=True)[1]
-        own = Pieces(pieces.model[inside], prompts, pieces.iteration[inside], pieces.score[inside])
+        own = replace(pieces.select(inside), prompt=prompts)
         scores = model_scores(len(snapshot.keys), own)
         counts = np.isfinite(prompt_means(len(snapshot.keys), own)).sum(axis=1).tolist()
         for number, writer in enumerate(snapshot.writers):

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from writebench_dagster.board.anchors import find_anchors
 from writebench_dagster.models.judges import limits_of
 from writebench_dagster.models.writers import Writer
+from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
+from writebench_dagster.records import LEAKED
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow, MissingModel
 
@@ -19,13 +22,14 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 
 def why_missing(snapshot: Snapshot, writer: Writer) -> str:
     drafts = snapshot.coverage(writer, "drafts").values()
+    unanswered = len(snapshot.summaries[writer.key].scores.unanswered)
+    if unanswered and unanswered == sum(coverage.expected - coverage.absent for coverage in drafts):
+        return "it refused every prompt, or answered with nothing"
     if done := sum(coverage.done for coverage in drafts):
         error = next((c.error for c in snapshot.coverage(writer, "judgments").values() if c.error), None)
         return f"none of its {done} drafts has a score" + (f" ({error})" if error else " yet")
     if error := next((coverage.error for coverage in drafts if coverage.error), None):
         return f"its calls failed ({error})"
-    if any(coverage.refused for coverage in drafts):
-        return "it refused every prompt"
     if snapshot.setup.roster.is_held(writer):
         return "it shares an endpoint with another revision; serve it, and name it with `run --model`"
     if writer.why_absent and any(coverage.absent for coverage in drafts):
@@ -40,6 +44,7 @@ def board_notes(
     for each in missing:
         by_reason[each.reason].append(each.model)
     notes = [f"Missing from the board: {listed(names, 20)}: {reason}." for reason, names in by_reason.items()]
+    notes += judge_prompt_notes(snapshot)
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     notes += solver if len(rows) > 1 else []
     notes += _setting_notes(snapshot)
@@ -53,6 +58,7 @@ def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:
     for writer in snapshot.setup.roster.writers:
         for flag, count in snapshot.summaries[writer.key].scores.flags.items():
             flags[flag].append(f"{writer.name} ({count})")
+    counted = "given the lowest score" if snapshot.setup.suite.floors_unanswered else "left out"
     findings = {
         "Incomplete scores": [
             f"{r.model} ({r.judged} of {r.expected})" for r in rows if r.judged < r.expected
@@ -65,13 +71,21 @@ def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:
         "Compared on at most half of its prompts (raise pairwise_calls for the rest)": _narrowly_compared(
             snapshot
         ),
-        "Refused prompts": [f"{r.model} ({r.refused})" for r in rows if r.refused],
-        "Cut off by max_tokens or the context, and judged as they are": [
-            f"{r.model} ({r.cut_off})" for r in rows if r.cut_off
-        ],
+        f"Refused prompts, {counted}": _having(rows, "refused"),
+        f"Empty drafts, {counted}": _having(rows, "empty"),
+        "Looping drafts": _having(rows, "looping"),
+        "Drafts copied from their prompt or examples": _having(rows, "copied"),
+        "Reasoning was left in some drafts (`run --upgrade-data` strips it and judges them again)": flags.pop(
+            LEAKED, []
+        ),
+        "Cut off by max_tokens or the context, and judged as they are": _having(rows, "cut_off"),
         **{f"Flagged as {flag.replace('_', ' ')}": names for flag, names in flags.items()},
     }
     return [f"{what}: {listed(names)}." for what, names in findings.items() if names]
+
+
+def _having(rows: Sequence[BoardRow], column: str) -> list[str]:
+    return [f"{row.model} ({row.get(column)})" for row in rows if row.get(column)]
 
 
 def _narrowly_compared(snapshot: Snapshot) -> list[str]:
@@ -82,9 +96,11 @@ def _narrowly_compared(snapshot: Snapshot) -> list[str]:
     compared = np.concatenate([snapshot.verdicts.first, snapshot.verdicts.second])
     met = np.zeros((len(snapshot.keys), len(snapshot.setup.prompts)), dtype=int)
     np.add.at(met, (pieces.model[compared], pieces.prompt[compared]), 1)
-    found = []
+    found, answered = [], defaultdict(set)
+    for prompt_id, side in compress(snapshot.places, snapshot.is_answer):
+        answered[side.model_key].add(prompt_id)
     for writer, counts in zip(snapshot.writers, met, strict=True):
-        own = len({draft.prompt_id for draft in snapshot.drafts(writer.key)} - skipped) if writer else 0
+        own = len(answered[writer.key] - skipped) if writer else 0
         if writer and 0 < 2 * np.count_nonzero(counts) <= own <= counts.sum():
             found.append(f"{writer.name} ({np.count_nonzero(counts)} of {own})")
     return found

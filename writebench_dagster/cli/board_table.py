@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import figure, print_table, say
-from writebench_dagster.store.board_records import Board, BoardRow
+from writebench_dagster.store.board_records import BROKEN_COLUMNS, Board, BoardRow
 from writebench_dagster.text.display import dollars, markdown_text
 
 _TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
@@ -19,6 +19,10 @@ def _with_interval(name: str, digits: int) -> Callable[[BoardRow], str]:
     return show
 
 
+def _count(name: str) -> Callable[[BoardRow], str]:
+    return lambda row: str(row.get(name) or "-")
+
+
 def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
     columns: dict[str, Callable[[BoardRow], str]] = {
         "#": lambda row: figure(row.rank) + ("≈" if row.tied_with_next else " "),
@@ -29,6 +33,7 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         "Elo controlled": _with_interval("elo_controlled", 0),
         "Score": _with_interval("score", 1),
         "Judged": lambda row: f"{row.judged}/{row.expected}",
+        **{name.capitalize(): _count(name) for name in BROKEN_COLUMNS},
         "Cost": lambda row: dollars(row.cost_usd),
         "Length": lambda row: figure(row.length, 0),
         "Slop": lambda row: figure(row.slop),

@@ -14,7 +14,7 @@ from writebench_dagster.cli.output import (
     print_json,
     say,
 )
-from writebench_dagster.cli.terminal import Terminal, finish, print_problems
+from writebench_dagster.cli.terminal import Terminal, finish
 
 
 def compare(
@@ -27,9 +27,6 @@ def compare(
             "--budget", metavar="USD", help="If it is open, spend up to this on matchups between them."
         ),
     ] = None,
-    fail_if_worse: Annotated[
-        bool, typer.Option("--fail-if-worse", help="Exit with status 1 if B is the winner.")
-    ] = False,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
@@ -41,7 +38,4 @@ def compare(
         print_comparison(result)
         if result.calls or result.failed:
             say(result.summary)
-    if fail_if_worse and result.winner == result.b:
-        print_problems(result, "run")
-        raise typer.Exit(1)
     finish(result, "run")  # its pairs are recorded, so a run goes on with them

@@ -13,7 +13,8 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.assignment import assign_judges
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.matchups import PairJudging
-from writebench_dagster.providers.prices import likely_cost, worst_case
+from writebench_dagster.providers.catalogue import Catalogues
+from writebench_dagster.providers.prices import has_price, likely_cost, worst_case
 from writebench_dagster.providers.types import Request
 from writebench_dagster.rating.duel import extra_batch
 from writebench_dagster.rating.inputs import Pairs
@@ -49,7 +50,10 @@ def make_offer(snapshot: Snapshot, recorded: Pairs, a: Writer, b: Writer, calls:
     setup, pairing = snapshot.setup, snapshot.setup.pairing
     if not pairing or not {a.key, b.key} <= set(snapshot.arrived):
         return None
-    usable = np.array([prompt_id not in pairing.skipped_prompts for prompt_id, _ in snapshot.places])
+    usable = np.array(
+        [prompt_id not in pairing.skipped_prompts for prompt_id, _ in snapshot.places], dtype=bool
+    )
+    usable &= snapshot.is_answer
     numbers = snapshot.index[a.key], snapshot.index[b.key]
     batch = extra_batch(
         pairing.protocol.name, len(snapshot.keys), snapshot.pieces, recorded, usable, *numbers, calls
@@ -82,8 +86,9 @@ def _prices(setup: SuiteSetup, typical: Message, longest: Message) -> tuple[floa
     likely, worst = [], []
     for judge in setup.roster.pair_judges:
         tokens = setup.store.ledger.usual_output_tokens(judge.name, setup.name, MatchupRow.table)
-        usual = likely_cost(Request(judge, (typical,)), tokens or VERDICT_TOKENS)
-        most = worst_case(Request(judge, (longest,)))
+        listed = None if has_price(judge) else Catalogues(setup.store.settings).price(judge)
+        usual = likely_cost(Request(judge, (typical,)), tokens or VERDICT_TOKENS, listed)
+        most = worst_case(Request(judge, (longest,)), listed)
         if usual is None or most is None:
             return None, None
         likely.append(usual)

@@ -21,12 +21,13 @@ def ready_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
     assert pairing
     for draft in snapshot.drafts(writer.key):
         by_iteration[draft.iteration].append(draft)
-    ready, is_waiting = {}, False
+    ready, is_waiting, unanswered = {}, False, set(snapshot.summaries[writer.key].scores.unanswered)
     for iteration, coverage in snapshot.coverage(writer, "drafts").items():
         own = by_iteration[iteration]
         is_drafted = not coverage.pending and coverage.failed <= coverage.done
         scored = sum(any(score is not None for score in draft.scores) for draft in own)
-        if own and is_drafted and (writer.config.frozen or 2 * scored >= len(own)):
+        answers = sum((iteration, draft.prompt_id) not in unanswered for draft in own)
+        if own and is_drafted and (writer.config.frozen or 2 * scored >= answers):
             ids = [draft.draft_id for draft in own]
             ready[iteration] = fingerprint(pairing.protocol.name, pairing.calls, ids, writer.config.frozen)[
                 :12
@@ -66,7 +67,7 @@ def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer]) -> None
     assert pairing
     protocol, choosing = pairing.protocol, [writer for writer in owners if not writer.config.frozen]
     quotas = {snapshot.index[writer.key]: _quota(job, snapshot, pairing, writer) for writer in choosing}
-    usable = np.array(_usable(job, snapshot, pairing, choosing), dtype=bool)
+    usable = np.array(_usable(job, snapshot, pairing, choosing), dtype=bool) & snapshot.is_answer
     known = (len(snapshot.keys), snapshot.pieces, snapshot.verdicts, _scheduled(snapshot, pairing))
     batches = next_batches(protocol.name, *known, quotas, usable) if quotas else []
     for batch in batches:

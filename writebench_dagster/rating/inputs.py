@@ -40,6 +40,10 @@ class Pieces:
     def n_prompts(self) -> int:
         return int(self.prompt.max(initial=-1)) + 1
 
+    def select(self, rows: Bools) -> "Pieces":
+        style = None if self.style is None else self.style[rows]
+        return Pieces(self.model[rows], self.prompt[rows], self.iteration[rows], self.score[rows], style)
+
 
 @dataclass(frozen=True)
 class Verdicts:

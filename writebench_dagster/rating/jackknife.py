@@ -33,7 +33,7 @@ class Fitted:
 
 
 def plain_estimate(fit: bt.Fit, folds: Folds, from_margins: bool) -> Fitted:
-    """Fitted the strengths. Only a judge's margins can stray from the logistic curve."""
+    """Estimate the strengths. Only a judge's margins can stray from the logistic curve."""
     evidence, response = folds.evidence(fit), fit.response()
     moves = _moves(fit.information + fit.penalty, fit.gradient, evidence)
     unseen = bt.MIN_DISPERSION * response + (lopsided_covariance(fit, response) if from_margins else 0)
@@ -41,7 +41,7 @@ def plain_estimate(fit: bt.Fit, folds: Folds, from_margins: bool) -> Fitted:
 
 
 def adaptive_estimate(adaptive: AdaptiveFit, folds: Folds, without: Floats | None = None) -> Fitted:
-    """Fitted every parameter, with each prompt's own effects allowed for.
+    """Estimate every parameter, with each prompt's own effects allowed for.
 
     `without` is the rubric's (`Signal.without`). Its surprise ties a strength to the model's rubric mean, so
     that mean is worked out again in each replicate, and its error is part of the strength's.

@@ -23,7 +23,7 @@ class PromptEffects:
 
 
 def prompt_effects(fit: bt.Fit, evidence: FoldEvidence, dispersion: float) -> PromptEffects:
-    """Fitted the variances from how alike the residuals on one prompt are, by the method of moments."""
+    """Estimate the variances from how alike the residuals on one prompt are, by the method of moments."""
     from scipy.optimize import nnls
 
     layout, matchups = fit.layout, fit.matchups

@@ -7,7 +7,7 @@ from typing import Any
 from writebench_dagster.audit.wording import listed
 from writebench_dagster.report.figures import figure, is_number
 from writebench_dagster.report.view import SuiteView
-from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
 from writebench_dagster.text.display import dollars
 
 _ELO = {
@@ -74,6 +74,11 @@ def board_columns(view: SuiteView) -> list[Column]:
             "Phrases that it reuses from one prompt to another, per 1,000 words. Lower is better.",
             _cells(rows, "repetition", figure),
             True,
+        ),
+        *(
+            Column(name.capitalize(), meaning, _cells(rows, name, str), True)
+            for name, meaning in BROKEN_COLUMNS.items()
+            if any(row.get(name) for row in rows)
         ),
         Column("Length", "The mean, in characters.", _cells(rows, "length", lambda n: figure(n, 0))),
     ]

@@ -18,6 +18,7 @@ from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import Entrant, SuiteView
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, judgment_of
 from writebench_dagster.store.rows import DraftRow
+from writebench_dagster.suites.broken import FLOOR, broken_flags
 from writebench_dagster.text.repetition import repeated_phrases
 from writebench_dagster.text.slop import Hit, find_slop, slop_score
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -150,6 +151,8 @@ def _read_drafts(
             ] or [JudgeSection(CODE, judged.assessments.get(CODE), [], None)]
             scores = [assessment.score for assessment in judged.assessments.values()]
             score = float(panel_scores(setup.suite, np.array([scores]))[0]) if scores else None
+            if piece.prompt.id in written.unanswered:
+                opinions, score = [], FLOOR if setup.suite.floors_unanswered else None
             drafts[piece.prompt.id, iteration] = Draft(judged, row, opinions, score)
     return drafts, statuses
 
@@ -157,6 +160,7 @@ def _read_drafts(
 def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
     text, assessments = draft.judged.piece.text, draft.judged.assessments
     flags = ["cut off", *draft.row.flags] if draft.row.status == "cut_off" else list(draft.row.flags)
+    flags += broken_flags(setup.suite, draft.judged.piece)
     flags += [flag for assessment in assessments.values() for flag in assessment.flags]
     if 0 < len(assessments) < len(setup.roster.panel):
         flags.append(f"{len(assessments)} of {len(setup.roster.panel)} judges")

@@ -18,7 +18,7 @@ def meetings_of(view: SuiteView) -> dict[str, list[Meeting]]:
     present = [(e, snapshot.index[e.key]) for e in view.entrants if e.key in snapshot.index]
     if view.panel_has_changed or len(present) < 2 or not snapshot.places:
         return {}
-    shares, counts = head_to_head(len(snapshot.keys), snapshot.pieces, snapshot.verdicts, snapshot.method)
+    shares, counts = head_to_head(len(snapshot.keys), *snapshot.evidence(), snapshot.method)
     records = {
         entrant.key: [
             Meeting(opponent, float(shares[row, column]), int(counts[row, column]))

@@ -10,19 +10,21 @@ import numpy as np
 
 from writebench_dagster.models.judges import panel_scores
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.rating.inputs import Floats, Method, Pieces, Verdicts, style_of
+from writebench_dagster.rating.forfeits import with_failures
+from writebench_dagster.rating.inputs import Bools, Floats, Method, Pieces, Verdicts, style_of
 from writebench_dagster.records import fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.pair_log import Pair, PairLog, Side, load_arrivals, load_pair_logs
 from writebench_dagster.results.summary import ScoredDraft, Verdict, load_summaries
 from writebench_dagster.store.rows import MatchupRow
+from writebench_dagster.suites.broken import FLOOR
 from writebench_dagster.workspace.setup import SuiteSetup
 
 T = TypeVar("T")
 
 
 class LivePair(NamedTuple):
-    """A recorded pair whose drafts are both current."""
+    """A recorded pair whose drafts are both current, and both answers."""
 
     number: int
     pair: Pair
@@ -100,6 +102,37 @@ class Snapshot:
             style_of(*np.array(styles, dtype=float).reshape(len(styles), 2).T),
         )
 
+    @cached_property
+    def is_answer(self) -> Bools:
+        """By piece: false for a draft that is empty or a refusal, which no judge is shown."""
+
+        def marks() -> Bools:
+            failed = {(key, *place) for key in self.keys for place in self.summaries[key].scores.unanswered}
+            found = [(side.model_key, side.iteration, id_) not in failed for id_, side in self.places]
+            return np.array(found, dtype=bool)
+
+        return self._remembered("answers", "", marks)
+
+    def evidence(self, pieces: Pieces | None = None) -> tuple[Pieces, Verdicts]:
+        """Give what is rated: the answers and their verdicts, and what the unanswered drafts count as.
+
+        `pieces` may carry adjusted scores.
+        """
+        pieces, verdicts = self.pieces if pieces is None else pieces, self.verdicts
+        prompts = {prompt_id: number for number, prompt_id in enumerate(self.setup.prompts)}
+        failed = [
+            (number, prompts[prompt_id], iteration)
+            for number, key in enumerate(self.keys)
+            for iteration, prompt_id in self.summaries[key].scores.unanswered
+        ]
+        if not (failed and self.setup.suite.floors_unanswered):
+            return pieces, verdicts
+        place = self.is_answer.cumsum() - 1
+        verdicts = replace(verdicts, first=place[verdicts.first], second=place[verdicts.second])
+        model, prompt, iteration = np.array(failed).T
+        failures = Pieces(model, prompt, iteration, np.full(len(failed), FLOOR))
+        return with_failures(pieces.select(self.is_answer), verdicts, failures)
+
     def pair_log(self, key: str) -> PairLog:
         return self.pair_logs.setdefault(key, PairLog())
 
@@ -170,7 +203,7 @@ class Snapshot:
         assigned = log.assigned.get(self.setup.fingerprints.pair_judges, {})
         for number, pair in enumerate(log.pairs):
             first, second = index.get((pair.prompt_id, pair.first)), index.get((pair.prompt_id, pair.second))
-            if first is not None and second is not None:
+            if first is not None and second is not None and self.is_answer[first] and self.is_answer[second]:
                 judge_key = assigned.get(str(number))
                 yield LivePair(number, pair, first, second, judge_key, stored.get((number, judge_key or "")))
 

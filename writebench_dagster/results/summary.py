@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.models.judges import CODE
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import JudgedPiece, fingerprint
+from writebench_dagster.records import JudgedPiece, Piece, fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of
 from writebench_dagster.store.rows import DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.broken import BROKEN, broken_flags
 from writebench_dagster.text.markdown import markdown_marks
 from writebench_dagster.text.repetition import repetition
 from writebench_dagster.text.slop import slop_score
@@ -68,12 +69,15 @@ class ScoreSummary:
     columns: dict[str, Any] = field(default_factory=dict)  # the suite's own
     criteria: dict[str, float] = field(default_factory=dict)
     flags: dict[str, int] = field(default_factory=dict)
+    unanswered: list[tuple[int, str]] = field(default_factory=list)  # each one's iteration and prompt id
+    broken: dict[str, int] = field(default_factory=dict)  # the drafts that are empty, looping and so on
     styles: dict[str, tuple[int, int]] = field(default_factory=dict)  # by draft id: length, Markdown marks
     settings: dict[str, SentSettings] = field(default_factory=dict)  # by the key of a writer or a judge
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         stored["drafts"] = list(map(ScoredDraft._make, stored["drafts"]))
+        stored["unanswered"] = list(map(tuple, stored["unanswered"]))
         stored["coverage"] = {s: [Coverage(**c) for c in each] for s, each in stored["coverage"].items()}
         stored["settings"] = _decoded_settings(stored)
         return cls(**stored)
@@ -161,12 +165,18 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
     judgment_rows = [row for partition in judgments for row in partition.rows if row]
     names = [judge.name for judge in setup.roster.panel] or [CODE]
     criteria: dict[str, list[float]] = defaultdict(list)
-    flags = Counter(flag for row in draft_rows for flag in row.flags)
+    flags = Counter(flag for row in draft_rows for flag in row.flags if flag not in BROKEN)
     for assessment in (a for piece in judged for a in piece.assessments.values()):
         flags.update(set(assessment.flags))
         for name, value in assessment.criteria.items():
             criteria[name].append(value)
-    length, slop, repeats = _measures(setup.suite, judged) if judged and setup.measures_text else (None,) * 3
+    # Worked out again, since stored rows may be older than the flags.
+    answers = [piece for partition in drafts for piece in partition.answers]
+    broken = Counter(kind for partition in drafts for kind in partition.unanswered.values())
+    broken.update(flag for piece in answers for flag in broken_flags(setup.suite, piece))
+    length, slop, repeats = (
+        _measures(setup.suite, answers) if answers and setup.measures_text else (None,) * 3
+    )
     return ScoreSummary(
         fingerprint,
         [_scored_draft(each, names) for each in judged],
@@ -179,6 +189,8 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         columns=setup.suite.columns(judged) if judged else {},
         criteria={name: fmean(values) for name, values in criteria.items()},
         flags=dict(flags),
+        unanswered=[(each.iteration, prompt_id) for each in drafts for prompt_id in each.unanswered],
+        broken=dict(broken),
         styles={each.piece.id: _style(each.piece.text) for each in judged},
         settings=_settings((row.model_key, row) for row in draft_rows)
         | _settings((row.judge_key, row) for row in judgment_rows),
@@ -219,13 +231,13 @@ def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) 
     )
 
 
-def _measures(suite: Suite[Any], judged: Sequence[JudgedPiece]) -> tuple[float | None, ...]:
+def _measures(suite: Suite[Any], pieces: Sequence[Piece]) -> tuple[float | None, ...]:
     """Measure the drafts' length, slop and repetition."""
     by_prompt: dict[str, list[str]] = defaultdict(list)
-    for each in judged:
-        by_prompt[each.piece.prompt.id].append(each.piece.text)
-    lengths = [len(passage) for each in judged for passage in suite.passages(each.piece)]
-    slop = slop_score([each.piece.text for each in judged], suite.slop_lists)
+    for piece in pieces:
+        by_prompt[piece.prompt.id].append(piece.text)
+    lengths = [len(passage) for piece in pieces for passage in suite.passages(piece)]
+    slop = slop_score([piece.text for piece in pieces], suite.slop_lists)
     return fmean(lengths) if lengths else None, slop, repetition(by_prompt)
 
 

@@ -42,6 +42,9 @@ class BoardRow:
     lab: str | None
     drafts: int
     cut_off: int
+    empty: int = 0
+    looping: int = 0
+    copied: int = 0
     unreadable: int
     pairs_judged: int
     pairs_expected: int
@@ -75,6 +78,13 @@ class BoardRow:
 
 
 ROW_COLUMNS = {each.name: each.type for each in fields(BoardRow) if each.name not in ("own", "relative")}
+# The counts of broken drafts, each with its meaning.
+BROKEN_COLUMNS = {
+    "empty": "Drafts that hold nothing.",
+    "refused": "Prompts that it refused.",
+    "looping": "Drafts that get stuck and repeat themselves.",
+    "copied": "Drafts that hand back their prompt or an example.",
+}
 
 
 @dataclass(frozen=True)

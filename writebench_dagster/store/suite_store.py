@@ -25,6 +25,7 @@ class PartitionFile(NamedTuple):
 class SuiteStore:
     def __init__(self, store: Store, name: str) -> None:
         self._store, self.name, self.is_dry_run = store, name, store.is_dry_run
+        self.settings = store.settings
         self.boards = Boards(store.files, name)
         self.imports = Imports(store, name)
         self.changed: set[PartitionFile] = set()  # since it was opened

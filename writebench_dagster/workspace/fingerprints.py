@@ -71,7 +71,9 @@ class Fingerprints:
         """Changes with anything, besides the writer itself, that a writer's stored rows are read against."""
         judges = [(judge.name, judge.key, judge.max_tokens) for judge in self._roster.panel]
         asked = (self.prompts, list(self.scripts.values()), self.rubric, self.scoring)
-        return fingerprint(*asked, judges, self._imports.index.version)
+        return fingerprint(
+            *asked, judges, self._imports.index.version, self._suite.rules.strips_stored_reasoning
+        )
 
     @property
     def code(self) -> str:
