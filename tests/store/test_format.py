@@ -1,6 +1,7 @@
 """A workspace stored by an earlier release opens whole, and costs nothing to upgrade.
 
-fixtures/format-1.zip was written by the first release, against the simulated provider. Never rebuild it.
+Each fixtures/format-N.zip was written by the first release of its format, against the simulated provider.
+Never rebuild one.
 fixtures/format-1-requests.json has the `request_hash` of each request that the release makes in
 `add_a_model`, and of every pair that it could have chosen.
 """
@@ -28,14 +29,15 @@ SUITES = ("creative", "longform", "elements", "creativity", "voice")
 
 
 @pytest.fixture
-def stored(space):
-    with zipfile.ZipFile(FIXTURE) as archive:
+def stored(space, request):
+    with zipfile.ZipFile(FIXTURE.with_name(f"format-{getattr(request, 'param', 1)}.zip")) as archive:
         archive.extractall(space.root)
     space.env["SIM_URL"] = space.url
     return space
 
 
-def test_format_1_opens_whole_and_its_ledger_still_answers(stored, provider):
+@pytest.mark.parametrize("stored", [1, 2], indirect=True)
+def test_each_format_opens_whole_and_its_ledger_still_answers(stored, provider):
     def boards():
         kept = ("score", "judged", "pairs_judged", "cost_usd")
         return {

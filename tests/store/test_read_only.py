@@ -6,10 +6,12 @@ import os
 import sqlite3
 import stat
 import sys
+import zipfile
 from contextlib import closing
 
 import pytest
 
+from tests.store.test_format import FIXTURE
 from tests.support.needs import lacking
 
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
@@ -71,3 +73,11 @@ def test_replies_that_a_live_writer_has_not_checkpointed_are_seen(space, locked)
         (space.root / "a.txt").write_text("A story.")
         assert space.json("score", "a.txt", "--judge", "judge")[0]["score"]
         assert "Nothing needs a call" in locked("score", "a.txt", "--judge", "judge", "--dry-run")
+
+
+def test_an_earlier_format_is_read_as_it_is(space, locked):
+    with zipfile.ZipFile(FIXTURE) as archive:
+        archive.extractall(space.root)
+    space.env["SIM_URL"] = space.url
+    assert "w-70" in locked("leaderboard") and "w-70" in locked("compare", "w-30", "w-70")
+    assert "Nothing needs a call" in locked("run", "--dry-run")

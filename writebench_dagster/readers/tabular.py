@@ -1,11 +1,13 @@
 """A table from a CSV or xlsx file, however a spreadsheet saved it."""
 
 import csv
+import gzip
 import io
 import re
 import unicodedata
 import warnings
 import zipfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -96,10 +98,20 @@ def column_key(heading: str) -> str:
 def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
     """The rows under the first header that has every column of one of the layouts."""
     path = Path(path)
-    data = read_bytes(path)
+    data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
         return _from_workbook(data, path, layouts)
     return _from_delimited(unfenced(decode(data, path)), str(path), layouts)
+
+
+def _unpacked(path: Path) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(read_bytes(path))).read(limits.MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{path} is damaged, or is not a gzip file. Unpack it, or rename it.") from None
+    if len(data) > limits.MAX_FILE_BYTES:
+        raise limits.too_large(f"{path}, once unpacked,", limits.MAX_FILE_BYTES)
+    return data
 
 
 def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:

@@ -7,8 +7,7 @@ from unicodedata import normalize
 
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
-from writebench_dagster.readers.packed_table import read_packed_table
-from writebench_dagster.readers.tabular import Row, Table, column_key
+from writebench_dagster.readers.tabular import Row, Table, column_key, read_table
 
 _PAIR = ("model_a", "model_b", "prompt")
 _TIES = ("tie", "draw", "equal", "tie_bothbad", "both_bad")  # the last two are Chatbot Arena's
@@ -33,7 +32,7 @@ class VerdictTable:
 
 def read_verdicts(path: Path) -> VerdictTable:
     """Read the rows that have a result. Names that differ only in case or width are one."""
-    table = read_packed_table(path, (*_PAIR, "share"), (*_PAIR, "winner"))
+    table = read_table(path, (*_PAIR, "share"), (*_PAIR, "winner"))
     if ("length_a" in table.columns) != ("length_b" in table.columns):
         raise InputError(f"{path} has only one of length_a and length_b. Add the other, or remove it.")
     numbers = (
