@@ -119,15 +119,14 @@ def test_checks_warn_of_gaps_unreadable_replies_cut_off_drafts_and_islands(space
     space.configure(["w-30", "w-70", "w-new"])
     with instance_of(space) as instance:
         result = execute(build_definitions(space.root), instance, "creative_publish", {})
-    found = {
-        check.check_name: check.metadata["found"].value for check in result.get_asset_check_evaluations()
-    }
+    failed = (check for check in result.get_asset_check_evaluations() if not check.passed)
+    found = {check.check_name: check.metadata["found"].value for check in failed}
     assert result.success
     assert found["whole_drafts"] == ["w-30: 4"]
-    assert found["readable_replies"] == ["w-70: 18"]
+    assert found["readable_replies"] == ["w-70: 6"]  # the judge is stopped after one wave
     assert found["coverage"] == ["w-new: it has not run", "w-70: 0 of 6 matchups"]
     assert found["connected"] == ["w-70", "w-30"]
-    assert found["up_to_date"] == ["drafts 1|w-new"]
+    assert found["up_to_date"] == ["matchups 1|w-70", "drafts 1|w-new"]
 
 
 @pytest.mark.slow

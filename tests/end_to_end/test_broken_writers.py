@@ -42,7 +42,7 @@ def test_the_best_writer_ranks_last_when_it_often_gives_no_answer(
     row = board["w-80"]
     assert list(board) == ["w-65", "w-60", "w-80"]
     assert row["elo"] < board["w-60"]["elo"] or not pairwise_calls
-    assert (row[column], row["judged"], row["expected"]) == (count, 12, 12)
+    assert (row[column], row["judged"], row["expected"]) == (count, 12 - count, 12)
     assert row["score"] == pytest.approx(80 * (12 - count) / 12, abs=4)
     assert provider.count("draft", "w-80") == 12 and provider.count("rubric") == 36 - count
     assert not any(SORRY in call.text for call in provider.calls)

@@ -75,6 +75,6 @@ def test_a_revision_is_planned_only_when_named_and_one_at_a_time(space):
 
 def test_a_failure_is_always_planned_again_and_a_call_given_up_only_on_request(space, provider):
     provider.respond = lambda call: error(400, "No.") if call.model == "w-30" else "No scores here."
-    Workspace(space.configure().root).run()
+    Workspace(space.configure(limit=1).root).run()
     assert planned(space) == {"w-30": ("drafts", {1})}
     assert planned(space, retry_failed=True) == {"w-30": ("drafts", {1}), "w-70": ("judgments", {1})}

@@ -99,12 +99,10 @@ def _row(snapshot: Snapshot, writer: Writer, rated: Mapping[str, Any]) -> BoardR
     # A folder or an import may hold fewer iterations than the suite asks for.
     expected = sum(each.expected for each in drafts if each.absent < each.expected)
     about = _model_info(writer, [snapshot.summaries[writer.key]])
-    judges = max(len(snapshot.setup.roster.panel), 1)
-    floors = len(summary.unanswered) if snapshot.setup.suite.floors_unanswered else 0
     row = BoardRow(
         **{**rated, **{kind: summary.broken.get(kind, 0) for kind in BROKEN}},
-        judged=sum(score is not None for draft in summary.drafts for score in draft.scores) + floors * judges,
-        expected=expected * judges,
+        judged=sum(score is not None for draft in summary.drafts for score in draft.scores),
+        expected=expected * max(len(snapshot.setup.roster.panel), 1),
         cost_usd=total_cost([summary.writing_cost_usd, judging_cost]),
         length=summary.length,
         slop=summary.slop,

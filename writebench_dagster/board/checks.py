@@ -19,7 +19,7 @@ class Check:
 def _gaps(snapshot: Snapshot, board: Board) -> list[str]:
     found = [f"{each.model}: {each.reason}" for each in board.missing]
     for row in board.rows:
-        if row.judged < row.expected:
+        if row.lacks_scores(len(board.panel)):
             found.append(f"{row.model}: {row.judged} of {row.expected} scores")
         if row.pairs_judged < row.pairs_expected:
             found.append(f"{row.model}: {row.pairs_judged} of {row.pairs_expected} matchups")

@@ -61,7 +61,9 @@ def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:
     counted = "given the lowest score" if snapshot.setup.suite.floors_unanswered else "left out"
     findings = {
         "Incomplete scores": [
-            f"{r.model} ({r.judged} of {r.expected})" for r in rows if r.judged < r.expected
+            f"{r.model} ({r.judged} of {r.expected})"
+            for r in rows
+            if r.lacks_scores(len(snapshot.setup.roster.panel))
         ],
         "Incomplete matchups": [
             f"{r.model} ({r.pairs_judged} of {r.pairs_expected})"

@@ -60,6 +60,10 @@ class BoardRow:
             return getattr(self, column)
         return self.own.get(column, self.relative.get(column))
 
+    def lacks_scores(self, judges: int) -> bool:
+        """Say whether any score is missing, besides those of the drafts that no judge is shown."""
+        return self.judged + (self.empty + self.refused) * max(judges, 1) < self.expected
+
     def to_json(self) -> Json:
         flat: Json = {}
         for name, value in vars(self).items():
