@@ -124,7 +124,7 @@ def test_checks_warn_of_gaps_unreadable_replies_cut_off_drafts_and_islands(space
     assert result.success
     assert found["whole_drafts"] == ["w-30: 4"]
     assert found["readable_replies"] == ["w-70: 6"]  # the judge is stopped after one wave
-    assert found["coverage"] == ["w-new: it has not run", "w-70: 0 of 6 matchups"]
+    assert found["coverage"] == ["w-new: it has not run", "w-70: 0 of 4 matchups"]
     assert found["connected"] == ["w-70", "w-30"]
     assert found["up_to_date"] == ["matchups 1|w-70", "drafts 1|w-new"]
 
