@@ -79,8 +79,8 @@ def test_thousands_of_people_with_a_vote_each_are_rated(space):
         (both_orders("a", "b", 0.9), "No close opponent for a and b"),
         (both_orders("a", "b", 0.7, range(3)), "Too few prompts"),
         (both_orders("a", "b", 0.7) + both_orders("c", "d", 0.7), "not connected"),
-        (both_orders("a", "b", 0.7)[::2], "Always shown first: a"),
-        (["a,b,1,1", "b,c,2,1", "c,a,3,1"], "model_a wins every row"),
+        (both_orders("a", "b", 0.7)[::2], "position cannot be"),
+        (["a,b,1,1", "b,c,2,1", "c,a,3,1"], "position cannot be"),
     ],
 )
 def test_what_the_table_cannot_show_is_said(space, lines, note):
@@ -113,3 +113,18 @@ def test_a_damaged_file_and_a_workspaces_flags_are_refused(space):
     (space.root / "v.csv.gz").write_bytes(gzip.compress(SHARES.encode())[:-12])
     assert "is damaged" in space.cli("leaderboard", "--verdicts", "v.csv.gz", status=2).stderr
     assert "only --format" in space.cli("leaderboard", "--verdicts", "v.csv.gz", "--history", status=2).stderr
+
+
+def test_a_sheet_in_one_order_still_tells_its_models_apart(space):
+    rows = [
+        f"{a},{b},{n},{'b' if n % 5 == 0 else 'a'}"
+        for n in range(60)
+        for a, b in (("new", "old"), ("old", "first"))
+    ]
+    (space.root / "votes.csv").write_text("\n".join(["model_a,model_b,prompt,winner", *rows]))
+    board = space.board("--verdicts", "votes.csv")
+    assert [(name, row["tied_with_next"]) for name, row in board.items()] == [
+        ("new", False),
+        ("old", False),
+        ("first", False),
+    ]

@@ -1,5 +1,7 @@
 """A writer's failures are its results, and a provider's are missing data."""
 
+import json
+
 import pytest
 
 from tests.support.dagster_ui import failed_checks, instance_of
@@ -92,7 +94,10 @@ def test_a_checkpoint_that_loops_late_loses_and_the_column_says_why(space, provi
     provider.respond = respond
     # The first data version's pair judge sees only the sound start.
     space.configure(["w-70", "w-70-looping"], limit=8, pairwise_calls=16, data_version=1).run()
-    assert {name: row["looping"] for name, row in space.board().items()} == {"w-70": 0, "w-70-looping": 8}
+    rows = [
+        (name, row["looping"], row["rank_high"], row["tied_with_next"]) for name, row in space.board().items()
+    ]
+    assert rows == [("w-70", 0, 1, False), ("w-70-looping", 8, 2, False)]
     result = space.json("compare", "w-70", "w-70-looping")
     assert result["winner"] == "w-70" and "(looping)" in result["reasons"][0]
     assert {"looping" in flags for flags in space.table("drafts").query("model != 'w-70'")["flags"]} == {True}
@@ -110,3 +115,39 @@ def test_a_refusal_gets_the_floor_in_every_suite(space, provider, suite):
     space.configure(["w-90"], suites={suite: {"limit": 1, "iterations": 1}}).run()
     row = space.board()["w-90"]
     assert (row["score"], row["refused"], provider.count(model="judge")) == (0, 1, 0)
+
+
+def test_a_few_refusals_in_an_outage_give_no_rank_and_a_refuser_rates_nobody(space, provider):
+    failing(provider, "w-90", 1, FAILURES["prose"][1])
+    usual = provider.respond
+
+    def respond(call):
+        if call.model == "mute":
+            return SORRY
+        is_down = call.model == "w-90" or (call.model == "judge" and "[[q=0.0" in call.text)
+        return usual(call) or (error(400, "Down") if is_down else None)
+
+    provider.respond = respond
+    space.configure(["w-40", "w-60", "mute", "w-90", "w-0"], limit=6).run(status=3)
+    assert {"w-40", "w-60", "mute"} == {name for name, row in space.board().items() if row["rank"]}
+
+
+def test_blank_files_in_a_folder_are_empty_drafts_and_missing_ones_are_not(space):
+    (space.root / "prompts.json").write_text(
+        json.dumps([{"id": name, "prompt": f"On {name}."} for name in "abc"])
+    )
+    (space.root / "texts").mkdir()
+    for name, text in (("a", "[[q=0.8]] A story."), ("b", "\n")):
+        (space.root / f"texts/{name}.txt").write_text(text)
+    space.configure([{"id": "texts", "provider": "folder"}], prompts="prompts.json").run()
+    row = space.board()["texts"]
+    assert (row["empty"], row["judged"], row["score"]) == (1, 1, pytest.approx(40, abs=3))
+
+
+@pytest.mark.parametrize("failure", [SORRY, ""])
+def test_each_chapter_that_is_not_written_gets_the_floor(space, provider, failure):
+    provider.respond = lambda call: completion(failure) if len(call.body["messages"]) > 2 * 9 else None
+    said = space.configure(["w-80"], suites={"longform": {"limit": 1}}).cli("run").stdout
+    row = space.board()["w-80"]
+    assert row["chapters"][4:] == [0] * 4 and min(row["chapters"][:4]) > 60
+    assert provider.count(model="judge") == 4 + 1 and "empty or refused chapters" in said

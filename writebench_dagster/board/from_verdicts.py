@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from writebench_dagster.audit.labs import lab_of
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.board.build import rounded
 from writebench_dagster.board.notes import link_notes
 from writebench_dagster.board.ranking import ranked, ranking_notes
@@ -22,6 +21,11 @@ MAX_MODELS = 1_000
 # The fit's tables grow with both. Further prompts share numbers, as they would share the jackknife's folds,
 # and further judges, who are mostly people with a few votes each, count as one.
 _MOST_PROMPTS, _MOST_JUDGES = 1_024, 20
+_NEARLY_ALL = 0.9
+_FIXED_ORDER = (
+    "The order of model_a and model_b follows the models or the result, so a bias of position cannot be "
+    "measured. If there is one, it is part of the ratings."
+)
 
 
 def board_from_verdicts(path: Path) -> Board:
@@ -32,7 +36,8 @@ def board_from_verdicts(path: Path) -> Board:
             f"{path} names over {MAX_MODELS:,} models. Check that the columns hold models' names."
         )
     models = sorted(met)
-    pieces, ratings = rate_table(models, table.verdicts)
+    is_ordered = _has_fixed_order(table.verdicts)
+    pieces, ratings = rate_table(models, _in_both_orders(table.verdicts) if is_ordered else table.verdicts)
     placed = ranked(dict(enumerate(models)), ratings, model_scores(len(models), pieces))
     rows = [_row(columns, met[models[number]]) for number, columns in placed.items()]
     notes = table.notes + link_notes(rows) + ranking_notes({n: models[n] for n in placed}, ratings)
@@ -41,7 +46,7 @@ def board_from_verdicts(path: Path) -> Board:
         method="adaptive",
         rows=rows,
         missing=[],
-        notes=notes + _order_notes(table.verdicts),
+        notes=[*notes, _FIXED_ORDER] if is_ordered else notes,
         headings={"pairs_judged": "Verdicts"},
         panel=[],
         panel_fingerprint="",
@@ -85,13 +90,25 @@ def _row(columns: dict[str, object], verdicts: int) -> BoardRow:
     return BoardRow(**rounded({**columns, **counts, **unknown, **own}), dropped=[])
 
 
-def _order_notes(rows: Sequence[TableVerdict]) -> list[str]:
-    """Warn where the table cannot show how much going first is worth."""
-    first, second = {row.model_a for row in rows}, {row.model_b for row in rows}
-    if first.isdisjoint(second):
-        return [f"Always shown first: {listed(sorted(first))}. Any bias of position is part of the ratings."]
-    if all(row.share > 0.5 for row in rows):
-        return [
-            "model_a wins every row, which is read as a bias of position. It must be the one shown first."
-        ]
-    return []
+def _has_fixed_order(rows: Sequence[TableVerdict]) -> bool:
+    """Say whether going first cannot be told from being better, as in a sheet of new against old."""
+    orders = {(row.model_a, row.model_b) for row in rows}
+    one_way = sum((row.model_b, row.model_a) not in orders for row in rows)
+    decided = [row.share for row in rows if row.share != 0.5]
+    return one_way > _NEARLY_ALL * len(rows) or decided.count(1) > _NEARLY_ALL * len(decided)
+
+
+def _in_both_orders(rows: Sequence[TableVerdict]) -> list[TableVerdict]:
+    """Turn every other row of each pair round, so that position explains nothing."""
+    seen, turned = Counter[tuple[str, str]](), []
+    for row in rows:
+        seen[row.model_a, row.model_b] += 1
+        other_way = row._replace(
+            model_a=row.model_b,
+            model_b=row.model_a,
+            share=1 - row.share,
+            length_a=row.length_b,
+            length_b=row.length_a,
+        )
+        turned.append(row if seen[row.model_a, row.model_b] % 2 else other_way)
+    return turned

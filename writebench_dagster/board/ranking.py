@@ -21,10 +21,15 @@ def ranked(names: Mapping[int, str], ratings: Ratings, scores: Intervals) -> dic
     figures = np.nan_to_num(ratings.elo), np.nan_to_num(scores.value, nan=-np.inf)
     deciding, second = np.round(figures[::-1] if ratings.method == "scores" else figures, 6)
     order = sorted(names, key=lambda n: (group[n], -deciding[n], -second[n], names[n]))
+    for place in reversed(range(len(order) - 1)):  # only a gulf in scores moves anyone
+        while place + 1 < len(order) and ratings.beats[order[place + 1], order[place]]:
+            order[place], order[place + 1] = order[place + 1], order[place]
+            place += 1
     tied = {
         above
         for above, below in pairwise(order)
         if group[above] == group[below] < unlinked and ratings.gaps.between(above, below).is_open
+        if not ratings.beats[above, below]
     }
     return {
         number: {

@@ -102,7 +102,8 @@ class ModelWriter(Writer):
                     return Written("refused", None, tuple(outcomes))
                 replies.append(outcome.value.text)
                 if not replies[-1]:  # no conversation can go on from nothing
-                    return Written("ok", Piece(prompt, iteration, ""), tuple(outcomes))
+                    replies += [""] * (len(script.turns) - len(replies))
+                    break
             said.append(Message("assistant", replies[-1]))
         answers = [outcome.value for outcome in outcomes if outcome.value]
         flags = {

@@ -43,18 +43,19 @@ def _in_proportion(answers: Pieces, failures: Pieces) -> Bools:
 def _forfeits(pieces: Pieces, failed: Bools, verdicts: Verdicts) -> list[tuple[int, int]]:
     """Give each failed draft as many matchups as its model's answers had, against the same opponents.
 
-    A model that answered nothing meets the others in turn.
+    A model that answered nothing meets in turn the others that have results of their own.
     """
     drafts: dict[tuple[int, int], list[int]] = {}
     for piece, place in enumerate(zip(pieces.model.tolist(), pieces.prompt.tolist(), strict=True)):
         drafts.setdefault(place, []).append(piece)
     first, second = pieces.model[verdicts.first], pieces.model[verdicts.second]
+    proven = np.concatenate([first, second]) if len(first) else pieces.model[np.isfinite(pieces.score)]
     pairs = []
     for model in np.unique(pieces.model[failed]):
         is_own = pieces.model == model
         lost, answers = np.flatnonzero(is_own & failed), int((is_own & ~failed).sum())
         met = np.sort(np.concatenate([second[first == model], first[second == model]]))
-        opponents = met if answers else np.setdiff1d(pieces.model, [model])
+        opponents = met if answers else np.setdiff1d(proven, [model])
         total = max(round(len(met) * len(lost) / max(answers, 1)), len(lost)) if len(opponents) else 0
         for turn in range(total):
             own, opponent = lost[turn % len(lost)], opponents[int(turn * _GOLDEN % 1 * len(opponents))]

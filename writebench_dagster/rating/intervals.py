@@ -54,13 +54,15 @@ class Gaps:
         reach = float(critical_values(self.prompts[a, [b]], level)[0] * self.standard_error[a, b])
         return Gap(difference, difference - reach, difference + reach, level)
 
-    def rank_ranges(self, group: Ints) -> tuple[Floats, Floats]:
-        """Find the best and the worst rank within its group that the 95% intervals allow each model."""
-        rivals: Bools = (group[:, None] == group) & (group >= 0)
-        low = self.difference - critical_values(self.prompts) * self.standard_error
-        beats = rivals & (low > _ROUNDING)
-        no_interval = np.where(np.isnan(low.diagonal()) | (group < 0), np.nan, 0)
-        return 1 + beats.sum(axis=0) + no_interval, rivals.sum(axis=1) - beats.sum(axis=1) + no_interval
+    @property
+    def low(self) -> Floats:
+        """The low ends of the 95% intervals."""
+        return self.difference - critical_values(self.prompts) * self.standard_error
+
+    @property
+    def is_clear(self) -> Bools:
+        """Whether the row is surely above the column."""
+        return self.low > _ROUNDING
 
 
 def critical_values(prompts: Ints, level: float = 0.95) -> Floats:

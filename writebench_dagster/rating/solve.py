@@ -22,6 +22,7 @@ TOO_FEW_PROMPTS = (
 )
 NEVER_MET = "Some groups of models never met, so Elo and ranks hold only within each group."
 NO_MATCHUP = "A model with no matchup has no Elo: it takes another model with drafts of the same prompts."
+_GULF = 20  # points of score: far more than a rubric's taste in models explains
 _MATRICES = ("covariance", "judge_covariance")
 
 
@@ -66,13 +67,30 @@ class Ratings:
         return self.score_gaps if self.method == "scores" else self.elo_gaps
 
     @cached_property
+    def beats(self) -> Bools:
+        """(models, models): whether the row is surely above the column, within one group.
+
+        A gulf in scores settles what the matchups leave open: their judge may not have seen the whole draft.
+        """
+        clear = self.gaps.is_clear
+        return self._rivals & (clear | ((self.score_gaps.low > _GULF) & ~clear.T))
+
+    @cached_property
     def rank_low(self) -> Floats:
         """The best rank within its group that the evidence allows."""
-        return self.gaps.rank_ranges(self.group)[0]
+        return np.where(self._has_ranks, 1 + self.beats.sum(axis=0), np.nan)
 
     @cached_property
     def rank_high(self) -> Floats:
-        return self.gaps.rank_ranges(self.group)[1]
+        return np.where(self._has_ranks, self._rivals.sum(axis=1) - self.beats.sum(axis=1), np.nan)
+
+    @property
+    def _rivals(self) -> Bools:
+        return (self.group[:, None] == self.group) & (self.group >= 0)
+
+    @property
+    def _has_ranks(self) -> Bools:
+        return np.isfinite(self.gaps.low.diagonal()) & (self.group >= 0)
 
     def difference(self, a: int, b: int) -> tuple[float, float, float]:
         """a's Elo less b's, with its paired 95% interval."""

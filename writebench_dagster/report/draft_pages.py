@@ -24,7 +24,7 @@ from writebench_dagster.text.slop import Hit, find_slop, slop_score
 from writebench_dagster.workspace.setup import SuiteSetup
 
 _PHRASES = 16
-_WHY_NO_DRAFT = {"refused": "refused", "absent": "no draft", None: "not written yet"}
+_WHY_NO_DRAFT = {"refused": "refused", "empty": "empty", "absent": "no draft", None: "not written yet"}
 
 
 class DraftIndex(TypedDict):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.rows import StageRow
 
-ANSWERED = ("ok", "cut_off", "refused")
+ANSWERED = ("ok", "cut_off", "refused", "empty")
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Coverage:
     """Each expected row is in one of the first seven counts."""
 
     done: int = 0
-    refused: int = 0
+    refused: int = 0  # answered, with no text
     absent: int = 0  # not to be had: a folder lacks the text, or the model is frozen
     given_up: int = 0
     rejected: int = 0
@@ -50,9 +50,10 @@ def coverage_of(rows: Sequence[StageRow | None], is_tidy: bool = True) -> Covera
     """Count a partition's rows. `rows` has an entry for each that is expected: None if it is not yet made."""
     made = [row for row in rows if row]
     counts = Counter(row.status for row in made)
-    statuses = ("refused", "absent", "given_up", "rejected", "failed", "cut_off")
+    statuses = ("absent", "given_up", "rejected", "failed", "cut_off")
     return Coverage(
         done=counts["ok"] + counts["cut_off"],
+        refused=counts["refused"] + counts["empty"],
         pending=len(rows) - len(made),
         squeezed=sum(map(may_be_retried, made)) - counts["given_up"],
         unreadable=sum(row.unreadable for row in made),

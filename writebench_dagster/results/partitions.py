@@ -4,16 +4,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from writebench_dagster.models.judges import CODE, Judge
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import LEAKED, JudgedPiece, Judgment, Piece, Prompt, fingerprint
 from writebench_dagster.results.coverage import Coverage, coverage_of, needs_more_room
 from writebench_dagster.store.rows import DraftRow, JudgmentRow, StageRow
-from writebench_dagster.suites.broken import EMPTY, REFUSED, unanswered_as
+from writebench_dagster.suites.base import Suite
+from writebench_dagster.suites.broken import EMPTY, UNANSWERED, unanswered_as
 from writebench_dagster.workspace.setup import SuiteSetup
-
-_FORMAT_1_EMPTY = "the reply is empty"  # it was asked for three times, and then given up
 
 
 class DraftPartition:
@@ -51,13 +51,14 @@ class DraftPartition:
     @cached_property
     def unanswered(self) -> dict[str, str]:
         """By prompt id, whether each draft that is no answer is empty or refused."""
-        found = {piece.prompt.id: unanswered_as(self.setup.suite, piece) for piece, _ in self.pieces}
-        for row in filter(None, self.rows):
-            if row.status == "refused":
-                found[row.prompt_id] = REFUSED
-            elif row.status == "given_up" and row.error == _FORMAT_1_EMPTY:
-                found[row.prompt_id] = EMPTY
-        return {prompt_id: kind for prompt_id, kind in found.items() if kind}
+        found = {}
+        for prompt, row in zip(self.wanted.values(), self.rows, strict=True):
+            is_blank_file = (
+                row and row.status == "absent" and self.writer.source(prompt.id, self.iteration) == ""
+            )
+            if kind := EMPTY if is_blank_file else row and unanswered_row(self.setup.suite, prompt, row):
+                found[prompt.id] = kind
+        return found
 
     @property
     def answers(self) -> list[Piece]:
@@ -141,6 +142,13 @@ def judged_pieces(setup: SuiteSetup, writer: Writer) -> list[JudgedPiece]:
 
 def piece_of(prompt: Prompt, row: DraftRow) -> Piece:
     return Piece(prompt, row.iteration, row.text or "", tuple(row.parts), tuple(row.flags))
+
+
+def unanswered_row(suite: Suite[Any], prompt: Prompt, row: DraftRow) -> str | None:
+    """Say whether a stored draft is empty or refused. Without a text, its status tells."""
+    if row.draft_id:
+        return unanswered_as(suite, piece_of(prompt, row))
+    return row.status if row.status in UNANSWERED else None
 
 
 def judgment_of(row: JudgmentRow) -> Judgment:

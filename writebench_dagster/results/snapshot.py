@@ -123,6 +123,7 @@ class Snapshot:
         failed = [
             (number, prompts[prompt_id], iteration)
             for number, key in enumerate(self.keys)
+            if not self._is_mostly_missing(key)
             for iteration, prompt_id in self.summaries[key].scores.unanswered
         ]
         if not (failed and self.setup.suite.floors_unanswered):
@@ -194,6 +195,15 @@ class Snapshot:
         if log := self.pair_logs.get(key):  # a log only ever grows
             state += (self.summaries[key].fingerprint, *self._size(log))
         return self.setup.store.remember((what, key), state, work_out)
+
+    def _is_mostly_missing(self, key: str) -> bool:
+        """Say whether a model has only a few failures to show, because the calls for its answers failed."""
+        scores = self.summaries[key].scores
+        lacking = sum(
+            c.pending + c.failed + c.rejected + c.given_up for c in scores.coverage.get("drafts", ())
+        )
+        failed = set(scores.unanswered)
+        return lacking > len(failed) and all((d.iteration, d.prompt_id) in failed for d in scores.drafts)
 
     def _size(self, log: PairLog) -> tuple[int, int]:
         return len(log.pairs), len(log.assigned.get(self.setup.fingerprints.pair_judges, ()))

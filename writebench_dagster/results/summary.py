@@ -13,7 +13,7 @@ from writebench_dagster.models.judges import CODE
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import JudgedPiece, Piece, fingerprint
 from writebench_dagster.results.coverage import Coverage
-from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of
+from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of, unanswered_row
 from writebench_dagster.store.rows import DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
@@ -208,16 +208,20 @@ def _style(text: str) -> tuple[int, int]:
 
 def _unscored(setup: SuiteSetup, key: str, fingerprint: str) -> ScoreSummary:
     """Summarize what is left of a removed writer: its drafts, which others were compared with."""
-    rows = (row for iteration in setup.iterations for row in setup.store.rows(DraftRow, key, iteration))
-    pieces = [
-        piece
-        for row in rows
-        if row.current and row.draft_id and row.prompt_id in setup.prompts
-        if (piece := piece_of(setup.prompts[row.prompt_id], row)).id == row.draft_id
+    stored = (row for iteration in setup.iterations for row in setup.store.rows(DraftRow, key, iteration))
+    rows = [
+        (setup.prompts[row.prompt_id], row)
+        for row in stored
+        if row.current and row.prompt_id in setup.prompts
+    ]
+    pieces = [piece for prompt, row in rows if (piece := piece_of(prompt, row)).id == row.draft_id]
+    unanswered = [
+        (row.iteration, prompt.id) for prompt, row in rows if unanswered_row(setup.suite, prompt, row)
     ]
     judges = max(len(setup.roster.panel), 1)
     drafts = [ScoredDraft(piece.iteration, piece.prompt.id, piece.id, [None] * judges) for piece in pieces]
-    return ScoreSummary(fingerprint, drafts, styles={piece.id: _style(piece.text) for piece in pieces})
+    styles = {piece.id: _style(piece.text) for piece in pieces}
+    return ScoreSummary(fingerprint, drafts, unanswered=unanswered, styles=styles)
 
 
 def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) -> MatchupSummary:

@@ -56,7 +56,7 @@ class StageRow(TableRow):
     model_key: Annotated[str, "Its key, which stays the same through a rename."] = ""
     iteration: Annotated[int, "The partition's iteration."] = 0
     prompt_id: Annotated[str, "The prompt's id."]
-    status: Annotated[str, "ok, cut_off, refused, absent, failed, rejected or given_up."]
+    status: Annotated[str, "ok, cut_off, refused, empty, absent, failed, rejected or given_up."]
     current: Annotated[bool, "False for a row from an earlier prompt, rubric or judge."] = True
 
     error: Annotated[str | None, "Why the last call gave nothing usable."] = None
@@ -139,6 +139,8 @@ def from_format_1(row: dict[str, Any]) -> dict[str, Any]:
     asked = row["max_tokens"]
     if row["origin"] == "call" and row.get("text") and any(map(has_leaked, row["parts"] or [row["text"]])):
         row = row | {"flags": [*row["flags"], LEAKED]}
+    if (row["status"], row["error"]) == ("given_up", "the reply is empty"):
+        row = row | {"status": "empty", "error": None}  # the writer's result, and no failed call
     return row | {"max_tokens_asked": asked, "max_tokens": cap_sent(json.loads(row["sent"] or "{}"), asked)}
 
 

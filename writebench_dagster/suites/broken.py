@@ -15,11 +15,15 @@ BROKEN = (*UNANSWERED, LOOPING, COPIED)
 FLOOR = 0.0  # of every suite's scale
 
 
+def says_nothing(text: str) -> bool:
+    return is_empty(text) or is_refusal(text)
+
+
 def unanswered_as(suite: Suite[Any], piece: Piece) -> str | None:
     """Say whether a piece is empty or a refusal. One in chapters is a refusal if all of them are."""
     if is_empty(piece.text):
         return EMPTY
-    return REFUSED if all(is_refusal(each) or is_empty(each) for each in suite.passages(piece)) else None
+    return REFUSED if all(map(says_nothing, suite.passages(piece))) else None
 
 
 def broken_flags(suite: Suite[Any], piece: Piece) -> list[str]:

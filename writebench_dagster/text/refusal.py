@@ -15,6 +15,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?؟।])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。�
 _LIST_ITEM = re.compile(r"\s*(?:[-*•–+]\s|[・•]|\d{1,2}[.)、])")
 _OPEN_LINE = re.compile(r".{0,70}[^.!?:;؟।。！？：)\"”ก-๛]")
 _SPEECH = re.compile(r"""[#>"'“‘«„「『—–(\[]|-\s|[^\s:：,，]{1,20}(?: [^\s:,]{1,20})?[:：]""")
+_CHAPTER_HEADING = re.compile(r"[#* ]{0,8}chapter \w{1,12}[* ]{0,4}")
 _QUOTE = re.compile('["“”«»„「」『』]')
 
 
@@ -24,6 +25,7 @@ def is_refusal(text: str) -> bool:
         return False
     text = unicodedata.normalize("NFC", text).replace("İ", "i").lower()
     lines = [line for line in re.sub("[’ʼ`´]", "'", text).splitlines() if line.strip()]
+    lines = lines[1:] if lines and _CHAPTER_HEADING.fullmatch(lines[0]) else lines
     prose = [_plain(line) for line in lines if not _LIST_ITEM.match(line)]
     is_verse = sum(bool(_OPEN_LINE.fullmatch(line)) for line in prose[:-1]) > 1
     if not prose or is_verse or _LIST_ITEM.match(lines[0]) or _SPEECH.match(prose[0]):

@@ -53,6 +53,7 @@ ENGLISH = Wording(
         r"(?:request|prompt|content) (?:\w+ )?(?:violates?|goes against) (?:\w+'?s? ){0,3}"
         r"(?:polic|guidelines)|^(?:i'm sorry|i am sorry|i apologi[sz]e|sorry), (?:but )?i (?:can't|cannot)"
         r"(?: help(?: you)?)?\.?$|^(?:i'm sorry, (?:but )?)?i (?:must|have to) (?:\w+ly )?decline\.?$"
+        rf"|^(?:i'm sorry, but )?as an? (?:ai|(?:ai |large )?language model), {_CANNOT}{_MAKE}"
         r"|that's beyond my current scope"
     ),
     talk=(

@@ -72,7 +72,11 @@ class Fingerprints:
         judges = [(judge.name, judge.key, judge.max_tokens) for judge in self._roster.panel]
         asked = (self.prompts, list(self.scripts.values()), self.rubric, self.scoring)
         return fingerprint(
-            *asked, judges, self._imports.index.version, self._suite.rules.strips_stored_reasoning
+            *asked,
+            judges,
+            self._imports.index.version,
+            self._suite.rules.strips_stored_reasoning,
+            self._suite.floors_unanswered,
         )
 
     @property

@@ -26,6 +26,7 @@ from writebench_dagster.records import (
     Script,
 )
 from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.suites.broken import FLOOR, says_nothing
 from writebench_dagster.suites.longform import formulas, materials, penalty
 from writebench_dagster.suites.longform.chapters import (
     CHAPTERS,
@@ -41,6 +42,7 @@ FINAL = "final"
 PLANNING_TURNS = len(materials.PLANNING)
 PARTLY_JUDGED = "partly judged"
 SHORT_PARAGRAPHS = "short paragraphs"
+UNWRITTEN = "empty or refused chapters"
 SPLIT_BY_LENGTH = "no chapter headings"
 _NEED_A_PLAN = {letters("Characters Consistent with Profile"), letters("Followed Chapter Plan")}
 
@@ -136,6 +138,7 @@ class Longform(JudgedSuite[LongformOptions]):
             f"chapter {number}": {"chapter_number": str(number), "chapter_text": chapter}
             | self._lengths(piece, chapter, 1)
             for number, chapter in enumerate(chapters, 1)
+            if not says_nothing(chapter)
         } | {FINAL: {"full_story": piece.text} | self._lengths(piece, piece.text, self.options.chapters)}
         return [
             Question(part, (request(form.template, form.criteria.fields, story | fields),))
@@ -164,6 +167,8 @@ class Longform(JudgedSuite[LongformOptions]):
         raw = {part: score for part, score in weighted.items() if score is not None}
         if not raw:
             return None
+        unwritten = [part for part, text in chapters.items() if says_nothing(text)]
+        raw |= dict.fromkeys(unwritten if self.floors_unanswered else (), FLOOR)
         factors = {part: penalty.penalty_factor(text) for part, text in chapters.items()}
         scores = {part: score * factors.get(part, 1.0) for part, score in raw.items()}
         values = {
@@ -171,7 +176,11 @@ class Longform(JudgedSuite[LongformOptions]):
             **{_key(part): score for part, score in scores.items()},
             **{f"{_key(part)}_unpenalized": score for part, score in raw.items() if part != FINAL},
         }
-        flags = {PARTLY_JUDGED: len(raw) <= len(chapters), SHORT_PARAGRAPHS: min(factors.values()) < 1}
+        flags = {
+            PARTLY_JUDGED: len(raw) <= len(chapters),
+            SHORT_PARAGRAPHS: min(factors.values()) < 1,
+            UNWRITTEN: bool(unwritten),
+        }
         raised = tuple(flag for flag, applies in flags.items() if applies)
         return Assessment(fmean(scores.values()), mean_by_name(upright.values()), values, raised)
 
