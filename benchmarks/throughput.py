@@ -1,7 +1,9 @@
 """What WriteBench itself costs, against a simulated provider in another process.
 
-python -m benchmarks.throughput [small] [large] [saturation] [limits] [streaming] [--against CHECKOUT]
+python -m benchmarks.throughput [small] [large] [saturation] [limits] [streaming] [paced]
+    [--against CHECKOUT]
 
+`paced` takes over ten minutes, so it runs only when named.
 With --against, each case also runs the code in that checkout, turn and turn about, and gives the ratio.
 """
 
@@ -114,15 +116,15 @@ def large_board(spaces: list[Space], small: Cost | None) -> None:
         print(f"  {word}, with nothing to do: {walls[0]:.2f} s, {ratio}")
 
 
-def saturation(spaces: list[Space], remote: Remote, chunk: int | None = None) -> None:
+def saturation(spaces: list[Space], remote: Remote, chunk: int | None = None, latency: float = 2) -> None:
     in_turn(spaces, 1, lambda space, _: run(space, 2))
     ratios = []
     for space in spaces:
-        remote.reset(latency=2, chunk=chunk)
+        remote.reset(latency=latency, chunk=chunk)
         wall = run(space, len(space.board()) + 10, concurrency=100).wall
         calls, _, _ = remote.reset()
-        ratios.append(wall / (calls * 2 / 100))
-    case = f"Ten new models, {calls} calls at 2 s and concurrency 100"
+        ratios.append(wall / (calls * latency / 100))
+    case = f"Ten new models, {calls} calls at {latency:g} s and concurrency 100"
     print(f"{case}: {ratios[0]:.2f} x the ideal time{against(ratios)}")
 
 
@@ -138,10 +140,16 @@ def streaming(spaces: list[Space], remote: Remote) -> None:
     print(f"Add one model to 12: {streamed:.1f} CPU s, {streamed / plain:.2f} x that with plain replies")
 
 
+def paced(spaces: list[Space], remote: Remote) -> None:
+    """Replies come a token to an event over twenty seconds, as from a hosted model."""
+    print(f"Streamed at a model's pace, {TOKEN} characters to an event:")
+    saturation(spaces[:1], remote, TOKEN, latency=20)
+
+
 def limits(spaces: list[Space], remote: Remote) -> None:
     most, refused, ratios = [], [], []
     for space in spaces:
-        remote.reset(latency=2)
+        remote.reset(latency=5)  # at 2 s, the peak shows how fast one core sends, and not the limit
         run(space, 10, concurrency=500)
         most.append(remote.reset(latency=1, limit=40)[2])
         wall = run(space, 15, concurrency=500).wall
@@ -173,7 +181,8 @@ def main() -> None:
             elif part == "large":
                 large_board(spaces, small)
             else:
-                {"saturation": saturation, "limits": limits, "streaming": streaming}[part](spaces, remote)
+                cases = {"saturation": saturation, "limits": limits, "streaming": streaming, "paced": paced}
+                cases[part](spaces, remote)
 
 
 if __name__ == "__main__":
