@@ -9,7 +9,9 @@ from tests.support.provider import completion, error
 from writebench_dagster import rewards
 from writebench_dagster.cli.env import env
 from writebench_dagster.cli.output import Format
+from writebench_dagster.config.known_models import known_models
 from writebench_dagster.errors import InputError
+from writebench_dagster.suites.elements import ORIGINAL_JUDGES
 
 POEM = "The ladder was mine. Ask anyone! Who painted it green?"
 NUMBERS = [*"12345678", *(f"9{letter}" for letter in "ABCDEFGHIJ")]
@@ -61,6 +63,17 @@ def test_creative_writing_leaves_out_a_judge_that_cannot_be_read(space, provider
     assert [reply[:5] for reply in row["judgments"]] == ["Q1: 4", "Q1: e", "Q1: 9"]
     assert provider.calls[-1].headers["authorization"] == f"Bearer {SECRET}"
     assert provider.count(model="judge-mute") == 3
+
+
+@pytest.mark.parametrize("named", [{}, {"judge_models": ["original"]}])
+def test_the_defaults_are_current_and_the_originals_judges_come_by_name(space, provider, named):
+    grades = "\n".join(f"Q{number}: 4" for number in NUMBERS)
+    provider.respond = lambda call: grades if POEM in call.text else f"<story>{POEM}</story>"
+    arguments = json.dumps({"judge_base_url": provider.url, **named})
+    space.json("env", "creative-writing", "-n", 1, "-r", 1, "-b", provider.url, "-a", arguments)
+    writer, *judges = (call.model for call in provider.calls)
+    assert writer == known_models()["env"]["model"]
+    assert sorted(judges) == sorted(ORIGINAL_JUDGES if named else known_models()["elements"]["judges"])
 
 
 def test_a_new_revision_drafts_afresh_and_a_cut_off_or_refused_draft_is_marked(provider, here, capsys):
