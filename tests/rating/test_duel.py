@@ -96,7 +96,10 @@ def test_buying_calls_narrows_an_interval_that_judge_noise_made_wide():
     board = two_models(150, quota=16, interaction=20, judge_noise=500)
     before = rated(board.pieces, board.verdicts)
     board.play([buy(board, remedy(before, 0, 1).calls)])
-    assert rated(board.pieces, board.verdicts).standard_error(0, 1) < 0.75 * before.standard_error(0, 1)
+    assert (
+        rated(board.pieces, board.verdicts).elo_gaps.standard_error[0, 1]
+        < 0.75 * before.elo_gaps.standard_error[0, 1]
+    )
 
 
 @pytest.mark.parametrize("protocol", ["adaptive", "eqbench"])

@@ -59,7 +59,7 @@ def test_it_falls_to_the_foot_of_a_board_and_the_others_stay(protocol):
         moved = (ratings.elo - sound.elo)[others]
         assert np.abs(moved - moved.mean()).max() < (sound.elo_high - sound.elo).mean()
     if protocol == "adaptive":
-        assert half.standard_error(0, 7) < 1.2 * sound.standard_error(0, 7)
+        assert half.elo_gaps.standard_error[0, 7] < 1.2 * sound.elo_gaps.standard_error[0, 7]
 
 
 def test_forfeits_say_nothing_of_the_judges_or_the_rubric():

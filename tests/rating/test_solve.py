@@ -11,6 +11,7 @@ from writebench_dagster.rating.bradley_terry import bounded
 from writebench_dagster.rating.glicko import glicko_fixed_point
 from writebench_dagster.rating.head_to_head import head_to_head
 from writebench_dagster.rating.inputs import Pieces, Verdicts
+from writebench_dagster.rating.intervals import critical_values
 from writebench_dagster.rating.matchups import from_calls
 
 nan = np.nan
@@ -186,7 +187,9 @@ def test_the_anchors_own_error_reaches_the_normalised_interval():
     ratings = rated(board.pieces, board.verdicts, anchors={0: 1500, 1: 200})
     draws = board.rng.multivariate_normal(ratings.elo, ratings.covariance, 20_000, check_valid="ignore")
     spread = (1300 * (draws - draws[:, [1]]) / (draws[:, [0]] - draws[:, [1]])).std(axis=0)
-    np.testing.assert_allclose((ratings.norm_high - ratings.norm) / ratings.critical, spread, 0.05, 1e-3)
+    np.testing.assert_allclose(
+        (ratings.norm_high - ratings.norm) / critical_values(ratings.prompts), spread, 0.05, 1e-3
+    )
 
 
 @pytest.mark.parametrize("share", [0.5, 0.3])

@@ -158,7 +158,7 @@ def _elo_without_each_judge(snapshot: Snapshot) -> list[dict[str, Any]]:
         return []
 
     def elo(verdicts: Verdicts, pieces: Pieces) -> dict[str, float]:
-        ratings = solve(with_verdicts(snapshot, verdicts), pieces)
+        ratings = solve(snapshot, *with_verdicts(snapshot, verdicts).evidence(pieces))
         linked = np.flatnonzero(ratings.group == 0)
         return {snapshot.name_of(snapshot.keys[n]): float(ratings.elo[n]) for n in linked}
 

@@ -17,7 +17,7 @@ from writebench_dagster.board.served import served_warnings
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.providers.types import Model
-from writebench_dagster.rating.inputs import Pieces
+from writebench_dagster.rating.inputs import Pieces, Verdicts
 from writebench_dagster.rating.scores import model_scores
 from writebench_dagster.rating.solve import Ratings, rate
 from writebench_dagster.results.snapshot import Snapshot
@@ -27,9 +27,10 @@ from writebench_dagster.store.rows import STAGES
 from writebench_dagster.suites.broken import BROKEN
 
 
-def solve(snapshot: Snapshot, pieces: Pieces | None = None) -> Ratings:
+def solve(snapshot: Snapshot, pieces: Pieces, verdicts: Verdicts) -> Ratings:
+    """Rate what `Snapshot.evidence` gave."""
     anchors, _ = find_anchors(snapshot)
-    return rate(len(snapshot.keys), *snapshot.evidence(pieces), snapshot.method, anchors, snapshot.shown)
+    return rate(len(snapshot.keys), pieces, verdicts, snapshot.method, anchors, snapshot.shown)
 
 
 def lab_name(model: Model) -> str | None:
@@ -38,11 +39,9 @@ def lab_name(model: Model) -> str | None:
 
 def build_board(snapshot: Snapshot, pieces: Pieces | None = None, ratings: Ratings | None = None) -> Board:
     """Build the board that the stored results give. `pieces` may carry adjusted scores."""
-    setup, ratings, (rated_pieces, _) = (
-        snapshot.setup,
-        ratings or solve(snapshot, pieces),
-        snapshot.evidence(pieces),
-    )
+    setup = snapshot.setup
+    rated_pieces, verdicts = snapshot.evidence(pieces)
+    ratings = ratings or solve(snapshot, rated_pieces, verdicts)
     scores = model_scores(len(snapshot.keys), rated_pieces)
     writers, missing = {}, []
     for number, writer in enumerate(snapshot.writers):

@@ -121,10 +121,10 @@ def compare_writers(setup: SuiteSetup, name_a: str, name_b: str) -> TwoWriters:
         if not (snapshot.drafts(writer.key) or snapshot.summaries[writer.key].scores.unanswered):
             raise InputError(f"{writer.name} has no drafts in {setup.name}: {why_missing(snapshot, writer)}.")
     first, second = snapshot.index[a.key], snapshot.index[b.key]
-    pieces, recorded, ratings = snapshot.pieces, recorded_pairs(snapshot), solve(snapshot)
+    rated, verdicts = snapshot.evidence()
+    pieces, recorded, ratings = snapshot.pieces, recorded_pairs(snapshot), solve(snapshot, rated, verdicts)
     purchases = purchases_made(pieces, recorded, first, second)
     found = duel(ratings, first, second, purchases)
-    rated, _ = snapshot.evidence()
     shared = len(set(rated.prompt[rated.model == first]) & set(rated.prompt[rated.model == second]))
     plan, offer = None, None
     if found.winner is None and not found.is_conflict:

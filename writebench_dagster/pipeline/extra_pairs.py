@@ -83,10 +83,10 @@ def make_offer(snapshot: Snapshot, recorded: Pairs, a: Writer, b: Writer, calls:
 
 def _prices(setup: SuiteSetup, typical: Message, longest: Message) -> tuple[float | None, float | None]:
     """Work out the likely cost of one call, and the most that one could cost."""
-    likely, worst = [], []
+    likely, worst, catalogues = [], [], Catalogues(setup.store.settings)
     for judge in setup.roster.pair_judges:
         tokens = setup.store.ledger.usual_output_tokens(judge.name, setup.name, MatchupRow.table)
-        listed = None if has_price(judge) else Catalogues(setup.store.settings).price(judge)
+        listed = None if has_price(judge) else catalogues.price(judge)
         usual = likely_cost(Request(judge, (typical,)), tokens or VERDICT_TOKENS, listed)
         most = worst_case(Request(judge, (longest,)), listed)
         if usual is None or most is None:

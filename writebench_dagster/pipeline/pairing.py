@@ -96,10 +96,8 @@ def _has_lost_its_pairs(snapshot: Snapshot, writer: Writer) -> bool:
     """Say whether the first model, which owns no pairs, has had most of its compared drafts replaced."""
     if _opposing_drafts(snapshot, writer):
         return False
-    pairs = (pair for log in snapshot.pair_logs.values() for pair in log.pairs)
-    pairs = (
-        pair for pair in pairs if pair.prompt_id in snapshot.setup.prompts
-    )  # a lower `limit` replaces none
+    asked = snapshot.setup.prompts  # a lower `limit` replaces no draft
+    pairs = (pair for log in snapshot.pair_logs.values() for pair in log.pairs if pair.prompt_id in asked)
     sides = [(p.prompt_id, side) for p in pairs if (side := p.side_of(writer.key)).model_key == writer.key]
     return 2 * sum(side in snapshot.piece_index for side in sides) < len(sides)
 

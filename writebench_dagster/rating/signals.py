@@ -11,9 +11,7 @@ from writebench_dagster.rating.scores import additive_fit, prompt_means, row_mea
 @dataclass(frozen=True)
 class Signal:
     level: Floats  # by model; NaN without a measured draft
-    surprise: (
-        Floats  # by draft: its measure less what its model and prompt lead one to expect; 0 if it has none
-    )
+    surprise: Floats  # by draft: its measure less what its model and prompt lead one to expect; 0 if none
     without: Floats  # (models, prompts): how `level` moves when the prompt is left out
 
     def among(self, members: Ints) -> "Signal":

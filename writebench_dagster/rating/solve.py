@@ -45,7 +45,6 @@ class Ratings:
     glicko: Floats
     group: Ints  # 0 is the largest connected group; -1 has no matchup, or is not shown
     prompts: Ints  # how many the interval rests on
-    critical: Floats  # Student's t for that many
     covariance: Floats  # (models, models), of `elo`; NaN between groups
     judge_covariance: Floats  # the part of it that more calls would remove
     dispersion: Floats  # the variance of one matchup in the model's group, relative to a coin's
@@ -73,7 +72,7 @@ class Ratings:
         A gulf in scores settles what the matchups leave open: their judge may not have seen the whole draft.
         """
         clear = self.gaps.is_clear
-        return self._rivals & (clear | ((self.score_gaps.low > _GULF) & ~clear.T))
+        return self.rivals & (clear | ((self.score_gaps.low > _GULF) & ~clear.T))
 
     @cached_property
     def rank_low(self) -> Floats:
@@ -82,10 +81,11 @@ class Ratings:
 
     @cached_property
     def rank_high(self) -> Floats:
-        return np.where(self._has_ranks, self._rivals.sum(axis=1) - self.beats.sum(axis=1), np.nan)
+        return np.where(self._has_ranks, self.rivals.sum(axis=1) - self.beats.sum(axis=1), np.nan)
 
     @property
-    def _rivals(self) -> Bools:
+    def rivals(self) -> Bools:
+        """(models, models): whether both are rated, in one group."""
         return (self.group[:, None] == self.group) & (self.group >= 0)
 
     @property
@@ -96,9 +96,6 @@ class Ratings:
         """a's Elo less b's, with its paired 95% interval."""
         gap = self.elo_gaps.between(a, b)
         return gap.difference, gap.low, gap.high
-
-    def standard_error(self, a: int, b: int) -> float:
-        return float(self.elo_gaps.standard_error[a, b])
 
 
 def rate(
@@ -126,9 +123,7 @@ def rate(
     applies = {
         NO_MATCHUP: (shown & ~rated).any(),
         NEVER_MET: (board.group > 0).any(),
-        TOO_FEW_PROMPTS: (
-            board.gaps.prompts[(board.group[:, None] == board.group) & rated] < MIN_PROMPTS
-        ).any(),
+        TOO_FEW_PROMPTS: (board.gaps.prompts[board.rivals] < MIN_PROMPTS).any(),
     }
     return replace(
         board,
@@ -151,7 +146,6 @@ def _describe(
     columns: dict[str, Floats | Ints] = {
         "glicko": fit.glicko - fit.glicko[shown].mean() + 1500,
         "prompts": fit.prompts,
-        "critical": critical,
         "covariance": covariance,
         "judge_covariance": ELO_PER_LOGIT**2 * fit.judge_covariance,
         "dispersion": np.full(len(critical), fit.dispersion),

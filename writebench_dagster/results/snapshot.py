@@ -45,6 +45,7 @@ class Snapshot:
         by_key = {writer.key: writer for writer in setup.roster.writers}
         self.keys = list(dict.fromkeys([*self.arrived, *by_key]))
         self.index = {key: number for number, key in enumerate(self.keys)}
+        self.prompt_index = {prompt_id: number for number, prompt_id in enumerate(setup.prompts)}
         self.writers: list[Writer | None] = [by_key.get(key) for key in self.keys]
         self.shown = np.array([writer is not None for writer in self.writers], dtype=bool)
         self._drafted = fingerprint([(key, self.summaries[key].scores.fingerprint) for key in self.keys])
@@ -92,11 +93,10 @@ class Snapshot:
 
     def pieces_scored_by(self, judge_scores: Floats) -> Pieces:
         """Lay out the pieces, with the panel's score worked out from these judges' scores."""
-        prompts = {prompt_id: number for number, prompt_id in enumerate(self.setup.prompts)}
         styles = [self.summaries[side.model_key].scores.styles[side.draft_id] for _, side in self.places]
         return Pieces(
             np.array([self.index[side.model_key] for _, side in self.places], dtype=int),
-            np.array([prompts[prompt_id] for prompt_id, _ in self.places], dtype=int),
+            np.array([self.prompt_index[prompt_id] for prompt_id, _ in self.places], dtype=int),
             np.array([side.iteration for _, side in self.places], dtype=int),
             panel_scores(self.setup.suite, judge_scores),
             style_of(*np.array(styles, dtype=float).reshape(len(styles), 2).T),
@@ -119,9 +119,8 @@ class Snapshot:
         `pieces` may carry adjusted scores.
         """
         pieces, verdicts = self.pieces if pieces is None else pieces, self.verdicts
-        prompts = {prompt_id: number for number, prompt_id in enumerate(self.setup.prompts)}
         failed = [
-            (number, prompts[prompt_id], iteration)
+            (number, self.prompt_index[prompt_id], iteration)
             for number, key in enumerate(self.keys)
             if not self._is_mostly_missing(key)
             for iteration, prompt_id in self.summaries[key].scores.unanswered
