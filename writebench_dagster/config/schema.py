@@ -103,6 +103,7 @@ class ModelConfig(ConfigTable):
     min_p: float | None = Field(default=None, ge=0, le=1)
     max_tokens: int | None = Field(default=None, ge=1)
     system: str | None = None
+    template: str | None = Field(default=None, min_length=1)  # a writer's own wording of each prompt
     extra_body: dict[str, Any] = Field(default_factory=dict)
     price: Price | None = None
     revision: str | None = None

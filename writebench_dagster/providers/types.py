@@ -55,7 +55,10 @@ class Model:
     def key(self) -> str:
         """Who this is, whatever it is called and wherever it is served. Safe as a folder's name."""
         slug = re.sub(r"[^a-z0-9]+", "-", self.config.id.lower())[-40:].strip("-") or "model"
-        return f"{slug}-{fingerprint(self.config.id, self.config.revision, self.settings)[:12]}"
+        own = self.config  # a template is no setting: a call's key holds the words that it gave
+        return (
+            f"{slug}-{fingerprint(own.id, own.revision, self.settings, *filter(None, [own.template]))[:12]}"
+        )
 
     @property
     def host(self) -> str:
