@@ -9,6 +9,15 @@ class InputError(WriteBenchError):
     """Bad input or configuration. The message names the cause and the fix; the exit status is 2."""
 
 
+class OptionError(InputError):
+    """A fault in a suite's table, for the workspace to give its line. The message starts with the key."""
+
+    def __init__(self, message: str, *trail: str) -> None:
+        """`trail` is the texts that lead to the line, from the table's heading."""
+        super().__init__(message)
+        self.trail = trail
+
+
 class StorageError(InputError):
     """The workspace cannot be read or written. The message names the file and the fix."""
 

@@ -53,6 +53,12 @@ class Script:
 
     turns: tuple[Message, ...]
     system: Message | None = None
+    history: tuple[Message, ...] = ()  # a conversation that was held before the first turn
+
+    @property
+    def opening(self) -> tuple[Message, ...]:
+        """All that comes before the first turn."""
+        return (self.system, *self.history) if self.system else self.history
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from writebench_dagster.api.text_scores import JudgeScore, Scores, Submission, T
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings, settings_from
-from writebench_dagster.config.schema import ModelConfig
+from writebench_dagster.config.schema import Config, ModelConfig
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
 from writebench_dagster.models.judges import STYLE, Judge, ModelJudge, Opinion, ask_panel, opinion_scores
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Piece, Prompt
 from writebench_dagster.suites.base import JudgedSuite
-from writebench_dagster.suites.registry import DEFAULT_SUITE, kind_of, suite_class, suite_kinds
+from writebench_dagster.suites.registry import DEFAULT_SUITE, kind_of, suite_class
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -49,7 +49,8 @@ class Scoring(Work[tuple[TextScore, ...]]):
                 score = in_code.score if in_code else None
             row = free_metrics(file, piece.text, suite.slop_lists, asked)
             by_judge = tuple(_judge_score(name, opinion) for name, opinion in given.items())
-            rows.append(replace(row, suite=setup.name, score=score, flags=piece.flags, judges=by_judge))
+            flags = (*piece.flags, *suite.failed_checks(piece))
+            rows.append(replace(row, suite=setup.name, score=score, flags=flags, judges=by_judge))
         return tuple(rows)
 
 
@@ -60,8 +61,6 @@ def score_by_suite(root: Path, submission: Submission, terms: Terms) -> Scores:
 
 def _settings(root: Path, suite: str | None, judges: Sequence[str]) -> Settings:
     """Read the folder's settings with one suite, switched on or not, and with the style judge to hand."""
-    if suite is not None:
-        kind_of(suite)
     has_config = (root / CONFIG_NAME).is_file()
     if not has_config and (paid := [name for name in judges if name != STYLE]):
         raise InputError(
@@ -70,8 +69,8 @@ def _settings(root: Path, suite: str | None, judges: Sequence[str]) -> Settings:
         )
     settings = load_settings(root / CONFIG_NAME) if has_config else settings_from({}, root)
     config = settings.config
-    suite = suite or next((n for n in config.suites if n in suite_kinds() and _is_judged(n)), DEFAULT_SUITE)
-    if judges and not _is_judged(suite):
+    suite = suite or next((name for name in config.suites if _is_judged(config, name)), DEFAULT_SUITE)
+    if not _is_judged(config, suite) and judges:
         raise InputError(f"The {suite} suite is scored in code. Leave out --judge, or name another suite.")
     has_style = any(STYLE in (entry.name, entry.id) for entry in config.judges)
     style = ModelConfig.model_validate({"id": STYLE, "provider": "builtin"})
@@ -79,8 +78,8 @@ def _settings(root: Path, suite: str | None, judges: Sequence[str]) -> Settings:
     return settings.changed(suites={suite: config.suites.get(suite, {})}, judges=entries)
 
 
-def _is_judged(suite: str) -> bool:
-    return issubclass(suite_class(kind_of(suite)), JudgedSuite)
+def _is_judged(config: Config, suite: str) -> bool:
+    return issubclass(suite_class(kind_of(config, suite)), JudgedSuite)
 
 
 def _judge_named(setup: SuiteSetup, name: str) -> Judge:

@@ -61,12 +61,13 @@ def build_board(snapshot: Snapshot, pieces: Pieces | None = None, ratings: Ratin
     rows = [replace(row, relative=rounded(more)) for row, more in zip(rows, relative, strict=True)]
     panel = [_model_info(judge, snapshot.summaries.values()) for judge in setup.roster.panel]
     models = {writer.name: _writer_info(writer, snapshot.summaries[writer.key]) for writer in rated}
+    notes = served_warnings(models.values(), panel) + setup.suite.row_notes([row.to_json() for row in rows])
     return Board(
         suite=setup.name,
         method=snapshot.method,
         rows=rows,
         missing=missing,
-        notes=served_warnings(models.values(), panel) + board_notes(snapshot, rows, missing, solver_notes),
+        notes=notes + board_notes(snapshot, rows, missing, solver_notes),
         headings=dict(setup.suite.headings),
         panel=panel,
         panel_fingerprint=setup.fingerprints.panel,

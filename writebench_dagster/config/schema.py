@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 Api = Literal["chat", "completions", "messages"]
 _PATHS: dict[str, Api] = {"/chat/completions": "chat", "/completions": "completions", "/messages": "messages"}
+_SUITE_NAME = re.compile(r"\w[\w-]{0,49}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 
 
@@ -140,7 +141,7 @@ class SuiteOptions(ConfigTable):
     models: list[str] | None = None
     anchors: dict[str, float] | None = None
     prompts: str | None = None
-    unanswered: Literal["floor", "skip"] | None = None  # default: the suite's
+    unanswered: Literal["floor", "skip", "judge"] | None = None  # default: the suite's
 
 
 class Automation(ConfigTable):
@@ -185,6 +186,25 @@ class Config(ConfigTable):
     automation: Automation = Field(default_factory=lambda: Automation.model_validate({}))
     storage: Storage = Field(default_factory=lambda: Storage.model_validate({}))
     cluster: Cluster | None = None
+
+    @field_validator("suites")
+    @classmethod
+    def _plain_names(cls, suites: dict[str, Any]) -> dict[str, Any]:
+        # A name is also a folder, a part of a link and a part of Dagster's names.
+        seen: dict[str, str] = {}
+        for name in suites:
+            if not _SUITE_NAME.fullmatch(name):
+                raise ValueError(f"cannot be named {name!r}; use up to 50 letters, digits, _ and -")
+            if (twin := seen.setdefault(name.casefold().replace("-", "_"), name)) != name:
+                raise ValueError(f"{twin} and {name} are named too much alike; rename one")
+        return suites
+
+    @model_validator(mode="after")
+    def _only_called_writers_have_templates(self) -> Self:
+        for entry in [*self.judges, *(e for e in self.models if e.provider in ("folder", "recipe"))]:
+            if entry.template:
+                raise ValueError(f"{entry.name} has a template, which only a writer that is called can use")
+        return self
 
     @model_validator(mode="after")
     def _workers_share_storage(self) -> Self:

@@ -23,7 +23,8 @@ from writebench_dagster.store.imports import (
     text_fingerprint,
     verdict_key,
 )
-from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC, PART
+from writebench_dagster.suites.creative import EQBENCH_PAIR_RUBRIC
+from writebench_dagster.suites.rubric_suite import PART
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

@@ -8,6 +8,11 @@ from statistics import fmean
 from writebench_dagster.judging.rubric import letters
 
 
+def has_most_weight(weights: Mapping[str, float], answered: Collection[str]) -> bool:
+    """Say whether the criteria that were answered carry two thirds of the weight."""
+    return 3 * sum(weights[name] for name in answered) >= 2 * sum(weights.values()) - 1e-9
+
+
 @dataclass(frozen=True)
 class Ceiling:
     """A limit on a score that follows the mark on one criterion. Scores and marks are on 0-100."""

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.judging.formula import has_most_weight
 from writebench_dagster.judging.length import LengthNote, words_asked
+from writebench_dagster.judging.rubric import Rubric, plain_form
 from writebench_dagster.judging.template import request
 from writebench_dagster.records import SEED_MARK, Answer, Message, Prompt
 
@@ -23,10 +25,11 @@ _PLUSES = re.compile(
     rf"|^\W??(?P<before>\+{{1,20}}+) ?(?:{FIRST}|{SECOND})",
     re.I,
 )
+_ASIDE = re.compile(r" ?\([^()]{0,60}+\)$")
 _TIE_WORD = r"(?:tied?|draw)(?![\w-])"
 _TIE = re.compile(rf"\W{{0,8}}+(?:a )?{_TIE_WORD}", re.I)
 _LOOSE = (
-    r"""(?<![A-Za-z_])(?P<key>KEYS)["'”*]{0,3}+ ?:"""
+    r"""(?<![^\W\d])(?P<key>KEYS)["'”*]{0,3}+ ?:"""
     r"""[\s*]{0,20}+(?:["'“](?P<quoted>[^"”\n]{1,400}?)(?:["”]|'(?!\w))"""
     r"""|(?=(?P<bare>OPENING[^"\n]{1,400}+)))"""
 )
@@ -36,7 +39,7 @@ _LOOSE = (
 class PairRubric:
     """What a judge compares two drafts on, and how much of each it sees."""
 
-    weights: Mapping[str, int]  # by criterion
+    weights: Mapping[str, int | float]  # by criterion
     cut_at: int  # characters
     gap: str = ""  # stands for the middle of a longer draft; without it, the draft loses its end
     allows_ties: bool = False
@@ -70,8 +73,8 @@ class PairRubric:
 
     def margins_of(self, verdict: Mapping[str, Any]) -> dict[str, int]:
         """Read a decoded reply. A value that is no tie and names both drafts, or neither, is left out."""
-        margins = ((_criterion(str(key)), self._margin(value)) for key, value in verdict.items())
-        return {name: margin for name, margin in margins if name in self.weights and margin is not None}
+        margins = ((self._named(str(key)), self._margin(value)) for key, value in verdict.items())
+        return {name: margin for name, margin in margins if name and margin is not None}
 
     def first_share(self, margins: Mapping[str, int]) -> float:
         """Work out the first draft's share, in [0, 1]: 1 is five pluses on every criterion answered."""
@@ -84,6 +87,7 @@ class PairRubric:
     def _margin(self, value: object) -> int | None:
         if not isinstance(value, str):
             return None
+        value = plain_form(value)
         return _lead(value) or (0 if self.allows_ties and _TIE.match(value) else None)
 
     def _decoded(self, text: str) -> Iterator[dict[str, int]]:
@@ -97,15 +101,31 @@ class PairRubric:
 
     def _loose_verdicts(self, text: str) -> Iterator[tuple[str, int]]:
         """Find each `criterion: verdict` in the text, in JSON or out of it."""
-        for match in self._loose.finditer(text):
-            if (margin := self._margin(match["quoted"] or match["bare"])) is not None:
-                yield _criterion(match["key"]), margin
+        for match in self._loose.finditer(plain_form(text)):
+            name, margin = self._named(match["key"]), self._margin(match["quoted"] or match["bare"])
+            if name and margin is not None:
+                yield name, margin
+
+    def _named(self, spelling: str) -> str | None:
+        return self._names.named(spelling) or self._names.named(_ASIDE.sub("", spelling))
+
+    @cached_property
+    def _names(self) -> Rubric:
+        return Rubric(tuple(self.weights))
 
     @cached_property
     def _loose(self) -> re.Pattern[str]:
-        keys = "|".join(re.escape(name).replace("_", "[_ -]") for name in self.weights)
+        names = sorted(map(plain_form, self.weights), key=len, reverse=True)
+        keys = "|".join("[_ -]".join(map(re.escape, re.split("[_ -]", name))) for name in names)
         opening = f"(?:A04|(?={_TIE_WORD}))" if self.allows_ties else "A04"
-        return re.compile(_LOOSE.replace("OPENING", opening).replace("KEYS", keys), re.I | re.ASCII)
+        return re.compile(_LOOSE.replace("OPENING", opening).replace("KEYS", keys), re.I)
+
+
+class WeightedPairRubric(PairRubric):
+    """A user's own criteria, of which one may outweigh the rest: a verdict needs most of the weight."""
+
+    def _is_enough(self, margins: Mapping[str, int]) -> bool:
+        return super()._is_enough(margins) and has_most_weight(self.weights, margins)
 
 
 @dataclass(frozen=True)
@@ -133,6 +153,7 @@ class Pairing:
     skipped_prompts: frozenset[str] = frozenset()
     keeps_seed_mark: bool = False
     length: LengthNote | None = None
+    context: Callable[[Prompt], Mapping[str, str]] = lambda prompt: {}  # more fields, from a prompt's columns
 
     @property
     def wording(self) -> tuple[object, ...]:
@@ -147,7 +168,7 @@ class Pairing:
         lengths = (
             self.length.fields(words_asked(prompt), words_a=first, words_b=second) if self.length else {}
         )
-        return request(self.template, {}, {"writing_prompt": task, **drafts, **lengths})
+        return request(self.template, {}, {"writing_prompt": task, **drafts, **lengths, **self.context(prompt)})
 
 
 def spelled_verdict(margin: int) -> str:
@@ -155,14 +176,10 @@ def spelled_verdict(margin: int) -> str:
     return (FIRST if margin > 0 else SECOND) + "+" * abs(margin) if margin else TIE
 
 
-def _criterion(key: str) -> str:
-    return re.sub(r"[\s-]+", "_", key.strip().lower())
-
-
 def _lead(value: str) -> int | None:
     if len(labels := {label.upper() for label in _LABEL.findall(value)}) != 1:
         return None
-    if not (match := _PLUSES.search(value.replace("＋", "+"))):
+    if not (match := _PLUSES.search(value)):
         return None
     pluses = int(match["count"]) if match["count"] else (match["after"] or match["before"]).count("+")
     return (pluses if FIRST in labels else -pluses) if 1 <= pluses <= 5 else None

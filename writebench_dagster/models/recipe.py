@@ -63,7 +63,7 @@ class RecipeRun:
     async def write(self) -> None:
         """Draft, merge and rewrite, as far as the calls are answered."""
         crew, script = self.crew, self.suite.script(self.prompt, self.purpose.iteration)
-        asked = (script.system, *script.turns) if script.system else script.turns
+        asked = (*script.opening, *script.turns)
         names = [f"draft-{number:02}" for number in range(1, crew.drafts + 1)]
         self.steps += await self.caller.together(self._step(n, crew.drafter, asked, True) for n in names)
         drafts = [review for _, review in self.ranked()]

@@ -10,14 +10,16 @@ from typing import Any
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Outcome, Purpose
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.judging.template import fill
 from writebench_dagster.models.crew import Crew
 from writebench_dagster.models.recipe import RecipeRun
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.readers.documents import read_document
 from writebench_dagster.readers.text_folder import find_texts
-from writebench_dagster.records import LEAKED, Answer, Message, Piece, Prompt, fingerprint
+from writebench_dagster.records import LEAKED, Answer, Message, Piece, Prompt, Script, fingerprint
 from writebench_dagster.store.imports import Imports
 from writebench_dagster.suites.base import Rewritable, Suite
+from writebench_dagster.suites.placeholders import bind_for_writer, column_fields, columns_of
 from writebench_dagster.text.reasoning import has_leaked, without_reasoning
 
 OVERFLOW = "context_overflow"
@@ -56,9 +58,28 @@ class Writer(Model, ABC):
         """A JSON value that changes whenever its sources may have, and is quick to find."""
         return None
 
+    @cached_property
+    def template(self) -> str | None:
+        """The entry's own template, bound to the suite's columns."""
+        own = self.config.template
+        return own and bind_for_writer(own, ["prompt", *self.suite.prompt_columns])
+
+    def script(self, prompt: Prompt, iteration: int) -> Script:
+        """Give the suite's script, with its first turn in the entry's own wording if it has one."""
+        script = self.suite.script(prompt, iteration)
+        if not self.template:
+            return script
+        first, *rest = script.turns
+        fields = column_fields(self.template, {"prompt": first.content} | columns_of(prompt))
+        return replace(script, turns=(Message(first.role, fill(self.template, fields)), *rest))
+
     def source(self, prompt_id: str, iteration: int) -> str | None:
-        """Give what a draft is made from, besides its script. A change has it written again."""
-        return None
+        """Give what a draft is made from, besides the suite's script. A change has it written again."""
+        return self.template and self.script(self._prompts[prompt_id], iteration).turns[0].content
+
+    @cached_property
+    def _prompts(self) -> dict[str, Prompt]:
+        return {prompt.id: prompt for prompt in self.suite.prompts}
 
     async def write(self, caller: Caller, prompt: Prompt, purpose: Purpose, may_call: bool = True) -> Written:
         """Write the draft of `purpose.iteration`. Without `may_call`, only what is in hand is used."""
@@ -77,11 +98,11 @@ class ModelWriter(Writer):
     async def _write(self, caller: Caller, prompt: Prompt, purpose: Purpose, may_call: bool) -> Written:
         """Hold the script's conversation. Turns in the ledger are free, so it resumes where it stopped."""
         iteration = purpose.iteration
-        script = self.suite.script(prompt, iteration)
+        script = self.script(prompt, iteration)
         record = self.imports.draft(self.key, prompt.text, iteration)
         # A JSON file can hold half of a surrogate pair, which a table cannot.
         imported = [text.encode(errors="replace").decode() for text in record.replies] if record else []
-        said = [script.system] if script.system else []
+        said = list(script.opening)
         outcomes: list[Outcome[Answer]] = []
         replies: list[str] = []
         for number, turn in enumerate(script.turns):
@@ -152,8 +173,7 @@ class FolderWriter(Writer):
 
     @cached_property
     def _files(self) -> dict[tuple[str, int], Path]:
-        prompt_ids = dict.fromkeys(prompt.id for prompt in self.suite.prompts)
-        return find_texts(self.suite.root / Path(self.config.id).expanduser(), prompt_ids)
+        return find_texts(self.suite.root / Path(self.config.id).expanduser(), self._prompts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,16 @@ def read_text(path: Path | str, limit: int = limits.MAX_FILE_BYTES) -> str:
 def read_lines(path: Path | str) -> list[str]:
     """The lines that are not blank, trimmed."""
     return [line for raw in read_text(path).replace("\u00a0", " ").split("\n") if (line := raw.strip())]
+
+
+def place_of(path: Path, *trail: str, called: str = "") -> str:
+    """Name a file and the line that is reached by finding each text of `trail` in turn, past comments."""
+    lines = read_text(path).split("\n") if path.is_file() else []
+    at = None
+    for wanted in trail:
+        rest = islice(enumerate(lines), at, None)
+        at = next((n for n, line in rest if wanted in line and not line.lstrip().startswith("# ")), at)
+    return (called or str(path)) + ("" if at is None else f", line {at + 1}")
 
 
 def read_json(path: Path | str) -> Any:

@@ -1,8 +1,8 @@
 """A user's prompts, from JSON, JSON Lines, a table or a folder of texts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
@@ -18,62 +18,98 @@ from writebench_dagster.readers.limits import MAX_PROMPTS
 from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, read_table
 from writebench_dagster.records import Prompt
 
-_TEXT_FIELDS = ("writing_prompt", "prompt", "text")
+TEXT_FIELDS = ("writing_prompt", "prompt", "text")
 _ID_FIELDS = ("id", "prompt_id")
-_OWN_FIELDS = {*_TEXT_FIELDS, *_ID_FIELDS, "category", "title", "seed_modifiers"}
+LABEL_FIELDS = (*_ID_FIELDS, "category", "title", "seed_modifiers")
 
 Entry = tuple[str, str | None, Any]  # where it stands, the key that it stands under, and its value
 
 
+class Case(NamedTuple):
+    """One row of a prompts file, as it is written."""
+
+    place: str
+    id: str
+    fields: dict[str, Any]  # by column key
+
+    def prompt(self, text: str, details: Mapping[str, Any]) -> Prompt:
+        """Make a prompt with this row's labels."""
+        category, title = (_label(self.fields, name, self.place) for name in ("category", "title"))
+        modifiers = _modifiers(self.fields.get("seed_modifiers"), self.place)
+        return Prompt(self.id, text.replace("\r\n", "\n"), category, title, modifiers, details)
+
+    def text(self) -> str:
+        """Find the prompt's words, under any of their names. A row without them gives an empty text."""
+        names = [name for name in TEXT_FIELDS if self.fields.get(name) not in (None, "")]
+        if len({str(self.fields[name]) for name in names}) > 1:
+            raise InputError(f"{self.place}: both {names[0]} and {names[1]} could be the prompt. Rename one.")
+        text = self.fields[names[0]] if names else None
+        return text if isinstance(text, str) and text.strip() else ""
+
+
 def read_prompts(path: Path | str) -> list[Prompt]:
     """Prompts in the file's order. Without ids they are numbered from 1; a text's id is its file's name."""
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        files = list_files(path, DOCUMENT_SUFFIXES)
-        return _prompts(((str(file), file.stem, read_document(file)) for file in files), str(path))
-    if suffix in TABLE_SUFFIXES:
-        table = read_table(path, *([name] for name in _TEXT_FIELDS))
-        unit = "line" if table.delimiter else "row"
-        return _prompts(((f"{path}, {unit} {row.line}", None, row.cells) for row in table.rows), str(path))
-    text = unfenced(read_text(path))
-    if suffix not in JSON_SUFFIXES and not text.lstrip().startswith(("{", "[")):
-        raise InputError(f"{path}: prompts go in a .json, .jsonl, .csv or .xlsx file, or a folder of texts.")
-    if lines := json_lines(text, str(path)):
-        return _prompts(((place, None, value) for place, value in lines), str(path))
-    return prompts_from_json(parse_json(text, str(path)), str(path))
+    return list(map(_prompt, read_cases(Path(path), *([name] for name in TEXT_FIELDS))))
 
 
 def prompts_from_json(value: Any, source: str) -> list[Prompt]:
     """From EQ-Bench's object of prompts by id, a list, `{"prompts": ...}` or one prompt."""
+    return list(map(_prompt, _cases(_json_entries(value, source), source)))
+
+
+def read_cases(path: Path, *layouts: Collection[str]) -> Iterator[Case]:
+    """Read the rows of a prompts file. A table's header must fit one of the layouts."""
+    return _cases(_entries(path, layouts), str(path))
+
+
+def _entries(path: Path, layouts: Collection[Collection[str]]) -> Iterator[Entry]:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return ((str(file), file.stem, read_document(file)) for file in list_files(path, DOCUMENT_SUFFIXES))
+    if suffix in TABLE_SUFFIXES:
+        table = read_table(path, *layouts)
+        unit = "line" if table.delimiter else "row"
+        return ((f"{path}, {unit} {row.line}", None, row.cells) for row in table.rows)
+    text = unfenced(read_text(path))
+    if suffix not in JSON_SUFFIXES and not text.lstrip().startswith(("{", "[")):
+        raise InputError(f"{path}: prompts go in a .json, .jsonl, .csv or .xlsx file, or a folder of texts.")
+    if lines := json_lines(text, str(path)):
+        return ((place, None, value) for place, value in lines)
+    return _json_entries(parse_json(text, str(path)), str(path), {name for each in layouts for name in each})
+
+
+def _json_entries(value: Any, source: str, columns: Collection[str] = TEXT_FIELDS) -> Iterator[Entry]:
+    """An object with any of `columns` is one row."""
     if isinstance(value, dict) and isinstance(value.get("prompts"), list | dict):
         value = value["prompts"]
     if isinstance(value, dict) and any(
-        column_key(key) in _TEXT_FIELDS and isinstance(item, str) for key, item in value.items()
+        column_key(key) in columns and isinstance(item, str | list) for key, item in value.items()
     ):
         value = [value]
     if isinstance(value, dict):
-        return _prompts(((f"{source}, prompt {key!r}", key, item) for key, item in value.items()), source)
+        return ((f"{source}, prompt {key!r}", key, item) for key, item in value.items())
     if isinstance(value, list):
-        return _prompts(((f"{source}, item {n}", None, item) for n, item in enumerate(value, 1)), source)
+        return ((f"{source}, item {n}", None, item) for n, item in enumerate(value, 1))
     raise InputError(f'{source} holds no prompts. Write a list such as [{{"prompt": "Write about..."}}].')
 
 
-def _prompts(entries: Iterable[Entry], source: str) -> list[Prompt]:
-    prompts: dict[str, Prompt] = {}
+def _cases(entries: Iterable[Entry], source: str) -> Iterator[Case]:
+    ids: set[str] = set()
     for number, (place, key, value) in enumerate(entries, 1):
         if number > MAX_PROMPTS:
             raise InputError(f"{source} holds more than {MAX_PROMPTS:,} prompts. Choose fewer.")
-        prompt = _prompt({"prompt": value} if isinstance(value, str) else value, key, number, place)
-        if prompt.id in prompts:
-            raise InputError(f"{place}: the id {prompt.id!r} is used twice. Give each prompt its own.")
-        prompts[prompt.id] = prompt
-    if not prompts:
+        fields = _fields({"prompt": value} if isinstance(value, str) else value, place)
+        own = [_label(fields, name, place) for name in _ID_FIELDS]
+        id_ = (key or "").strip() or next(filter(None, own), str(number))
+        if id_ in ids:
+            raise InputError(f"{place}: the id {id_!r} is used twice. Give each prompt its own.")
+        ids.add(id_)
+        yield Case(place, id_, fields)
+    if not ids:
         raise InputError(f"{source} holds no prompts. Add at least one.")
-    return list(prompts.values())
 
 
-def _prompt(value: Any, key: str | None, number: int, place: str) -> Prompt:
+def _fields(value: Any, place: str) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f'{place}: a prompt is a text, or an object such as {{"prompt": "Write about..."}}.')
     fields: dict[str, Any] = {}
@@ -81,21 +117,14 @@ def _prompt(value: Any, key: str | None, number: int, place: str) -> Prompt:
         if column_key(name) in fields:
             raise InputError(f"{place}: two fields are named {column_key(name)}. Keep one.")
         fields[column_key(name)] = item
-    texts = [name for name in _TEXT_FIELDS if fields.get(name) not in (None, "")]
-    if len({str(fields[name]) for name in texts}) > 1:
-        raise InputError(f"{place}: both {texts[0]} and {texts[1]} could be the prompt. Rename one.")
-    text = fields[texts[0]] if texts else None
-    if not isinstance(text, str) or not text.strip():
-        raise InputError(f"{place}: the prompt is empty or is not text. Put its words under `prompt`.")
-    ids = [_label(fields, name, place) for name in _ID_FIELDS]
-    return Prompt(
-        id=(key or "").strip() or next(filter(None, ids), str(number)),
-        text=text.replace("\r\n", "\n"),
-        category=_label(fields, "category", place),
-        title=_label(fields, "title", place),
-        modifiers=_modifiers(fields.get("seed_modifiers"), place),
-        details={name: item for name, item in fields.items() if name not in _OWN_FIELDS and item != ""},
-    )
+    return fields
+
+
+def _prompt(case: Case) -> Prompt:
+    if not (text := case.text()):
+        raise InputError(f"{case.place}: the prompt is empty or is not text. Put its words under `prompt`.")
+    others = ((name, item) for name, item in case.fields.items() if name not in (*TEXT_FIELDS, *LABEL_FIELDS))
+    return case.prompt(text, {name: item for name, item in others if item != ""})
 
 
 def _label(fields: Mapping[str, Any], name: str, place: str) -> str:

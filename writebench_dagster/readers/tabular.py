@@ -31,9 +31,10 @@ _ONE_COLUMN = "\x1f"  # never typed: under a lone heading, a comma is part of th
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_NAME = re.compile(r"[^\d\n][^\n]{0,38}(?<![.!。！])")  # a heading, as opposed to a sentence or a number
 _LARGEST = 1e15
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
-_FORMULA_GUARD = re.compile("^'(?=[=+@-])")  # keeps a name from being run as a spreadsheet formula
+_FORMULA_GUARD = re.compile("^'(?=[=+@-])")
 _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -86,17 +87,26 @@ class Table:
 
 @lru_cache(4096)
 def _tidy_name(cell: str) -> str:
-    return _FORMULA_GUARD.sub("", " ".join(unicodedata.normalize("NFC", cell).split()))
+    return unguarded(" ".join(unicodedata.normalize("NFC", cell).split()))
+
+
+def unguarded(cell: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running a text as a formula."""
+    return _FORMULA_GUARD.sub("", cell)
 
 
 @lru_cache(4096)
 def column_key(heading: str) -> str:
     """`Judge Lab`, `judge-lab` and `JudgeLab` are all `judge_lab`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading)).strip("_").casefold()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFC", heading))
+    return re.sub(r"[\W_]+", "_", words).strip("_").casefold()
 
 
 def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
-    """The rows under the first header that has every column of one of the layouts."""
+    """The rows under the first header that has every column of one of the layouts.
+
+    An empty layout fits any row of short names.
+    """
     path = Path(path)
     data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
@@ -208,13 +218,19 @@ def _header(records: Iterable[Record], layouts: Layouts) -> Record | None:
     fitting = []
     for line, cells in records:
         keys = [column_key(cell) if len(cell) < 200 else "" for cell in cells]
-        if any(set(layout) <= set(keys) for layout in layouts):
+        if any(set(layout) <= set(keys) if layout else _are_names(cells) for layout in layouts):
             fitting.append((line, keys))
     wide = (record for record in fitting if sum(map(bool, record[1])) > 1)
     return next(wide, fitting[0] if fitting else None)
 
 
+def _are_names(cells: Sequence[str]) -> bool:
+    return all(map(_NAME.fullmatch, filter(None, cells)))
+
+
 def _no_header(source: str, records: Iterable[Record], layouts: Layouts) -> InputError:
+    if not any(layouts):
+        return InputError(f"{source} has no header row. Add one, with a short name for each column.")
     wanted = "; or ".join(", ".join(layout) for layout in layouts)
     rows = [(line, {column_key(cell[:200]) for cell in cells}) for line, cells in records]
     if not rows:

@@ -164,12 +164,13 @@ def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
     flags += [flag for assessment in assessments.values() for flag in assessment.flags]
     if 0 < len(assessments) < len(setup.roster.panel):
         flags.append(f"{len(assessments)} of {len(setup.roster.panel)} judges")
+    failed = setup.suite.failed_checks(draft.judged.piece)
     return {
         "missing": None,
         "score": draft.score,
         "words": len(text.split()),
         "slop": slop_score([text], setup.suite.slop_lists),
-        "flags": list(dict.fromkeys(flag.replace("_", " ") for flag in flags)),
+        "flags": [*dict.fromkeys(flag.replace("_", " ") for flag in flags), *failed],
     }
 
 

@@ -29,6 +29,7 @@ from writebench_dagster.records import (
     Sampling,
     Script,
 )
+from writebench_dagster.suites.placeholders import columns_of
 from writebench_dagster.suites.recipe import Recipe
 from writebench_dagster.suites.rules import rules_of
 from writebench_dagster.text.slop import SlopLists
@@ -44,12 +45,12 @@ class Suite(ABC, Generic[OptionsT]):
     """
 
     kind: ClassVar[str]  # the name of its module and of its data folder
-    about: ClassVar[str]  # one sentence
+    about: str  # one sentence
     Options: ClassVar[type[SuiteOptions]] = SuiteOptions
     writer_sampling: ClassVar[Sampling] = Sampling(temperature=0.7)
-    turn_tokens: ClassVar[int] = 1400  # a typical reply, for a dry run's estimate
+    turn_tokens = 1400  # a typical reply, for a dry run's estimate
     # Key to heading, for those of the suite's own columns that a terminal has room for.
-    headings: ClassVar[Mapping[str, str]] = {}
+    headings: Mapping[str, str] = {}
     glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
 
     def __init_subclass__(cls) -> None:
@@ -74,6 +75,11 @@ class Suite(ABC, Generic[OptionsT]):
         own = self.options.prompts
         prompts = self.adopt(read_prompts(self.root / own)) if own else self.default_prompts()
         return self.choose(prompts)[: self.options.limit]
+
+    @cached_property
+    def prompt_columns(self) -> list[str]:
+        """The columns that a user's placeholders may name."""
+        return list(dict.fromkeys(name for prompt in self.prompts for name in columns_of(prompt)))
 
     def default_prompts(self) -> list[Prompt]:
         return prompts_from_json(json.loads(self.files["prompts.json"]), f"data/{self.kind}/prompts.json")
@@ -109,7 +115,11 @@ class Suite(ABC, Generic[OptionsT]):
     def floors_unanswered(self) -> bool:
         """Whether an empty or refused draft gets the lowest score, rather than none. EQ-Bench gives none."""
         default = "skip" if getattr(self.options, "eqbench_data", None) else "floor"
-        return (self.options.unanswered or default) == "floor"
+        return (self.options.unanswered or default) != "skip"
+
+    def failed_checks(self, piece: Piece) -> list[str]:
+        """Name the checks in code that a piece fails."""
+        return []
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         """Work out the suite's own board columns for one model, as JSON values. `pieces` is never empty."""
@@ -131,6 +141,10 @@ class Suite(ABC, Generic[OptionsT]):
     @property
     def notes(self) -> list[str]:
         """Sentences that every board of this suite carries."""
+        return []
+
+    def row_notes(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
+        """Write the sentences that these rows of the board call for."""
         return []
 
 
@@ -163,6 +177,10 @@ class JudgedSuite(Suite[OptionsT]):
     def criteria(self) -> Mapping[str, str]:
         """The keys of `Assessment.criteria`, each with a line that tells a person how to rate it."""
         return {}
+
+    def shown_to_raters(self, piece: Piece) -> str:
+        """Give what a person needs, besides the piece, to rate it as the judges do."""
+        return piece.prompt.seeded(piece.iteration)
 
     @property
     def flaws(self) -> frozenset[str]:

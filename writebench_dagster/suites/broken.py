@@ -23,6 +23,8 @@ def unanswered_as(suite: Suite[Any], piece: Piece) -> str | None:
     """Say whether a piece is empty or a refusal. One in chapters is a refusal if all of them are."""
     if is_empty(piece.text):
         return EMPTY
+    if suite.options.unanswered == "judge":
+        return None
     return REFUSED if all(map(says_nothing, suite.passages(piece))) else None
 
 

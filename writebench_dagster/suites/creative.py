@@ -1,34 +1,32 @@
 """Short pieces, scored on a rubric and compared in pairs, after EQ-Bench Creative Writing v3."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from writebench_dagster.config.schema import SuiteOptions
-from writebench_dagster.errors import InputError
 from writebench_dagster.judging.formula import Formula
-from writebench_dagster.judging.length import words_asked
 from writebench_dagster.judging.pairwise import PROTOCOLS, Pairing, PairRubric
-from writebench_dagster.judging.template import fill, request
+from writebench_dagster.judging.rubric import letters
+from writebench_dagster.judging.template import fill
 from writebench_dagster.readers.files import read_text
 from writebench_dagster.readers.prompts import read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
-from writebench_dagster.records import (
-    Answer,
-    Assessment,
-    JudgedPiece,
-    Judgment,
-    Piece,
-    Prompt,
-    Question,
-    Sampling,
+from writebench_dagster.records import JudgedPiece, Piece, Prompt, Question, Sampling
+from writebench_dagster.suites.own_rubric import (
+    PAIR_FIELDS,
+    SCORE_FIELDS,
+    bind_in_file,
+    pair_rubric,
+    read_own_criteria,
+    verdict_keys,
+    with_criteria,
 )
-from writebench_dagster.suites.base import JudgedSuite, Paired
+from writebench_dagster.suites.placeholders import column_fields, columns_of
 from writebench_dagster.suites.rubric_files import (
     Criteria,
     data_folder,
@@ -37,10 +35,11 @@ from writebench_dagster.suites.rubric_files import (
     read_criteria,
     read_template,
 )
-from writebench_dagster.suites.rules import first_version
+from writebench_dagster.suites.rubric_suite import RubricOptions, RubricSuite
+from writebench_dagster.suites.rules import first_version, rules_of
 from writebench_dagster.text.slop import SlopLists
 
-PART = "rubric"
+OWN_PAIRS = "own_pairwise_template.txt"
 EQBENCH_PROMPTS = "creative_writing_prompts_v3.json"
 EQBENCH_CRITERIA = "creative_writing_criteria.txt"
 EQBENCH_UNPAIRED = frozenset({"5", "16", "20", "21", "26", "28", "30"})
@@ -62,18 +61,14 @@ EQBENCH_PAIR_RUBRIC = PairRubric(
 )
 
 
-class CreativeOptions(SuiteOptions):
+class CreativeOptions(RubricOptions):
     iterations: int = Field(3, ge=1, le=100)  # unless the data's rules say otherwise
-    categories: list[str] | None = Field(None, min_length=1)
     data_version: Literal[1] | None = None
     protocol: Literal["adaptive", "eqbench"] = "adaptive"
-    pairwise_calls: int = Field(96, ge=0)  # 0: no pairwise judge, so matchups come from rubric scores
+    pairwise_calls: int = Field(96, ge=0)
     eqbench_data: str | None = None
-    rubric: str | None = None
     criteria_file: str | None = None
     negative_criteria_file: str | None = None
-    judge_prompt_file: str | None = None
-    pairwise_prompt_file: str | None = None
 
     @model_validator(mode="after")
     def _one_source_of_criteria(self) -> Self:
@@ -82,11 +77,10 @@ class CreativeOptions(SuiteOptions):
         return self
 
 
-class Creative(JudgedSuite[CreativeOptions], Paired):
+class Creative(RubricSuite[CreativeOptions]):
     about = "Short pieces on hard prompts, scored on a rubric and compared in pairs."
     Options = CreativeOptions
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
-    criteria_range = (0.0, 20.0)
 
     def __init__(self, options: CreativeOptions, files: Mapping[str, str], root: Path) -> None:
         is_first = options.eqbench_data or options.data_version
@@ -96,13 +90,14 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
             if options.eqbench_data
             else None
         )
-        # Read now, so that a bad file stops a run before anything is paid for.
+        # Data that was pinned without that template goes on asking what it asked.
+        self._follows_own_rubric, self._newest_rules = OWN_PAIRS in files, rules_of(files)
         self._criteria = self._read_criteria()
         # Our weights and ceilings are for our own criteria.
         is_ours = not (options.rubric or options.criteria_file or options.negative_criteria_file)
-        self._formula = (is_ours and self.rules.formula) or Formula()
+        self._formula = (is_ours and self.rules.formula) or Formula(self._criteria.weights)
         self._template = self._read_rubric_template()
-        self._pairwise_template = self._read_pairwise_template() if options.pairwise_calls else None
+        self._pairing = self._read_pairing() if options.pairwise_calls else None
 
     def default_prompts(self) -> list[Prompt]:
         if self._eqbench:
@@ -110,51 +105,18 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
         # Where our prompts have a genre, their own category is a finer kind than a board has use for.
         return [replace(p, category=p.details.get("genre", p.category)) for p in super().default_prompts()]
 
-    def choose(self, prompts: list[Prompt]) -> list[Prompt]:
-        if self.options.categories is None:
-            return prompts
-        known = {prompt.category.casefold(): prompt.category for prompt in prompts if prompt.category}
-        wanted = {name.strip().casefold(): name for name in self.options.categories}
-        if unknown := [name for key, name in wanted.items() if key not in known]:
-            choices = ", ".join(map(repr, sorted(known.values())))
-            advice = f"Choose from {choices}." if known else "Give your prompts a `category` field."
-            raise InputError(f"categories: no prompt is in the category {unknown[0]!r}. {advice}")
-        return [prompt for prompt in prompts if prompt.category.casefold() in wanted]
-
     @property
     def rubric(self) -> Mapping[str, str]:
         return {"Rubric": fill(self._template, self._criteria.fields)} | self.rules.wording()
 
     @property
     def scoring(self) -> list[object]:
-        return [*sorted(self._criteria.rubric.flaws), *self.rules.scoring().values()]
-
-    @property
-    def criteria(self) -> Mapping[str, str]:
-        return self._criteria.for_people
-
-    @property
-    def flaws(self) -> frozenset[str]:
-        return self._criteria.rubric.flaws
+        weights = [(name, weight) for name, weight in self._criteria.weights.items() if weight != 1]
+        return [*sorted(self.flaws), *self.rules.scoring().values(), *weights]
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
         task = piece.prompt.text if self._eqbench else piece.prompt.seeded(piece.iteration)
-        varying = {"writing_prompt": task, "test_model_response": piece.text}
-        if self.rules.length:
-            varying |= self.rules.length.fields(words_asked(piece.prompt), words_written=piece.text)
-        return [Question(PART, (request(self._template, self._criteria.fields, varying),))]
-
-    def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
-        return Judgment(self._criteria.rubric.read(answer, piece.text))
-
-    def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
-        rubric = self._criteria.rubric
-        scores = rubric.recognized(judgments[PART].scores) if PART in judgments else {}
-        if not rubric.enough(scores):
-            return None
-        upright = rubric.upright(scores)
-        score = self._formula.score(upright, rubric.top, rubric.flaws)
-        return None if score is None else Assessment(score, upright, flags=judgments[PART].flags)
+        return [self._question(piece, task, self._columns_in(self._template, piece.prompt))]
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         # EQ-Bench's own aggregate: unlike `score`, it makes no allowance for missing pieces.
@@ -163,16 +125,7 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
 
     @property
     def pairing(self) -> Pairing | None:
-        if self._pairwise_template is None:
-            return None
-        options, eqbench = self.options, self._eqbench is not None
-        # The ids mean nothing among a user's own prompts, except to match the original tool.
-        skips = eqbench and (options.prompts is None or options.protocol == "eqbench")
-        unpaired = EQBENCH_UNPAIRED if skips else frozenset()
-        protocol, calls = PROTOCOLS[options.protocol], options.pairwise_calls
-        # A user's template is in EQ-Bench's format, and so asks for its criteria.
-        rubric = (not options.pairwise_prompt_file and self.rules.pairs) or EQBENCH_PAIR_RUBRIC
-        return Pairing(self._pairwise_template, rubric, protocol, calls, unpaired, eqbench, self.rules.length)
+        return self._pairing
 
     @cached_property
     def slop_lists(self) -> SlopLists:
@@ -185,10 +138,11 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
     @property
     def notes(self) -> list[str]:
         notes = [self._comparability()]
-        if self.options.rubric and self.options.pairwise_calls:
+        is_unused = self.options.rubric or (self.options.pairwise_calls and not self._pairing)
+        if is_unused and not self._follows_own_rubric:
             notes.append(
-                "Your rubric decides score, but not Elo, which has its own criteria. "
-                "Set pairwise_calls = 0 to rank by your rubric."
+                "With this workspace's version of the data, your own criteria have no weights or placeholders "
+                "and are not used in pairs. `run --upgrade-data --dry-run` prices the change."
             )
         return notes
 
@@ -209,8 +163,7 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
 
     def _file(self, key: str) -> Path | None:
         """The file that an option names, or else EQ-Bench's. None: ours is used."""
-        own = getattr(self.options, key)
-        return (self.root / Path(own).expanduser()).resolve() if own else self._eqbench_file(key)
+        return self._own_file(key) or self._eqbench_file(key)
 
     def _eqbench_file(self, key: str) -> Path | None:
         name = {
@@ -224,7 +177,7 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
 
     def _read_criteria(self) -> Criteria:
         if own := self._file("rubric"):
-            return read_criteria(own)
+            return read_own_criteria(own, self._columns) if self._follows_own_rubric else read_criteria(own)
         ours = parse_criteria(self.files["rubric.txt"], "data/creative/rubric.txt")
         listed, flaws = self._file("criteria_file"), self._file("negative_criteria_file")
         criteria = read_criteria(listed) if listed else ours
@@ -238,10 +191,45 @@ class Creative(JudgedSuite[CreativeOptions], Paired):
         # EQ-Bench's template has no place for the guidance in a user's rubric.
         ours = self.options.rubric and not self.options.judge_prompt_file
         if ours or not (path := self._file("judge_prompt_file")):
-            return self.files["rubric_template.txt"].strip()
-        return read_template(path, "test_model_response")
+            return self._with_own_parts(self.files["rubric_template.txt"].strip())
+        template = read_template(path, "test_model_response")
+        return self._with_own_parts(template, self._own_file("judge_prompt_file"), SCORE_FIELDS)
 
-    def _read_pairwise_template(self) -> str:
-        if path := self._file("pairwise_prompt_file"):
-            return read_template(path, "model_a_analysis", "model_b_analysis")
-        return self.files["pairwise_template.txt"].strip()
+    def _read_pairing(self) -> Pairing | None:
+        options, own, rules = self.options, self._own_file("pairwise_prompt_file"), self.rules
+        if options.rubric and self._follows_own_rubric and not own:
+            template, is_own = self.files[OWN_PAIRS].strip(), True
+        elif path := self._file("pairwise_prompt_file"):
+            template = read_template(path, "model_a_analysis", "model_b_analysis")
+            is_own = bool(own) and self._asks_own_criteria(template)
+        else:
+            template, is_own = self.files["pairwise_template.txt"].strip(), False
+        rubric = (not own and rules.pairs) or EQBENCH_PAIR_RUBRIC
+        if is_own:
+            if not (self._follows_own_rubric and (rules := self._newest_rules).pairs):
+                return None
+            rubric = pair_rubric(template, own, self._criteria, rules.pairs)
+        template, eqbench = self._with_own_parts(template, own, PAIR_FIELDS), self._eqbench is not None
+        # The ids mean nothing among a user's own prompts, except to match the original tool.
+        skips = eqbench and (options.prompts is None or options.protocol == "eqbench")
+        unpaired = EQBENCH_UNPAIRED if skips else frozenset()
+        schedule = PROTOCOLS[options.protocol], options.pairwise_calls, unpaired
+        return Pairing(template, rubric, *schedule, eqbench, rules.length, partial(self._columns_in, template))
+
+    def _asks_own_criteria(self, template: str) -> bool:
+        """Say whether a user's pairwise template is about anything but EQ-Bench's nine criteria."""
+        nine, keys = EQBENCH_PAIR_RUBRIC.weights, verdict_keys(template)
+        has_nine = 3 * sum(letters(name) in letters(template) for name in nine) >= 2 * len(nine)
+        if not self._follows_own_rubric or self._eqbench:
+            return bool(keys) and not has_nine
+        return not has_nine or not set(map(letters, keys)) <= set(map(letters, nine))
+
+    def _with_own_parts(self, template: str, own: Path | None = None, fields: Collection[str] = ()) -> str:
+        """Bind the placeholders of a user's own template, and write their rubric into it."""
+        if not (self._follows_own_rubric and (own or self.options.rubric)):
+            return template
+        template = bind_in_file(template, own, self._columns, fields) if own else template
+        return with_criteria(template, self._criteria, self.files, self._columns)
+
+    def _columns_in(self, template: str, prompt: Prompt) -> dict[str, str]:
+        return column_fields(template, columns_of(prompt)) if self._follows_own_rubric else {}

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.config.schema import Config
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
@@ -28,11 +29,20 @@ def suite_kinds() -> dict[str, str]:
     }
 
 
-def kind_of(name: str) -> str:
+def kind_of(config: Config, name: str) -> str:
     """Say which benchmark a suite of this name runs. Nothing else may take a suite's name for its kind."""
-    if name not in suite_kinds():
-        raise InputError(f"There is no suite called {name!r}. {nearest(name, suite_kinds())}")
-    return name
+    table, kinds = config.suites.get(name, {}), suite_kinds()
+    kind = table.get("kind", name)
+    if isinstance(kind, str) and kind in kinds:
+        return kind
+    if "kind" in table:
+        raise InputError(f"{CONFIG_NAME}: suites.{name}.kind is {kind!r}. {nearest(str(kind), kinds)}")
+    if name in config.suites:
+        raise InputError(
+            f'{CONFIG_NAME}: suites.{name} needs a kind: add kind = "task" for a task of your own, or name '
+            f"a benchmark. {nearest(name, kinds)}"
+        )
+    raise InputError(f"There is no suite called {name!r}. {nearest(name, {**config.suites, **kinds})}")
 
 
 def suite_class(kind: str) -> "type[Suite[Any]]":
@@ -50,7 +60,7 @@ def suite_class(kind: str) -> "type[Suite[Any]]":
 def chosen_suite(config: Config, name: str | None) -> str:
     """Choose the suite that a command is about: the one named, or else the config's first."""
     for known in [*config.suites, *([name] if name else [])]:
-        kind_of(known)
+        kind_of(config, known)
     if not config.suites or (name and name not in config.suites):
         raise InputError(
             f"Switch a suite on: add the line [suites.{name or DEFAULT_SUITE}] to writebench.toml."

@@ -11,9 +11,16 @@ from writebench_dagster.judging.rubric import Rubric, letters
 from writebench_dagster.readers.files import read_text
 
 MAX_CRITERIA = 100
+MAX_WEIGHT = 1000
 MAX_NAME = 100  # characters
 _BULLET = re.compile(r"^(?:[-*•–]|\d{1,3}[.)])\s+")
 _FLAW = re.compile(r"[(\[]\s*(?:flaw|negative|lower is better)\s*[)\]]", re.I)
+# In brackets, alone or beside the mark of a flaw.
+WEIGHT = re.compile(
+    r"[(\[（](?P<before>[a-z ]{4,16}[,;])? ?weight(?![a-z]) ?[:=]? ?(?P<value>[^()\[\]）]{0,12}?)"
+    r"(?P<after>[,;] ?[a-z][a-z ]{3,16})? ?[)\]）]",
+    re.I,
+)
 _FLAWS_HEADING = re.compile(r"[#* ]*(?:flaws|negative criteria|lower is better)[*: ]*", re.I)
 _NOT_A_NAME = re.compile(r'^[{\["|]|[\x00-\x1f]')
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".json", ".toml", ".yaml", ".yml", ".docx", ".rtf")
@@ -24,6 +31,7 @@ class Criterion:
     name: str
     flaw: bool = False
     guidance: str = ""
+    weight: float = 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,10 @@ class Criteria:
     def rubric(self) -> Rubric:
         flaws = frozenset(entry.name for entry in self.entries if entry.flaw)
         return Rubric(tuple(entry.name for entry in self.entries), flaws)
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return {entry.name: entry.weight for entry in self.entries}
 
     @cached_property
     def fields(self) -> dict[str, str]:
@@ -73,13 +85,16 @@ class Criteria:
     def marking(self, flaws: Iterable[str]) -> "Criteria":
         """These criteria with exactly these flaws. Names that are not criteria are passed over."""
         names = {self.rubric.named(flaw) for flaw in flaws}
-        return Criteria(tuple(Criterion(e.name, e.name in names, e.guidance) for e in self.entries))
+        return Criteria(tuple(replace(entry, flaw=entry.name in names) for entry in self.entries))
 
 
-def parse_criteria(text: str, source: str) -> Criteria:
-    """One criterion a line: `Name`, `Name: guidance` or `Name (flaw): guidance`."""
+def parse_criteria(text: str, source: str, has_weights: bool = False) -> Criteria:
+    """One criterion a line: `Name`, `Name: guidance`, `Name (flaw): guidance` or `Name (weight 3): guidance`.
+
+    Without `has_weights` a weight is part of the name, as it was in the requests of earlier workspaces.
+    """
     found: dict[str, Criterion] = {}
-    for number, entry in _entries(text, source):
+    for number, entry in _entries(text, source, has_weights):
         if letters(entry.name) in found:
             raise InputError(f"{source}, line {number}: {entry.name!r} is listed twice. Keep one.")
         if len(found) == MAX_CRITERIA:
@@ -90,10 +105,10 @@ def parse_criteria(text: str, source: str) -> Criteria:
     return Criteria(tuple(found.values()))
 
 
-def read_criteria(path: Path, flaws: Path | None = None) -> Criteria:
+def read_criteria(path: Path, flaws: Path | None = None, has_weights: bool = False) -> Criteria:
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"{path}: criteria go in a .txt or .md file, one a line, as `Name: guidance`.")
-    criteria = parse_criteria(read_text(path), str(path))
+    criteria = parse_criteria(read_text(path), str(path), has_weights)
     return criteria.with_flaws(read_text(flaws), str(flaws), str(path)) if flaws else criteria
 
 
@@ -125,15 +140,32 @@ def mean_by_name(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return {name: sum(found) / len(found) for name, found in values.items()}
 
 
-def _entries(text: str, source: str) -> Iterator[tuple[int, Criterion]]:
+def _entries(text: str, source: str, has_weights: bool = False) -> Iterator[tuple[int, Criterion]]:
     under_flaws = False
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
         if line.startswith("#") or _FLAWS_HEADING.fullmatch(line):
             under_flaws = _FLAWS_HEADING.fullmatch(line) is not None
         elif line:
-            entry = _entry(line, f"{source}, line {number}")
-            yield number, replace(entry, flaw=entry.flaw or under_flaws)
+            place = f"{source}, line {number}"
+            line, weight = _without_weight(line, place) if has_weights else (line, 1.0)
+            entry = _entry(line, place)
+            yield number, replace(entry, flaw=entry.flaw or under_flaws, weight=weight)
+
+
+def _without_weight(line: str, place: str) -> tuple[str, float]:
+    # Guidance may speak of "(weight in kg)", so there only a number makes a mark.
+    marks = (m for m in WEIGHT.finditer(line) if ":" not in line[: m.start()] or m["value"].isdecimal())
+    if not (mark := next(marks, None)):
+        return line, 1.0
+    try:
+        weight = float(mark["value"].replace(",", "."))
+    except ValueError:
+        weight = -1
+    if not 0 <= weight <= MAX_WEIGHT:
+        raise InputError(f"{place}: a weight is a number from 0 to {MAX_WEIGHT:,}, as in `Correct (weight 3)`.")
+    others = "".join(f"({word.strip(',; ')})" for word in (mark["before"], mark["after"]) if word)
+    return line[: mark.start()] + others + line[mark.end() :], weight
 
 
 def _entry(line: str, place: str) -> Criterion:

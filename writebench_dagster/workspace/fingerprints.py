@@ -77,6 +77,7 @@ class Fingerprints:
             self._imports.index.version,
             self._suite.rules.strips_stored_reasoning,
             self._suite.floors_unanswered,
+            self._suite.options.unanswered,
         )
 
     @property
@@ -86,7 +87,7 @@ class Fingerprints:
 
 
 def _of_script(script: Script) -> str:
-    return fingerprint([(m.role, m.content) for m in (script.system, *script.turns) if m])
+    return fingerprint([(m.role, m.content) for m in (*script.opening, *script.turns)])
 
 
 @cache

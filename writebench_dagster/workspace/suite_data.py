@@ -14,7 +14,7 @@ class SuiteData:
     def __init__(self, store: Store, name: str, kind: str, upgrade: bool) -> None:
         """With `upgrade`, the package's own data replaces what was pinned."""
         self._store, self._kind, self._upgrade = store, kind, upgrade
-        self._path = f"data/{name}.json"
+        self._path = f"data/{name}.json" if name == kind else f"data/{name}.{kind}.json"
 
     @cached_property
     def files(self) -> dict[str, str]:
