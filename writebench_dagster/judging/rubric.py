@@ -1,6 +1,7 @@
 """Read `Criterion: number` scores from a judge's reply.
 
-Every repetition in these patterns is bounded or possessive, so reading is linear in the reply's length.
+A reply is read in its `caseless` form. Every repetition in these patterns is bounded or possessive, so
+reading is linear in the reply's length.
 """
 
 import re
@@ -10,6 +11,7 @@ from functools import cached_property, lru_cache
 
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.records import Answer
+from writebench_dagster.text.forms import caseless, is_word_part
 
 # This many scores in the order that the draft has them are a quotation; fewer may be chance.
 QUOTED_RUN = 4
@@ -18,8 +20,8 @@ _HEADING = re.compile(
     r"^[-#*_= \t]{0,12}+(?:\[ ?scores ?\]|(?:final )?scores(?: ?\([^()\n]{0,30}\))?[-#*_=: \t\r]{0,12}+$)",
     re.I | re.M,
 )
-_DRESS = r"[ \t*_`\"'“”‘’\u00a0]{0,40}+"
-_SEPARATOR = r"[-–—:：|=](?:(?<![-–—])|(?=[ \t]))"  # a dash only before a space
+_DRESS = r"[ \t*_`\"'“”„‘’«»「」『』【】]{0,40}+"
+_SEPARATOR = r"[-–—:|=](?:(?<![-–—])|(?=[ \t]))"  # a dash only before a space
 _LABEL = rf"(?:score{_DRESS}:?{_DRESS})?"
 _VALUE = re.compile(
     rf"{_DRESS}(?:\r?\n{_DRESS}){{0,2}}+{_LABEL}[\[({{]{{0,2}}+{_DRESS}{_LABEL}"
@@ -31,27 +33,28 @@ _VALUE = re.compile(
 _MAY_HOLD_SCORES = re.compile(f"{_SEPARATOR}(?i:{_VALUE.pattern})")
 # After a number, these make it a range, a time, a percentage or part of a word.
 _NOT_A_SCORE = re.compile(
-    r" {0,3}+(?:[-–—~]|to |or ) {0,3}+\d{1,6}+(?! {0,3}+[A-Za-z]{2})|[-–:]\d| {0,3}+%|[A-Za-z]"
+    r" {0,3}+(?:[-–—~〜]|to |or ) {0,3}+\d{1,6}+(?! {0,3}+[A-Za-z]{2})|[-–:]\d| {0,3}+%|[A-Za-z]"
 )
 _LIST_ITEM = re.compile(r"[.)][ \t]{1,8}+\S")
 # A name counts at the start of a line or a clause, so that "Not Coherent: 3" is no score for Coherent.
-_CLAUSE_START = re.compile(r"(?:^|[,;:|{\].\d])[\W_]*+$")
-_LINE_START = re.compile(r"[-–•#*_|\d.) \t]*+$")
+_CLAUSE_START = re.compile(r"(?:^|[,;:|{\].\d。、।])[\W_]*+$")
+_LINE_START = re.compile(r"[-–•・#*_|\d.、) \t]*+$")
 # A line that is only a title, and the line in its section that gives a score.
 _TITLE = re.compile(r"^[ \t]{0,8}+(?:#{1,6}+|\*\*)?[#*_\d.) \t]{0,12}+([^\n:]{1,80}?)[*_: \t\r]{0,8}+$", re.M)
 _SCORE_LINE = re.compile(
     rf"(?:^|(?<=[.!?] ))[-•]?{_DRESS}(?:final )?(?:score|rating){_DRESS}{_SEPARATOR}", re.I | re.M
 )
-_ASIDE = re.compile(r" \([^()]*+\)$")
+_ASIDE = re.compile(r" ?\([^()]*+\)$")
 _CONNECTIVES = ("and", "or")  # judges also write them as & and /
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.lower())
+    spaced = name.replace("\u200c", " ")  # Persian's half space, which is also written whole
+    return "".join(c if is_word_part(c) else " " for c in caseless(spaced)).split()
 
 
 def letters(name: str) -> str:
-    """A name without its case, spacing, punctuation or connectives."""
+    """A name without its case, spacing, punctuation or connectives. Vowel signs and accents stay."""
     words = _words(name)
     return "".join(word for word in words if word not in _CONNECTIVES) or "".join(words)
 
@@ -60,7 +63,7 @@ def _any_spelling(name: str) -> str:
     first, *rest = _words(name)
     gap = r"[\W_]{0,3}"
     words = (f"(?:{gap}(?:and|or))?" if word in _CONNECTIVES else gap + re.escape(word) for word in rest)
-    return f"{re.escape(name)}|{re.escape(first)}{''.join(words)}"
+    return f"{re.escape(caseless(name))}|{re.escape(first)}{''.join(words)}"
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class Rubric:
         """The judge's own scores, uninverted. Scores that it quotes from `draft` do not count."""
         if answer.refused:
             raise Unreadable("the judge refused")
-        text = answer.text
+        text = caseless(answer.text)
         if answer.cut_off:
             text = text[: text.rfind("\n") + 1]  # the last number may have lost a digit
         forgery = _forgery(self, draft)
@@ -190,7 +193,7 @@ class Rubric:
 
 @lru_cache(maxsize=16)  # a long story is the subject of many replies
 def _forgery(rubric: Rubric, draft: str) -> _Forgery:
-    return _Forgery(list(rubric._entries(draft)))
+    return _Forgery(list(rubric._entries(caseless(draft))))
 
 
 def _scored(answered: Mapping[str, float | None]) -> dict[str, float]:

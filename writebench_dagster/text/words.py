@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import add
 
+from writebench_dagster.text.forms import composed
+
 _ASCII = bytes(range(128))
 # For UTF-8: ASCII that is no part of a token, or of a word, becomes a space.
 _KEEP_TOKENS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -62,7 +64,7 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=4)  # one draft goes through several checks
 def units(text: str) -> tuple[str, ...]:
     """Tokens in any script: vowel signs divide no word, and where no spaces do, each letter is one."""
-    text = unicodedata.normalize("NFC", text)
+    text = composed(text)
     changes: dict[int, str] = {}
     for character in _beyond_ascii(text.encode(errors="replace")):
         if unicodedata.category(character) in ("Mn", "Mc", "Cf"):

@@ -1,0 +1,1 @@
+"""A user's own task: their prompts, their rubric and their checks."""
