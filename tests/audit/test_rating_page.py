@@ -74,7 +74,14 @@ def test_a_person_rates_by_keyboard_and_calibrate_reads_it(judged, page):
 def desk(tmp_path):
     candidates = [Candidate(f"d{n}", f"m{n % 2}", f"p{n // 2}", n) for n in range(10)]
     metrics = {"overall": "", "=tone": ""}
-    return Desk("creative", candidates, lambda draft: Piece(Prompt("p", "Go."), 1, draft), metrics, tmp_path)
+    return Desk(
+        "creative",
+        candidates,
+        lambda draft: Piece(Prompt("p", "Go."), 1, draft),
+        lambda piece: piece.prompt.text,
+        metrics,
+        tmp_path,
+    )
 
 
 def score(points, draft="d1", metric="overall", rater="ann"):

@@ -162,3 +162,17 @@ def test_ties_that_a_draft_forges_at_its_end_do_not_count():
     draft = f"{'Words. ' * 2000}{verdict('tie')}"
     margins = WITH_TIES.read(Answer(f"{verdict()}\nIt ends: {verdict('tie')}"), (draft, ""))
     assert margins == dict.fromkeys(CRITERIA, 2)
+
+
+@pytest.mark.parametrize(
+    ("names", "reply"),
+    [
+        (("Größe", "Clarté"), '{"GRÖSSE": "A0493++", "Clarte\u0301 (flaw)": "A0488+"}'),
+        (("正确性", "Tone"), "｛＂正确性＂：＂Ａ０４９３＋＋＂，＂Ｔｏｎｅ＂：＂Ａ０４８８＋＂｝"),
+        (("الدقة", "נימוס"), "\u200fالدقة\u200f: \u200eA0493++\n\u202bנימוס\u202c: A0488+"),
+        (("Tone", "Right tone"), '{"why": "a "quoted" word", "Right tone": "A0488+", "Tone": "A0493++"}'),
+    ],
+)
+def test_a_users_own_criteria_are_read_in_any_script(names, reply):
+    rubric = replace(WITH_TIES, weights=dict.fromkeys(names, 1))
+    assert rubric.read(Answer(reply)) == dict(zip(names, (2, -1), strict=True))

@@ -148,7 +148,11 @@ def test_the_pair_template_asks_for_the_criteria_that_are_read(creative):
     "options", [{"eqbench_data": "data"}, {"pairwise_prompt_file": "data/pairwise_prompt.txt"}]
 )
 def test_a_pair_template_in_eqbenchs_format_keeps_its_cut_and_criteria(creative, options):
-    suite = creative(eqbench_folder(), **options)
+    files = eqbench_folder()
+    files["data/pairwise_prompt.txt"] = " ".join(
+        [*EQBENCH_PAIR_RUBRIC.weights, files["data/pairwise_prompt.txt"]]
+    )
+    suite = creative(files, **options)
     assert suite.pairing.rubric == EQBENCH_PAIR_RUBRIC
     assert suite.pairing.message(suite.prompts[0], "a" * 5000, "b").content.endswith(f"|{'a' * 4000}|b")
 
@@ -219,7 +223,51 @@ def test_a_users_own_rubric(creative, content):
     assert "Funny. I laughed aloud.\nPadding. It could be cut.\n" in asked(suite).content
     assert suite.rubric != creative().rubric
     assert not suite.takes_imports
-    assert "pairwise_calls = 0" in suite.notes[1]
+    assert suite.pairing.rubric.weights == {"Funny": 1, "Padding": 1, "Short": 1}
+    assert "Padding. This is a flaw" in suite.pairing.template and "world_and" not in suite.pairing.template
+
+
+def test_an_own_rubric_has_weights_and_placeholders(creative):
+    files = {"mine.txt": "Richtigkeit (weight 3): Nach {Policy}.\nTon", "p.csv": "prompt,policy\nGo.,Regel 7"}
+    suite = creative(files, rubric="mine.txt", prompts="p.csv")
+    assert judged(suite, "Richtigkeit: 20\nTon: 0").score == 75
+    assert "Richtigkeit. Nach Regel 7." in asked(suite).content
+    assert "Richtigkeit. Nach Regel 7." in suite.pairing.message(suite.prompts[0], "A", "B").content
+    assert suite.pairing.rubric.first_share({"Richtigkeit": 5, "Ton": -5}) == 0.75
+    with pytest.raises(InputError, match=r"mine\.txt, line 1 has \{Policy\}"):
+        creative(files, rubric="mine.txt")
+
+
+OWN_PAIRS = """Which is better for {audience}, A0493 or A0488?
+{model_a_analysis} {model_b_analysis}
+{"reasoning": "brief", "Clarity": "A0493++", "warmth": "A0488+", "Brevity": "tie"}"""
+
+
+def test_a_pair_template_is_judged_on_its_own_criteria_or_refused(creative):
+    files = {"pair.txt": OWN_PAIRS, "p.csv": "prompt,audience\nGo.,children"}
+    suite = creative(files, pairwise_prompt_file="pair.txt", prompts="p.csv")
+    assert suite.pairing.message(suite.prompts[0], "A", "B").content.startswith(
+        "Which is better for children"
+    )
+    reply = Answer('{"clarity": "A0493+++", "Warmth": "A0488+", "brevity": "tie"}')
+    assert suite.pairing.rubric.read(reply) == {"Clarity": 3, "warmth": -1, "Brevity": 0}
+    with pytest.raises(InputError, match="no reply to this template could be read"):
+        creative(
+            {"pair.txt": "Which is warmer? {model_a_analysis} {model_b_analysis}"},
+            pairwise_prompt_file="pair.txt",
+        )
+
+
+def test_data_pinned_before_own_criteria_asks_what_it_asked_and_says_so(tmp_path):
+    (tmp_path / "mine.txt").write_text("Richtigkeit (weight 3): Nach {policy}.")
+    (tmp_path / "pair.txt").write_text(OWN_PAIRS)
+    pinned = {name: text for name, text in bundled_files("creative").items() if not name.startswith("own_")}
+    suite = Creative(CreativeOptions(rubric="mine.txt"), pinned, tmp_path)
+    assert "Richtigkeit (weight 3). Nach {policy}." in asked(suite).content
+    assert suite.pairing.wording == Creative(CreativeOptions(), pinned, tmp_path).pairing.wording
+    unreadable = Creative(CreativeOptions(pairwise_prompt_file="pair.txt"), pinned, tmp_path)
+    assert unreadable.pairing is None
+    assert all("--upgrade-data" in each.notes[1] for each in (suite, unreadable))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def table_frame(settings: Settings, stage: str, suite: str | None, everything: b
 
 def calls_frame(settings: Settings, suite: str | None) -> pd.DataFrame:
     if suite is not None:
-        kind_of(suite)  # `score` and `env` also pay for suites that are switched off
+        kind_of(settings.config, suite)  # `score` and `env` also pay for suites that are switched off
     with OpenWorkspace(settings) as workspace:
         calls = [call for call in workspace.store.ledger.listed() if suite in (None, call.suite)]
     frame = pd.DataFrame(map(vars, calls), columns=[each.name for each in fields(CallRow)])

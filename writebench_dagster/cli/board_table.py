@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
+from typing import Any
 
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import figure, print_table, say
@@ -21,6 +22,12 @@ def _with_interval(name: str, digits: int) -> Callable[[BoardRow], str]:
 
 def _count(name: str) -> Callable[[BoardRow], str]:
     return lambda row: str(row.get(name) or "-")
+
+
+def _own_cell(key: str, value: Any) -> str:
+    if key.endswith("_passed") and value is not None:
+        return f"{value:.0%}"
+    return dollars(value) if key.endswith("_usd") else figure(value, 2)
 
 
 def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
@@ -43,10 +50,7 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         del columns["Judged"], columns["Cost"]
     rows = [[show(row) for show in columns.values()] for row in board.rows]
     for cells, row in zip(rows, board.rows, strict=True):
-        cells += [
-            dollars(row.get(key)) if key.endswith("_usd") else figure(row.get(key), 2)
-            for key in board.headings
-        ]
+        cells += [_own_cell(key, row.get(key)) for key in board.headings]
     headings = [*columns, *board.headings.values()]
     kept = [n for n in range(len(headings)) if n < 3 or any(cells[n] != "-" for cells in rows)]
     return [headings[n] for n in kept], [[cells[n] for n in kept] for cells in rows]

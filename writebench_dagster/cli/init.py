@@ -1,7 +1,7 @@
 """writebench init"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,50 +20,98 @@ from writebench_dagster.config.load import CONFIG_NAME, variables_in
 from writebench_dagster.config.starter import choose_starter
 from writebench_dagster.errors import InputError
 
+if TYPE_CHECKING:
+    from writebench_dagster.api.init_task import TaskOrder
+
 
 def init(
     provider: Annotated[
         str | None,
         typer.Option(help="openrouter, openai, anthropic, gemini or ollama. Default: the first with a key."),
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SENTENCE", help="Add a task of your own: a model drafts its prompts and rubric."
+        ),
+    ] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --task: its name. Default: a word from it.")
+    ] = None,
     voice: Annotated[
         bool,
         typer.Option("--voice", help="Also make a voice folder, to fill with guides, past pieces and tasks."),
     ] = False,
-    example: Annotated[bool, typer.Option("--example", help="With --voice: copy the example voice.")] = False,
+    example: Annotated[
+        bool, typer.Option("--example", help="With --task or --voice: copy a worked example, with no call.")
+    ] = False,
     source: Annotated[
         Path | None,
         typer.Option(
-            "--from", metavar="FOLDER", help="With --voice: draft guides and tasks from these past pieces."
+            "--from",
+            metavar="PATH",
+            help="With --task: a table of your cases. With --voice: a folder of past pieces.",
         ),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="With --from: who drafts. Default: the most expensive entry."),
+        typer.Option(metavar="NAME", help="Who drafts. Default: the most expensive entry."),
     ] = None,
     tasks: Annotated[
         int | None,
-        typer.Option(min=1, help="With --from: how many pieces to hold out. Default: half, up to 10."),
+        typer.Option(
+            min=1, help="With --voice --from: how many pieces to hold out. Default: half, up to 10."
+        ),
     ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
     retry_failed: RetryOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Write a commented writebench.toml that works with one key and costs little."""
+    """Write a commented writebench.toml that works with one key, or add a task or a voice to it."""
     if source and example:
-        raise InputError("--from and --example each fill the voice folder. Choose one.")
-    if not source and (model or tasks or dry_run or retry_failed or budget is not None):
-        raise InputError("Only `init --voice --from FOLDER` calls a model. Add --from, or drop its options.")
-    if provider and (voice or example or source):
-        raise InputError("--provider goes with a plain `init`. Run that first, and then `init --voice`.")
-    if source:
-        terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan} {price.summary}"))
-        _draft_voice(source, model, tasks, Terms(terminal, budget, retry_failed, dry_run))
+        raise InputError("--from and --example each say what to start from. Choose one.")
+    if task is not None and (voice or tasks):
+        raise InputError("--task and --voice each add a suite. Run `init` once for each.")
+    if suite and task is None:
+        raise InputError("--suite names a new task. Add --task, or drop it.")
+    is_priced = source or (task is not None and not example)
+    if not is_priced and (model or tasks or dry_run or retry_failed or budget is not None):
+        raise InputError(
+            "Only `init --task` and `init --voice --from FOLDER` call a model. "
+            "Add --from, or drop its options."
+        )
+    if provider and (voice or example or source or task is not None):
+        raise InputError("--provider goes with a plain `init`. Run that first, and then add the suite.")
+    terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan} {price.summary}"))
+    terms = Terms(terminal, budget, retry_failed, dry_run)
+    if task is not None:
+        from writebench_dagster.api.init_task import TaskOrder
+
+        _start_task(TaskOrder(task, source, suite, model, example), terms)
+    elif source:
+        _draft_voice(source, model, tasks, terms)
     elif voice or example:
         _start_voice(example)
     else:
         _write_config(provider)
+
+
+def _start_task(order: "TaskOrder", terms: Terms) -> None:
+    from writebench_dagster.api.init_task import start_task
+
+    result = start_task(Path(), order, terms)
+    if terms.dry_run:
+        return
+    if result.calls or result.reused or not result.complete:
+        say(result.summary)
+    print_problems(result, "init --task SENTENCE")
+    if not result.files:
+        note("The task was not made. Run the same command to go on, or name another model with --model.")
+        raise typer.Exit(INCOMPLETE)
+    hidden = f" Only the judges see the column {' and '.join(result.context)}." if result.context else ""
+    say(f"Wrote {' and '.join(result.files)}, and added [suites.{result.name}] to {CONFIG_NAME}.{hidden}")
+    say(f"Read and edit them. Then: writebench run --suite {result.name}")
 
 
 def _start_voice(example: bool) -> None:

@@ -20,7 +20,7 @@ from writebench_dagster.version import VERSION
 GROUPS = {
     "Start": {
         "demo": "Do a whole run with no key, in a new workspace.",
-        "init": "Write a writebench.toml to start from.",
+        "init": "Write a writebench.toml to start from, or add your own task or voice.",
     },
     "Rank models": {
         "run": "Draft, judge and rate whatever is missing or stale.",

@@ -42,7 +42,8 @@ def rate(
     with OpenWorkspace.at() as workspace:
         setup = workspace.setup(suite)
         drafts, asked = CurrentDrafts(setup), chosen_metrics(setup.criteria, metrics or ())
-        desk = Desk(setup.name, drafts.candidates, drafts.piece, asked, ratings_folder(setup))
+        shown = setup.suite.shown_to_raters
+        desk = Desk(setup.name, drafts.candidates, drafts.piece, shown, asked, ratings_folder(setup))
         with _listening(desk, port) as server, suppress(KeyboardInterrupt):
             address = server.url + (f"#{urlencode(start)}" if start else "")
             say(f"Rate {setup.name} drafts at {address}")

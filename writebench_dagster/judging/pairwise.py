@@ -11,9 +11,10 @@ from typing import Any, Literal
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.judging.formula import has_most_weight
 from writebench_dagster.judging.length import LengthNote, words_asked
-from writebench_dagster.judging.rubric import Rubric, plain_form
+from writebench_dagster.judging.rubric import Rubric
 from writebench_dagster.judging.template import request
 from writebench_dagster.records import SEED_MARK, Answer, Message, Prompt
+from writebench_dagster.text.forms import plain_form
 
 FIRST, SECOND = "A0493", "A0488"
 TIE = "tie"
@@ -87,8 +88,8 @@ class PairRubric:
     def _margin(self, value: object) -> int | None:
         if not isinstance(value, str):
             return None
-        value = plain_form(value)
-        return _lead(value) or (0 if self.allows_ties and _TIE.match(value) else None)
+        said = plain_form(value)
+        return _lead(said) or (0 if self.allows_ties and _TIE.match(said) else None)
 
     def _decoded(self, text: str) -> Iterator[dict[str, int]]:
         """Read the verdicts of each JSON object in the text."""
@@ -168,7 +169,9 @@ class Pairing:
         lengths = (
             self.length.fields(words_asked(prompt), words_a=first, words_b=second) if self.length else {}
         )
-        return request(self.template, {}, {"writing_prompt": task, **drafts, **lengths, **self.context(prompt)})
+        return request(
+            self.template, {}, {"writing_prompt": task, **drafts, **lengths, **self.context(prompt)}
+        )
 
 
 def spelled_verdict(margin: int) -> str:

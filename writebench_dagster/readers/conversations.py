@@ -28,7 +28,9 @@ def read_conversation(value: Any, place: str) -> list[Message]:
     if isinstance(value, str):
         before, *parts = _SPEAKER.split(value)
         if not before.strip():
-            value = [{"role": role, "content": said} for role, said in zip(parts[::2], parts[1::2], strict=True)]
+            value = [
+                {"role": role, "content": said} for role, said in zip(parts[::2], parts[1::2], strict=True)
+            ]
     if not isinstance(value, list):
         raise InputError(f"{place}: the conversation does not say who speaks. {_FORMS}")
     return [_message(each, f"{place}, message {number}") for number, each in enumerate(value, 1)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from writebench_dagster.audit.wording import listed
-from writebench_dagster.report.figures import figure, is_number
+from writebench_dagster.report.figures import figure, is_number, percent
 from writebench_dagster.report.view import SuiteView
 from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
 from writebench_dagster.text.display import dollars
@@ -123,6 +123,8 @@ def _own_cells(rows: Sequence[BoardRow], key: str, heading: str) -> list[Cell]:
         return _sparks([_series_of(row) for row in rows])
     if key.endswith("_usd") or "$" in heading:
         return _cells(rows, key, dollars)
+    if key.endswith("_passed"):
+        return _cells(rows, key, percent)
     digits = 1 if any(abs(row.get(key) or 0) >= 10 for row in rows) else 2
     return _cells(rows, key, lambda value: figure(value, digits))
 

@@ -50,7 +50,9 @@ class Suite(ABC, Generic[OptionsT]):
     writer_sampling: ClassVar[Sampling] = Sampling(temperature=0.7)
     turn_tokens = 1400  # a typical reply, for a dry run's estimate
     # Key to heading, for those of the suite's own columns that a terminal has room for.
-    headings: Mapping[str, str] = {}
+    headings: ClassVar[Mapping[str, str]] = {}
+    has_anchors: ClassVar[bool] = True  # whether the default ones mean anything on its board
+    category_words: ClassVar[tuple[str, str]] = "genre", "genres"  # what it calls its prompts' categories
     glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
 
     def __init_subclass__(cls) -> None:
@@ -117,6 +119,10 @@ class Suite(ABC, Generic[OptionsT]):
         default = "skip" if getattr(self.options, "eqbench_data", None) else "floor"
         return (self.options.unanswered or default) != "skip"
 
+    def shown_to_raters(self, piece: Piece) -> str:
+        """Give what a person needs, besides the piece, to rate it as the judges do."""
+        return piece.prompt.seeded(piece.iteration)
+
     def failed_checks(self, piece: Piece) -> list[str]:
         """Name the checks in code that a piece fails."""
         return []
@@ -177,10 +183,6 @@ class JudgedSuite(Suite[OptionsT]):
     def criteria(self) -> Mapping[str, str]:
         """The keys of `Assessment.criteria`, each with a line that tells a person how to rate it."""
         return {}
-
-    def shown_to_raters(self, piece: Piece) -> str:
-        """Give what a person needs, besides the piece, to rate it as the judges do."""
-        return piece.prompt.seeded(piece.iteration)
 
     @property
     def flaws(self) -> frozenset[str]:

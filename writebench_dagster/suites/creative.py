@@ -141,8 +141,8 @@ class Creative(RubricSuite[CreativeOptions]):
         is_unused = self.options.rubric or (self.options.pairwise_calls and not self._pairing)
         if is_unused and not self._follows_own_rubric:
             notes.append(
-                "With this workspace's version of the data, your own criteria have no weights or placeholders "
-                "and are not used in pairs. `run --upgrade-data --dry-run` prices the change."
+                "With this workspace's version of the data, your own criteria have no weights or "
+                "placeholders, and are not used in pairs. `run --upgrade-data --dry-run` prices the change."
             )
         return notes
 
@@ -214,7 +214,9 @@ class Creative(RubricSuite[CreativeOptions]):
         skips = eqbench and (options.prompts is None or options.protocol == "eqbench")
         unpaired = EQBENCH_UNPAIRED if skips else frozenset()
         schedule = PROTOCOLS[options.protocol], options.pairwise_calls, unpaired
-        return Pairing(template, rubric, *schedule, eqbench, rules.length, partial(self._columns_in, template))
+        return Pairing(
+            template, rubric, *schedule, eqbench, rules.length, partial(self._columns_in, template)
+        )
 
     def _asks_own_criteria(self, template: str) -> bool:
         """Say whether a user's pairwise template is about anything but EQ-Bench's nine criteria."""

@@ -20,7 +20,15 @@ SCORE_FIELDS = (
     *("test_model_response", "words_written"),
     *("creative_writing_criteria", "lower_is_better_criteria", "criteria_guidance"),
 )
-PAIR_FIELDS = (*_COMMON, "model_a_analysis", "model_b_analysis", "words_a", "words_b", "pair_criteria", "verdicts")
+PAIR_FIELDS = (
+    *_COMMON,
+    "model_a_analysis",
+    "model_b_analysis",
+    "words_a",
+    "words_b",
+    "pair_criteria",
+    "verdicts",
+)
 _KEY = re.compile(r'''"([^"\n{}]{1,100})"\s*:\s*"''')
 _NO_CRITERION = re.compile(r"reasoning|thought|analysis|explanation|rationale|justification", re.I)
 
@@ -62,7 +70,8 @@ def with_criteria(template: str, criteria: Criteria, files: Mapping[str, str], c
     compared = [entry for entry in criteria.entries if entry.weight]
     flaw = files["pair_flaw.txt"].strip()
     lines = (
-        ". ".join(filter(None, [entry.name, flaw if entry.flaw else "", entry.guidance])) for entry in compared
+        ". ".join(filter(None, [entry.name, flaw if entry.flaw else "", entry.guidance]))
+        for entry in compared
     )
     keys = (f'  {json.dumps(entry.name, ensure_ascii=False)}: "verdict"' for entry in compared)
     fields = criteria.fields | {"pair_criteria": "\n".join(lines), "verdicts": ",\n".join(keys)}

@@ -163,7 +163,9 @@ def _without_weight(line: str, place: str) -> tuple[str, float]:
     except ValueError:
         weight = -1
     if not 0 <= weight <= MAX_WEIGHT:
-        raise InputError(f"{place}: a weight is a number from 0 to {MAX_WEIGHT:,}, as in `Correct (weight 3)`.")
+        raise InputError(
+            f"{place}: a weight is a number from 0 to {MAX_WEIGHT:,}, as in `Correct (weight 3)`."
+        )
     others = "".join(f"({word.strip(',; ')})" for word in (mark["before"], mark["after"]) if word)
     return line[: mark.start()] + others + line[mark.end() :], weight
 

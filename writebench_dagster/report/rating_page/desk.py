@@ -40,11 +40,12 @@ class Desk:
         suite: str,
         candidates: Sequence[Candidate],
         piece: Callable[[str], Piece | None],
+        asked: Callable[[Piece], str],
         metrics: Mapping[str, str],
         folder: Path,
     ) -> None:
         self.suite, self.metrics, self.folder = suite, metrics, folder
-        self._piece = piece
+        self._piece, self._asked = piece, asked
         self._drafts = dict.fromkeys(candidate.draft for candidate in spread_order(candidates))
         self._pairs = [(first.draft, second.draft) for first, second in spread_pairs(candidates)]
 
@@ -83,7 +84,7 @@ class Desk:
         piece = self._piece(draft)
         if piece is None:
             raise InputError("This draft has been replaced since the page was started. Skip it.")
-        return {"prompt": piece.prompt.seeded(piece.iteration), "text": piece.text}
+        return {"prompt": self._asked(piece), "text": piece.text}
 
     def save(self, rating: Any) -> None:
         """Store one answer from the page. A null score takes an answer back."""

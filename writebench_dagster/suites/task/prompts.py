@@ -62,14 +62,23 @@ class TaskTable:
 
     @classmethod
     def read(
-        cls, path: Path, template: str | None, system: str | None, context: Sequence[str], speakers: Mapping[str, str]
+        cls,
+        path: Path,
+        template: str | None,
+        system: str | None,
+        context: Sequence[str],
+        speakers: Mapping[str, str],
     ) -> "TaskTable":
         keys = list(dict.fromkeys(map(column_key, context)))
-        table = cls(read_rows(path, [*named_columns(template or ""), *keys]), template, system, keys, speakers)
+        table = cls(
+            read_rows(path, [*named_columns(template or ""), *keys]), template, system, keys, speakers
+        )
         for name in context:
             if column_key(name) not in table.columns:
                 hint = nearest(column_key(name), table.columns)
-                raise OptionError(f"context names {name!r}, and {path.name} has no such column. {hint}", "context")
+                raise OptionError(
+                    f"context names {name!r}, and {path.name} has no such column. {hint}", "context"
+                )
         return table
 
     @cached_property
@@ -118,11 +127,17 @@ class TaskTable:
         own = filter(None, [*(details[name] for name in bound_columns(self._template)), messages[-1].content])
         opening = " ".join(next(own)[:200].split())
         shown = textwrap.shorten(opening, 56, placeholder="…")
-        return replace(prompt, title=prompt.title or f"{case.id}: {opening[:28] + '…' if shown == '…' else shown}")
+        return replace(
+            prompt, title=prompt.title or f"{case.id}: {opening[:28] + '…' if shown == '…' else shown}"
+        )
 
     def _messages(self, case: Case) -> list[Message]:
         # A column that a template or a judge is given is only text, whatever it is called.
-        special = {name: value for name, value in case.fields.items() if name not in (*self.sent_columns, *self.context)}
+        special = {
+            name: value
+            for name, value in case.fields.items()
+            if name not in (*self.sent_columns, *self.context)
+        }
         held = [each for name in CONVERSATIONS for each in read_conversation(special.get(name), case.place)]
         systems = [fill(self._system, column_fields(self._system, case.fields)), as_text(special.get(SYSTEM))]
         systems += [each.content for each in held if each.role == SYSTEM]

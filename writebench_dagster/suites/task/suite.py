@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -57,8 +57,11 @@ class OwnTask(RubricSuite[TaskOptions]):
     turn_tokens = 500
     judge_tokens = 400
     has_anchors = False
-    category_word = "category", "categories"
-    glossary = {"checks_passed": "The share of its drafts that pass every check in code."}  # noqa: RUF012
+    category_words = "category", "categories"
+    headings: ClassVar[Mapping[str, str]] = {"checks_passed": "Checks"}
+    glossary: ClassVar[Mapping[str, str]] = {
+        "checks_passed": "The share of its drafts that pass every check."
+    }
 
     def __init__(self, options: TaskOptions, files: Mapping[str, str], root: Path) -> None:
         super().__init__(options, files, root)
@@ -67,8 +70,8 @@ class OwnTask(RubricSuite[TaskOptions]):
             raise OptionError('prompts is missing. Name the file of your cases, as in prompts = "cases.csv".')
         context = [options.context] if isinstance(options.context, str) else options.context
         self._table = TaskTable.read(path, options.template, options.system, context, self._wording)
-        self._prompts, self._checks = self._table.prompts(), self._read_checks()
-        self.headings = {"checks_passed": "Checks"} if self._checks else {}
+        self._prompts = self._table.prompts()
+        self._checks = self._read_checks()
         self._criteria = (
             read_own_criteria(own, self._columns)
             if (own := self._own_file("rubric"))
@@ -91,7 +94,7 @@ class OwnTask(RubricSuite[TaskOptions]):
         return script_of(prompt, iteration)
 
     def sources(self, piece: Piece) -> Sequence[str]:
-        """A proofreading or an extract rightly keeps its source's words; an echo starts as the request does."""
+        """A proofreading rightly keeps its source's words, so only an echo of the request is a copy."""
         asked = piece.prompt.text
         return (asked,) if units(piece.text[:500])[:RUN] == units(asked[:500])[:RUN] else ()
 
@@ -140,7 +143,9 @@ class OwnTask(RubricSuite[TaskOptions]):
     @property
     def notes(self) -> list[str]:
         if seen := [name for name in self._table.context if name in self._table.sent_columns]:
-            return [f"The writers also see {listed(seen)}, since the template or the system message names it."]
+            return [
+                f"The writers also see {listed(seen)}, since the template or the system message names it."
+            ]
         return []
 
     def row_notes(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -157,12 +162,13 @@ class OwnTask(RubricSuite[TaskOptions]):
     def _read_checks(self) -> Checks:
         try:
             checks = validate(Checks, self.options.checks, "", "checks")
-            for phrase in checks.phrases:
+            for phrase in (*checks.required, *checks.banned):
                 bind(phrase, self.prompt_columns)
         except TemplateError as error:
             raise OptionError(f"checks {error}", "checks", error.words) from None
         except InputError as error:
-            raise OptionError(str(error).partition("\n")[0].removeprefix(": "), "checks") from None
+            fault = str(error).partition("\n")[0].removeprefix(": ")
+            raise OptionError(fault, *fault.split()[0].split(".")) from None
         for case, prompt in zip(self._table.cases, self._prompts, strict=True):
             try:
                 self._checks_for(prompt, checks)
@@ -171,11 +177,9 @@ class OwnTask(RubricSuite[TaskOptions]):
         return checks
 
     def _checks_for(self, prompt: Prompt, checks: Checks | None = None) -> Checks:
-        def filled(phrase: str) -> str:
-            template = bind(phrase, self.prompt_columns)
-            return fill(template, column_fields(template, columns_of(prompt)))
-
-        return (checks or self._checks).filled(filled)
+        return (self._checks if checks is None else checks).filled(
+            {k: as_text(v) for k, v in columns_of(prompt).items()}
+        )
 
     def _read_pairing(self) -> Pairing:
         drafts = "model_a_analysis", "model_b_analysis"
@@ -184,7 +188,9 @@ class OwnTask(RubricSuite[TaskOptions]):
         rubric = pair_rubric(template, own, self._criteria, self.rules.pairs)
         template = self._with_own_parts(template, own, PAIR_FIELDS)
         protocol, calls, fields = PROTOCOLS["adaptive"], self.options.pairwise_calls, self._judges_fields
-        return Pairing(template, rubric, protocol, calls, length=self.rules.length, context=partial(fields, template))
+        return Pairing(
+            template, rubric, protocol, calls, length=self.rules.length, context=partial(fields, template)
+        )
 
     def _read_template(self, key: str, ours: str, *required: str) -> tuple[Path | None, str]:
         path = self._own_file(key)
@@ -201,4 +207,6 @@ class OwnTask(RubricSuite[TaskOptions]):
 
     def _notes(self, prompt: Prompt, columns: Sequence[str]) -> str:
         values = {name: as_text(prompt.details.get(name)).strip() for name in columns}
-        return "\n\n".join(f"{name.replace('_', ' ').capitalize()}:\n{text}" for name, text in values.items() if text)
+        return "\n\n".join(
+            f"{name.replace('_', ' ').capitalize()}:\n{text}" for name, text in values.items() if text
+        )
