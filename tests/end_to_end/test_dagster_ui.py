@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.suites.task.simulated import judge, support
 from tests.support.dagster_ui import PATIENCE, instance_of, materialized, running_ui
 from tests.support.provider import error
 from tests.support.workspace import wait_until
@@ -121,3 +122,21 @@ def test_a_nightly_tick_adds_one_model_and_retries_another_and_terminate_stops_t
         wait_until(lambda: instance.get_run_by_id(run["runId"]).is_finished, PATIENCE, "the run to end")
         assert instance.get_run_by_id(run["runId"]).tags["writebench/cause"] == "cancelled"
         assert provider.count() == provider.count("draft", "w-90") <= made + 1 < 8
+
+
+def test_two_tasks_and_creative_side_by_side(space, provider, page):
+    blurbs = {"kind": "task", "prompts": "tickets.csv", "template": "Sell this: {ticket}", "pairwise_calls": 0}
+    others = {"product-blurbs": blurbs, "creative": {"limit": 2, "pairwise_calls": 2}}
+    support(space, others=others)
+    provider.respond = lambda call: judge(call) if "The task: " in call.text else None
+    space.run("--suite", "support", "--suite", "creative")
+    provider.forget()
+    with running_ui(space) as ui, instance_of(space) as instance:
+        assert {f"{suite}/leaderboard" for suite in ("support", *others)} <= ui.assets()
+        page.goto(f"{ui.url}/locations/writebench/asset-groups/product_blurbs")
+        launch(page, "Materialize all")
+        wait_until(lambda: materialized(instance, "report", suite="product-blurbs") and ui.is_idle(), PATIENCE)
+    assert provider.count("draft") == 12 and all("Sell this" in call.text for call in provider.calls)
+    for suite in ("support", *others):
+        assert list(space.board("--suite", suite)) == ["w-70", "w-30"]
+    assert (space.root / "report" / "product-blurbs" / "index.html").is_file()
