@@ -12,6 +12,7 @@ from writebench_dagster.errors import StorageError
 from writebench_dagster.models.recipe import RecipeRun
 from writebench_dagster.suites.recipe import Review, UnsupportedClaim
 from writebench_dagster.text.display import dollars
+from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import find_slop
 
 PIECE, HANDOVER = "piece.md", "handover.md"
@@ -67,7 +68,8 @@ async def hand_over(run: RecipeRun) -> Handover:
     step, best = ranked[0]
     claims = await run.unsupported_claims(best.piece)
     scores = {each.name: review.score for each, review in ranked}
-    slop = Counter(" ".join(hit.phrase.split()) for hit in find_slop(best.piece.text, run.suite.slop_lists))
+    hits = find_slop(best.piece.text, run.suite.slop_lists) if is_english(best.piece.text) else []
+    slop = Counter(" ".join(hit.phrase.split()) for hit in hits)
     return Handover(
         piece=best.piece.text,
         stage=step.name,
@@ -97,6 +99,8 @@ def describe(handover: Handover) -> str:
     by_criterion = [(name, handover.criteria.get(name), single.criteria.get(name)) for name in names]
     steps = [(s.stage, s.score, s.fault or f"{s.judged} of {len(judges)} judges") for s in handover.stages]
     slop = [f"- {hit.phrase}" + (f" ({hit.count} times)" if hit.count > 1 else "") for hit in handover.slop]
+    english = is_english(handover.piece or "")
+    no_slop = "None of the listed phrases." if english else "Not measured: the lists know only English."
     sections = [
         "# For your review",
         f"The piece is {handover.stage}, the best-scoring stage: {handover.words:,} words, "
@@ -109,7 +113,7 @@ def describe(handover: Handover) -> str:
         "## Claims that the research does not support",
         _claims(handover.unsupported_claims),
         "## Slop that remains",
-        "\n".join(slop) or "None of the listed phrases.",
+        "\n".join(slop) or no_slop,
         "## Stages",
         _table(("Stage", "Score", ""), steps),
     ]

@@ -14,9 +14,17 @@ from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES
 from writebench_dagster.readers.files import list_files
 from writebench_dagster.readers.text_rows import NamedText, read_texts
 from writebench_dagster.readers.word_lists import bundled_style_model, bundled_vocabulary
-from writebench_dagster.text.diversity import creativity_metrics, reward_weights, weighted_reward
+from writebench_dagster.text.counting import word_count
+from writebench_dagster.text.diversity import (
+    ENGLISH_ONLY,
+    creativity_metrics,
+    reward_weights,
+    weighted_reward,
+)
+from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import SlopLists, find_slop, slop_score
 from writebench_dagster.text.style import style_score
+from writebench_dagster.text.words import has_plain_words
 
 
 @dataclass(frozen=True)
@@ -51,9 +59,10 @@ class TextScore:
 
     file: str
     word_count: int
+    english: bool = True  # if not, the metrics that know only English are None
     slop: float | None
     style_score: float | None
-    reward: float
+    reward: float | None
     entropy: float | None
     distinct_ratio: float | None
     uncommon_words: float | None
@@ -65,7 +74,7 @@ class TextScore:
     cliches: float | None
     relevance: float | None
     imagery: float | None
-    contrasts: int
+    contrasts: int | None
     slop_found: tuple[FoundSlop, ...]
     # The rest comes with a suite's rubric.
     suite: str | None = None
@@ -118,18 +127,23 @@ def gather_texts(given: object) -> list[NamedText]:
 
 def free_metrics(file: str, text: str, lists: SlopLists, prompt: str = "") -> TextScore:
     creativity: dict[str, Any] = creativity_metrics(text, bundled_vocabulary(), prompt)
+    english = is_english(text)
+    has_variety = english or has_plain_words(text)
+    if not english:
+        creativity |= dict.fromkeys(ENGLISH_ONLY if has_variety else creativity)
     hits, line, reached = [], 1, 0
-    for hit in find_slop(text, lists):
+    for hit in find_slop(text, lists) if english else ():
         line, reached = line + text.count("\n", reached, hit.start), hit.start
         hits.append(FoundSlop(" ".join(hit.phrase.split()), hit.kind, line))
     return TextScore(
         file=file,
-        word_count=len(text.split()),
-        slop=slop_score([text], lists),
-        style_score=style_score(text, bundled_style_model()),
-        reward=weighted_reward(creativity, reward_weights({})),
+        word_count=word_count(text),
+        english=english,
+        slop=slop_score([text], lists) if english else None,
+        style_score=style_score(text, bundled_style_model()) if english else None,
+        reward=weighted_reward(creativity, reward_weights({})) if has_variety else None,
         **creativity,
-        contrasts=sum(hit.kind == "contrast" for hit in hits),
+        contrasts=sum(hit.kind == "contrast" for hit in hits) if english else None,
         slop_found=tuple(hits),
     )
 

@@ -23,11 +23,12 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import DraftRow, JudgmentRow
 from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.text.language import in_english
 from writebench_dagster.text.slop import slop_score
 from writebench_dagster.workspace.setup import SuiteSetup
 
 AUDIT = "audit"  # its name beside the boards
-AUDIT_VERSION = 1  # raise it when the audit's shape, or any figure in it, changes
+AUDIT_VERSION = 2  # raise it when the audit's shape, or any figure in it, changes
 
 Audit = dict[str, Any]  # the JSON that `writebench audit` prints
 
@@ -145,7 +146,8 @@ def _read_tables(setup: SuiteSetup, writer: Writer, fingerprint: str) -> TableFa
     for iteration in setup.iterations:
         for draft in setup.store.rows(DraftRow, writer.key, iteration):
             if draft.draft_id and draft.text is not None:
-                texts[draft.draft_id] = len(draft.text), slop_score([draft.text], setup.suite.slop_lists)
+                slop = slop_score(in_english([draft.text]), setup.suite.slop_lists)
+                texts[draft.draft_id] = len(draft.text), slop
         for row in setup.store.rows(JudgmentRow, writer.key, iteration):
             if row.current and row.rubric == setup.fingerprints.rubric:
                 calls[row.judge_key].append(inputs.JudgeCalls(row.calls, row.unreadable, row.cost_usd))

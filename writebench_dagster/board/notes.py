@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 
 from writebench_dagster.board.anchors import find_anchors
-from writebench_dagster.models.judges import limits_of
-from writebench_dagster.models.writers import Writer
+from writebench_dagster.models.judges import StyleJudge, limits_of
+from writebench_dagster.models.writers import FolderWriter, Writer
 from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
 from writebench_dagster.records import LEAKED
 from writebench_dagster.results.snapshot import Snapshot
@@ -26,6 +26,9 @@ def why_missing(snapshot: Snapshot, writer: Writer) -> str:
     if unanswered and unanswered == sum(coverage.expected - coverage.absent for coverage in drafts):
         return "it refused every prompt, or answered with nothing"
     if done := sum(coverage.done for coverage in drafts):
+        panel, others = snapshot.setup.roster.panel, snapshot.summaries[writer.key].scores.not_english
+        if others and all(isinstance(judge, StyleJudge) for judge in panel):
+            return "its drafts are not in English, so they need a model as their judge"
         error = next((c.error for c in snapshot.coverage(writer, "judgments").values() if c.error), None)
         return f"none of its {done} drafts has a score" + (f" ({error})" if error else " yet")
     if error := next((coverage.error for coverage in drafts if coverage.error), None):
@@ -47,7 +50,7 @@ def board_notes(
     notes += judge_prompt_notes(snapshot)
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     notes += solver if len(rows) > 1 else []
-    notes += _setting_notes(snapshot)
+    notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
     if any(row.elo is not None for row in rows):
         notes += _anchor_notes(snapshot, rows)
     return notes + limits_of(snapshot.setup.roster.panel) + snapshot.setup.suite.notes
@@ -135,6 +138,32 @@ def _setting_notes(snapshot: Snapshot) -> list[str]:
     return [
         f"Ran without {what}, which the endpoint does not take: {listed(who)}."
         for what, who in without.items()
+    ]
+
+
+def _language_notes(snapshot: Snapshot) -> list[str]:
+    suite, roster = snapshot.setup.suite, snapshot.setup.roster
+    counts = {writer.name: snapshot.summaries[writer.key].scores.not_english for writer in roster.writers}
+    if not any(counts.values()):
+        return []
+    names = listed(f"{name} ({count})" for name, count in counts.items() if count)
+    sentences = [
+        f"Drafts that are not in English: {names}.",
+        "Slop and repetition know only English, so they leave these drafts out, and are empty if that is "
+        "most of a model's.",
+    ]
+    if any(isinstance(judge, StyleJudge) for judge in roster.panel):
+        sentences.append("The style judge gives them no score.")
+    return [" ".join(filter(None, [*sentences, suite.language_note]))]
+
+
+def _unread_notes(snapshot: Snapshot) -> list[str]:
+    folders = [writer for writer in snapshot.setup.roster.writers if isinstance(writer, FolderWriter)]
+    if not (files := [f"{path.name} of {writer.name}" for writer in folders for path in writer.unread]):
+        return []
+    return [
+        f"Not read, since this workspace began when a folder held only .txt and .md: {listed(files)}. "
+        "Save them as one of those, or use `run --upgrade-data` (--dry-run shows its price)."
     ]
 
 

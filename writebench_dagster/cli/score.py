@@ -11,6 +11,7 @@ import typer
 
 from writebench_dagster.api.text_scores import JudgeScore, Scores, TextScore
 from writebench_dagster.api.workspace import Workspace
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import (
     BudgetOption,
     DryRunOption,
@@ -27,6 +28,10 @@ from writebench_dagster.text.display import as_csv
 from writebench_dagster.text.style import STYLE_LIMITS
 
 _PHRASES_SHOWN = 15
+_ENGLISH_ONLY = (
+    'Slop, "not X but Y", the style judge and some creativity metrics know only English, so they are left '
+    "empty. The other creativity metrics need a script with spaces and no vowel signs."
+)
 _COLUMNS = {
     "Words": ("word_count", 0),
     "Slop": ("slop", 1),
@@ -104,7 +109,10 @@ def _print(scores: Scores, form: ScoreFormat) -> None:
     for row in scores:
         if not row.word_count:
             note(f"{row.file} has no text, so it was not scored.")
-    note(textwrap.fill(STYLE_LIMITS, 110))
+    if others := [row.file for row in scores if not row.english]:
+        note(textwrap.fill(f"Not in English: {listed(others)}. {_ENGLISH_ONLY}", 110))
+    if len(others) < len(scores):
+        note(textwrap.fill(STYLE_LIMITS, 110))
 
 
 def _print_tables(scores: Scores) -> None:

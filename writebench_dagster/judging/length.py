@@ -5,15 +5,9 @@ from dataclasses import dataclass
 
 from writebench_dagster.judging.template import fill
 from writebench_dagster.records import Prompt
+from writebench_dagster.text.counting import first_word_count, word_count
 
-# Chinese and Japanese have no spaces, and their lengths are given in characters.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_][^\s—{_UNSPACED}]*")
 _WHOLE_NUMBER = re.compile(r"([1-9]\d{0,6})(?:\.0)?")  # a spreadsheet may add the decimal
-
-
-def word_count(text: str) -> int:
-    return len(_WORD.findall(text))
 
 
 def words_asked(prompt: Prompt) -> int | None:
@@ -31,4 +25,14 @@ class LengthNote:
     def fields(self, words: int | None, **texts: str) -> dict[str, str]:
         """Make a template's fields: `length_asked`, and each text's word count under its own name."""
         asked = fill(self.asked, {"words": f"{words:,}"}) if words else self.unasked
-        return {"length_asked": asked} | {name: f"{word_count(text):,}" for name, text in texts.items()}
+        return {"length_asked": asked} | {name: f"{self._count(text):,}" for name, text in texts.items()}
+
+    def _count(self, text: str) -> int:
+        return word_count(text)
+
+
+class FirstLengthNote(LengthNote):
+    """For data pinned without `knows_languages`. A field would change the fingerprint of stored pairs."""
+
+    def _count(self, text: str) -> int:
+        return first_word_count(text)

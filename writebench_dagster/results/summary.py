@@ -18,6 +18,7 @@ from writebench_dagster.store.rows import DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.broken import BROKEN, broken_flags
+from writebench_dagster.text.language import is_english
 from writebench_dagster.text.markdown import markdown_marks
 from writebench_dagster.text.repetition import repetition
 from writebench_dagster.text.slop import slop_score
@@ -66,6 +67,7 @@ class ScoreSummary:
     length: float | None = None
     slop: float | None = None
     repetition: float | None = None
+    not_english: int = 0  # of the drafts that are answers
     columns: dict[str, Any] = field(default_factory=dict)  # the suite's own
     criteria: dict[str, float] = field(default_factory=dict)
     flags: dict[str, int] = field(default_factory=dict)
@@ -174,8 +176,9 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
     answers = [piece for partition in drafts for piece in partition.answers]
     broken = Counter(kind for partition in drafts for kind in partition.unanswered.values())
     broken.update(flag for piece in answers for flag in broken_flags(setup.suite, piece))
+    english = [piece for piece in answers if is_english(piece.text)]
     length, slop, repeats = (
-        _measures(setup.suite, answers) if answers and setup.measures_text else (None,) * 3
+        _measures(setup.suite, answers, english) if answers and setup.measures_text else (None,) * 3
     )
     return ScoreSummary(
         fingerprint,
@@ -186,6 +189,7 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         length=length,
         slop=slop,
         repetition=repeats,
+        not_english=len(answers) - len(english),
         columns=setup.suite.columns(judged) if judged else {},
         criteria={name: fmean(values) for name, values in criteria.items()},
         flags=dict(flags),
@@ -235,13 +239,16 @@ def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) 
     )
 
 
-def _measures(suite: Suite[Any], pieces: Sequence[Piece]) -> tuple[float | None, ...]:
-    """Measure the drafts' length, slop and repetition."""
+def _measures(
+    suite: Suite[Any], pieces: Sequence[Piece], english: Sequence[Piece]
+) -> tuple[float | None, ...]:
+    """Measure the drafts' length, and the English ones' slop and repetition if they are half or more."""
+    measured = english if 2 * len(english) >= len(pieces) else []
     by_prompt: dict[str, list[str]] = defaultdict(list)
-    for piece in pieces:
+    for piece in measured:
         by_prompt[piece.prompt.id].append(piece.text)
     lengths = [len(passage) for piece in pieces for passage in suite.passages(piece)]
-    slop = slop_score([piece.text for piece in pieces], suite.slop_lists)
+    slop = slop_score([piece.text for piece in measured], suite.slop_lists)
     return fmean(lengths) if lengths else None, slop, repetition(by_prompt)
 
 

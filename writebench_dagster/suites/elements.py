@@ -26,6 +26,8 @@ from writebench_dagster.records import (
     fingerprint,
 )
 from writebench_dagster.suites.base import Environment, JudgedSuite
+from writebench_dagster.text.counting import word_count
+from writebench_dagster.text.language import is_english
 
 PART = "rubric"
 UNTAGGED = "no story tags"
@@ -194,7 +196,8 @@ class Elements(JudgedSuite[ElementsOptions], Environment):
     ) -> dict[str, Any]:
         graded = [assessment.values["reward"] if assessment else None for assessment in assessments.values()]
         given = [score for score in graded if score is not None]
-        count = len(piece.text.split())
+        # English is counted between spaces, as in the original environment.
+        count = len(piece.text.split()) if is_english(piece.text) else word_count(piece.text)
         return {
             "reward": float(power_mean(given)) if given else None,
             "word_count": count,

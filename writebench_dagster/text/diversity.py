@@ -30,6 +30,7 @@ WEIGHTS = {
     "relevance": ("w_relevance", 0.0),
     "imagery": ("w_imagery", 0.0),
 }
+ENGLISH_ONLY = ("uncommon_words", "cliches", "relevance", "imagery")  # they use English word lists
 _ENDINGS = ("", "'s", "ing", "ed", "es", "s", "e")
 _INFLECTION = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|(?<!s)s|e)$")
 

@@ -1,13 +1,14 @@
 """Tell whether a text is in a language. A text in doubt is taken to be."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
 
 from writebench_dagster.text.words import length_in_words, tokens, units
 
-FEWEST_WORDS = 5
+FEWEST_WORDS = 5  # different ones
 LEAST_ODDS = 0.1  # of the language against the likeliest one
 PASSAGE_CHARACTERS = 300
 MOST_PASSAGES = 9
@@ -29,12 +30,17 @@ _LATIN = re.compile("[A-Za-z]")
 _LOADING = Lock()
 
 
+def in_english(texts: Iterable[str]) -> list[str]:
+    """The texts that a metric which knows only English may measure."""
+    return list(filter(is_english, texts))
+
+
 def is_english(text: str) -> bool:
     """As `is_in`, but a text in another script is not English however short it is."""
     return (bool(_LATIN.search(text)) or not any(map(str.isalpha, text))) and is_in(text, "en")
 
 
-@lru_cache(maxsize=8)  # one draft goes through several metrics
+@lru_cache(maxsize=128)  # one draft goes through several metrics
 def is_in(text: str, code: str) -> bool:
     """False if most of the text is plainly in another language."""
     passages = _passages(_NO_PROSE.sub(" ", text))
@@ -56,7 +62,7 @@ def _passages(text: str) -> list[str]:
 
 
 def _may_be_in(passage: str, code: str) -> bool:
-    if length_in_words([unit for unit in units(passage) if unit.isalpha()]) < FEWEST_WORDS:
+    if length_in_words([unit for unit in set(units(passage)) if unit.isalpha()]) < FEWEST_WORDS:
         return True
     with _LOADING:
         ranked = _detector().rank(passage)

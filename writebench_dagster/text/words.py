@@ -79,6 +79,12 @@ def length_in_words(found: Sequence[str]) -> float:
     return len(found) - len(_UNSPACED.findall("".join(found))) / 2
 
 
+def has_plain_words(text: str) -> bool:
+    """Whether `words` finds this text's words: it has spaces between them, and no vowel signs within."""
+    unfit = sum(1 for c in text if _UNSPACED.match(c) or unicodedata.category(c) in ("Mn", "Mc"))
+    return 10 * unfit <= len(text)
+
+
 def ngrams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
     return zip(*(items[start:] for start in range(size)), strict=False)
 

@@ -1,12 +1,13 @@
 import pytest
 
-from writebench_dagster.judging.length import word_count
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, Prompt
 from writebench_dagster.suites.broken import broken_flags
 from writebench_dagster.suites.voice.examples import sample_examples
 from writebench_dagster.suites.voice.rubric import JUDGED
 from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score
+from writebench_dagster.suites.voice.suite import Voice, VoiceOptions
+from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.slop import SlopLists
 
 LISTS = SlopLists(frozenset({"delve"}), frozenset(), frozenset())
@@ -71,6 +72,16 @@ def test_a_third_of_the_length_cannot_score_well_and_judges_are_told_it(voice):
     for typed in (False, True):
         asked = suite.questions(piece, typed)[0].messages[0].content
         assert "has 133 words. The length asked is about 400 words." in asked
+
+
+@pytest.mark.parametrize(("knows", "words", "slop"), [("true", 80, 60), ("false", 20, 80)])
+def test_thai_is_counted_and_spared_the_slop_lists_under_new_data(tmp_path, knows, words, slop):
+    files = bundled_files("voice") | {"defaults.json": f'{{"knows_languages": {knows}}}'}
+    suite = Voice(VoiceOptions(), files, tmp_path)
+    piece = Piece(suite.prompts[0], 1, "ฉันชอบกินข้าว " * 20)
+    assessment = suite.assess(piece, {"rubric": Judgment(dict.fromkeys(JUDGED, 60))})
+    assert (assessment.values["word_count"], assessment.criteria["Slop"]) == (words, slop)
+    assert f"has {words} words" in suite.questions(piece, typed=False)[0].messages[0].content
 
 
 def test_a_missing_metric_is_left_out_and_flagged(voice):

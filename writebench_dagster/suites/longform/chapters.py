@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left
 from itertools import accumulate, pairwise
 
+from writebench_dagster.text.counting import word_count
+
 CHAPTERS, MOST_CHAPTERS = 8, 50
 CHAPTER_WORDS = 1000
 
@@ -21,19 +23,27 @@ _HEADINGS = (
     *(re.compile(f"{'#' * level} ") for level in (2, 1, 3)),
     re.compile(rf"[*_]{{0,2}}(?:\d{{1,3}}\.?|[IVXL]{{1,7}}\.?|(?i:{_SPELLED}))[*_]{{0,2}}$"),
 )
+_IN_OTHER_LANGUAGES = re.compile(
+    r"[#*_\[ ]{0,9}(?:第[\d一二三四五六七八九十]{1,4}[章話话]|제 ?\d{1,3} ?장|(?:kapitel|chapitre|cap[ií]tulo"
+    r"|capitolo|hoofdstuk|rozdział|глава|розділ|bölüm|chương|bab|บทที่|अध्याय|الفصل) ?(?:\d{1,3}|[ivxl]{1,7})\b)"
+    r"(?: ?[-–—:：.|)\]*_]|$|\s(?-i:[^a-zа-я]))",
+    re.I,
+)
 _LONGEST_HEADING = 120
 
 
 def is_heading(line: str) -> bool:
     line = line.strip()
-    return len(line) <= _LONGEST_HEADING and (line.startswith("#") or bool(_HEADINGS[0].match(line)))
+    return len(line) <= _LONGEST_HEADING and bool(
+        line.startswith("#") or _HEADINGS[0].match(line) or _IN_OTHER_LANGUAGES.match(line)
+    )
 
 
-def split_at_headings(text: str, most: int = CHAPTERS) -> list[str] | None:
+def split_at_headings(text: str, most: int = CHAPTERS, any_language: bool = True) -> list[str] | None:
     """At most `most` chapters: beyond that, neighbours are joined. None if the story has no headings."""
     lines = text.strip().split("\n")
     filled = [(at, " ".join(line.split())) for at, line in enumerate(lines) if line.strip()]
-    for heading in _HEADINGS:
+    for heading in (_IN_OTHER_LANGUAGES, *_HEADINGS) if any_language else _HEADINGS:
         marked = [(at, len(line) <= _LONGEST_HEADING and bool(heading.match(line))) for at, line in filled]
         # A heading that another follows at once is a line of the table of contents.
         starts = [at for (at, opens), (_, next_opens) in pairwise(marked) if opens and not next_opens]
@@ -43,10 +53,10 @@ def split_at_headings(text: str, most: int = CHAPTERS) -> list[str] | None:
     return None
 
 
-def split_by_length(text: str, most: int = CHAPTERS) -> list[str]:
+def split_by_length(text: str, most: int = CHAPTERS, any_language: bool = True) -> list[str]:
     """At most `most` even stretches of about a chapter's length, cut between lines."""
     lines = text.strip().split("\n")
-    words = list(accumulate(len(line.split()) for line in lines))
+    words = list(accumulate(word_count(line) if any_language else len(line.split()) for line in lines))
     count = min(most, max(1, round(words[-1] / CHAPTER_WORDS)))
     return _cut(lines, [bisect_left(words, words[-1] * index / count) + 1 for index in range(1, count)])
 

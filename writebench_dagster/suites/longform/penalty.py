@@ -6,6 +6,7 @@ EQ-Bench Longform v1.1 defines the paragraphs and does not publish its curve; th
 import re
 
 from writebench_dagster.suites.longform.chapters import is_heading
+from writebench_dagster.text.counting import BY_CHARACTER, word_count
 from writebench_dagster.text.words import sentences
 
 SHORT_WORDS = 5
@@ -14,9 +15,8 @@ FREE_SHARE = 0.25  # brisk dialogue stays under this
 # A line that ends a sentence ends a paragraph too; any other line break may be mere wrapping.
 _PARAGRAPH_END = re.compile(r"""\n[ \t]*+\n|(?<=[.!?…。！？"”’*_—])[ \t]*+\n""")
 _LETTER = re.compile(r"[^\W\d_]")
-_WORD = re.compile(r"[^\W_][^\s—]*+")
-_TOO_MANY_WORDS = re.compile(rf"(?:[\W_]*+{_WORD.pattern}){{{SHORT_WORDS + 1}}}")  # a quick way out
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, Japanese and Chinese
+_TOO_MANY_WORDS = re.compile(rf"(?:[\W_]*+[^\W_][^\s—]*+){{{SHORT_WORDS + 1}}}")  # a quick way out
+_CHARACTER = re.compile(f"[{BY_CHARACTER}]")
 
 
 def short_paragraph_share(chapter: str) -> float:
@@ -34,5 +34,5 @@ def penalty_factor(chapter: str) -> float:
 def _is_short(paragraph: str) -> bool:
     if _TOO_MANY_WORDS.match(paragraph):
         return False
-    words = len(_WORD.findall(paragraph)) + len(_UNSPACED.findall(paragraph)) // 2  # two characters a word
+    words = word_count(paragraph) - len(_CHARACTER.findall(paragraph)) / 2  # two characters say about a word
     return words <= SHORT_WORDS and len(sentences(" ".join(paragraph.split()))) == 1

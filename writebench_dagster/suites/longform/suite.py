@@ -95,8 +95,9 @@ class Longform(JudgedSuite[LongformOptions]):
         return Piece(prompt, iteration, "\n\n".join(replies[PLANNING_TURNS:]), tuple(replies))
 
     def from_text(self, prompt: Prompt, iteration: int, text: str) -> Piece:
-        headed = split_at_headings(text, self.options.chapters)
-        parts = ("",) * PLANNING_TURNS + tuple(headed or split_by_length(text, self.options.chapters))
+        most, any_language = self.options.chapters, self.rules.knows_languages
+        headed = split_at_headings(text, most, any_language)
+        parts = ("",) * PLANNING_TURNS + tuple(headed or split_by_length(text, most, any_language))
         return Piece(prompt, iteration, text, parts, () if headed else (SPLIT_BY_LENGTH,))
 
     def passages(self, piece: Piece) -> Sequence[str]:

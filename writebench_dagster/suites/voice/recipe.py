@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from writebench_dagster.errors import InputError, Unreadable
-from writebench_dagster.judging.length import word_count
 from writebench_dagster.judging.template import defuse, fill
 from writebench_dagster.records import Answer, Message, Piece, Prompt
 from writebench_dagster.suites.recipe import Brief, Review, UnsupportedClaim
+from writebench_dagster.suites.rules import Rules
 from writebench_dagster.suites.voice.briefing import Briefing, template
 from writebench_dagster.suites.voice.levels import is_quoted, json_values
 from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
+from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import SlopLists, find_slop
 
 
@@ -20,6 +21,7 @@ class VoiceRecipe:
     briefing: Briefing
     slop_lists: SlopLists
     prompt_for: Callable[[Task], Prompt]
+    rules: Rules
 
     @property
     def wording(self) -> Sequence[str]:
@@ -54,14 +56,15 @@ class VoiceRecipe:
             lines.append(f"{name}: {score:.0f}/100")
             notes = [judge[name] for judge in review.notes if name in judge]
             lines += [f'- "{n["quote"]}" {n["reason"]}' for n in notes if "quote" in n and "caught" not in n]
-        slop = dict.fromkeys(hit.phrase for hit in find_slop(text, self.slop_lists))
+        hits = find_slop(text, self.slop_lists) if self.seeks_slop(review.piece) else []
+        slop = dict.fromkeys(hit.phrase for hit in hits)
         return self.briefing.message(
             "rewrite",
             review.piece.prompt,
             draft=text,
             review="\n".join(lines),
             slop=json.dumps(list(slop), ensure_ascii=False),
-            word_count=str(word_count(text)),
+            word_count=str(self.words(review.piece)),
         )
 
     def check_claims(self, piece: Piece) -> Message:
@@ -90,4 +93,7 @@ class VoiceRecipe:
         return prompt.details["words"]
 
     def words(self, piece: Piece) -> int:
-        return word_count(piece.text)
+        return self.rules.word_count(piece.text)
+
+    def seeks_slop(self, piece: Piece) -> bool:
+        return not self.rules.knows_languages or is_english(piece.text)

@@ -10,7 +10,6 @@ from pydantic import Field
 
 from writebench_dagster.config.schema import SuiteOptions
 from writebench_dagster.errors import InputError
-from writebench_dagster.judging.length import word_count
 from writebench_dagster.records import (
     Answer,
     Assessment,
@@ -87,7 +86,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         """A task that gives no length takes that of its reference piece, or of the usual past piece."""
         reference = self.voice.references.get(task.id)
         models = [reference] if reference else self.voice.examples.values()
-        words = task.words or max(1, round(median(map(word_count, models))))
+        words = task.words or max(1, round(median(map(self.rules.word_count, models))))
         brief = "\n\n".join(filter(None, (task.title, task.brief)))
         details = {"brief": brief, "research": task.research, "words": words}
         return Prompt(task.id, replace(task, words=words).markdown(), title=task.title, details=details)
@@ -121,7 +120,8 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         return judged | {LENGTH: "How close is it to the length that the task asks for?"}
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
-        ask = partial(self.briefing.message, draft=piece.text, words_written=str(word_count(piece.text)))
+        words = self.rules.word_count(piece.text)
+        ask = partial(self.briefing.message, draft=piece.text, words_written=str(words))
         if not typed:
             return [Question("rubric", (ask("judge", piece.prompt),))]
         return [
@@ -138,11 +138,12 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
         judged = {name: score for part in judgments.values() for name, score in part.scores.items()}
         if not enough(judged, JUDGED):
             return None
-        words = word_count(piece.text)
+        # A recipe's editor is shown these marks, so they follow the pinned rules.
+        words = self.rules.word_count(piece.text)
         metrics = {name: judged[name] for name in JUDGED if name in judged}
         metrics[LENGTH] = length_score(words, piece.prompt.details["words"])
         values: dict[str, float] = {"word_count": words}
-        counted = counted_slop_score(piece.text, self.slop_lists)
+        counted = counted_slop_score(piece.text, self.slop_lists) if self.recipe.seeks_slop(piece) else None
         if counted is not None and SLOP in judged:
             metrics[SLOP] = (counted + judged[SLOP]) / 2
             values |= {"slop_counted": counted, "slop_judged": judged[SLOP]}
@@ -168,7 +169,13 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
 
     @cached_property
     def recipe(self) -> VoiceRecipe:
-        return VoiceRecipe(self.briefing, self.slop_lists, self.prompt_for)
+        return VoiceRecipe(self.briefing, self.slop_lists, self.prompt_for, self.rules)
+
+    @property
+    def language_note(self) -> str:
+        if self.rules.knows_languages:
+            return "On these drafts, the mark for Slop is the judges' alone."
+        return "The marks for Slop and Length treat these drafts as English until `run --upgrade-data`."
 
     @property
     def notes(self) -> list[str]:
