@@ -125,7 +125,12 @@ def test_a_nightly_tick_adds_one_model_and_retries_another_and_terminate_stops_t
 
 
 def test_two_tasks_and_creative_side_by_side(space, provider, page):
-    blurbs = {"kind": "task", "prompts": "tickets.csv", "template": "Sell this: {ticket}", "pairwise_calls": 0}
+    blurbs = {
+        "kind": "task",
+        "prompts": "tickets.csv",
+        "template": "Sell this: {ticket}",
+        "pairwise_calls": 0,
+    }
     others = {"product-blurbs": blurbs, "creative": {"limit": 2, "pairwise_calls": 2}}
     support(space, others=others)
     provider.respond = lambda call: judge(call) if "The task: " in call.text else None
@@ -135,7 +140,9 @@ def test_two_tasks_and_creative_side_by_side(space, provider, page):
         assert {f"{suite}/leaderboard" for suite in ("support", *others)} <= ui.assets()
         page.goto(f"{ui.url}/locations/writebench/asset-groups/product_blurbs")
         launch(page, "Materialize all")
-        wait_until(lambda: materialized(instance, "report", suite="product-blurbs") and ui.is_idle(), PATIENCE)
+        wait_until(
+            lambda: materialized(instance, "report", suite="product-blurbs") and ui.is_idle(), PATIENCE
+        )
     assert provider.count("draft") == 12 and all("Sell this" in call.text for call in provider.calls)
     for suite in ("support", *others):
         assert list(space.board("--suite", suite)) == ["w-70", "w-30"]

@@ -10,6 +10,7 @@ from writebench_dagster.api.spending import Work, spend
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Purpose
+from writebench_dagster.config.editing import save_config
 from writebench_dagster.config.load import CONFIG_NAME, settings_from
 from writebench_dagster.errors import InputError
 from writebench_dagster.providers.types import Model, Request
@@ -72,7 +73,7 @@ def draft_voice(root: Path, source: Path, model: str | None, tasks: int | None, 
     voice.check_unstarted(root / name, split.files)
     settings = settings_from(tomllib.loads(text), root.resolve())
     if not (terms.dry_run or config.exists()):
-        voice.save_config(config, text)
+        save_config(config, text)
         terms.observer.note(f"Wrote {CONFIG_NAME}, which names the models and the key that they need.")
     for sentence in split.skipped:
         terms.observer.note(sentence)
@@ -81,5 +82,5 @@ def draft_voice(root: Path, source: Path, model: str | None, tasks: int | None, 
         terms.observer.note(sentence)
     if drafted and drafted.files:
         voice.add_files(root / name, voice.starting_files() | drafted.files)
-        voice.save_config(config, voice.config_with_voice(config, with_author=True))
+        save_config(config, voice.config_with_voice(config, with_author=True))
     return StartedVoice(**spending_fields(spending), folder=name, is_made=bool(drafted and drafted.files))

@@ -9,7 +9,8 @@ DEFAULT_ANCHORS = {"deepseek/deepseek-r1": 1500.0, "mistralai/ministral-3b": 200
 
 def find_anchors(snapshot: Snapshot) -> tuple[dict[int, float], list[str]]:
     """Find each anchor's value by model number, and the names of the anchors that are not on the board."""
-    wanted = snapshot.setup.suite.options.anchors
+    suite = snapshot.setup.suite
+    wanted = suite.options.anchors if suite.has_anchors else suite.options.anchors or {}
     writers = [
         (n, writer) for n, writer in enumerate(snapshot.writers) if writer and snapshot.drafts(writer.key)
     ]

@@ -15,6 +15,7 @@ from writebench_dagster.board.notes import board_notes, why_missing
 from writebench_dagster.board.ranking import ranked, ranking_notes
 from writebench_dagster.board.served import served_warnings
 from writebench_dagster.calls.outcomes import total_cost
+from writebench_dagster.models.judges import StyleJudge
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.inputs import Pieces, Verdicts
@@ -98,11 +99,12 @@ def _row(snapshot: Snapshot, writer: Writer, rated: Mapping[str, Any]) -> BoardR
     judging_cost = total_cost([summary.judging_cost_usd, *pair_costs])
     # A folder or an import may hold fewer iterations than the suite asks for.
     expected = sum(each.expected for each in drafts if each.absent < each.expected)
+    unasked = summary.not_english * sum(isinstance(j, StyleJudge) for j in snapshot.setup.roster.panel)
     about = _model_info(writer, [snapshot.summaries[writer.key]])
     row = BoardRow(
         **{**rated, **{kind: summary.broken.get(kind, 0) for kind in BROKEN}},
         judged=sum(score is not None for draft in summary.drafts for score in draft.scores),
-        expected=expected * max(len(snapshot.setup.roster.panel), 1),
+        expected=expected * max(len(snapshot.setup.roster.panel), 1) - unasked,
         cost_usd=total_cost([summary.writing_cost_usd, judging_cost]),
         length=summary.length,
         slop=summary.slop,

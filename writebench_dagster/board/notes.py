@@ -51,9 +51,10 @@ def board_notes(
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     notes += solver if len(rows) > 1 else []
     notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
-    if any(row.elo is not None for row in rows):
+    suite = snapshot.setup.suite
+    if any(row.elo is not None for row in rows) and (suite.has_anchors or suite.options.anchors):
         notes += _anchor_notes(snapshot, rows)
-    return notes + limits_of(snapshot.setup.roster.panel) + snapshot.setup.suite.notes
+    return notes + limits_of(snapshot.setup.roster.panel) + suite.notes
 
 
 def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:

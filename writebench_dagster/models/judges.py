@@ -27,6 +27,7 @@ from writebench_dagster.store.imports import (
     verdict_key,
 )
 from writebench_dagster.suites.base import JudgedSuite, Suite
+from writebench_dagster.text.language import is_english
 from writebench_dagster.text.style import STYLE_LIMITS, style_score
 
 CODE = "code"  # stands for the judge in a suite that has none
@@ -165,6 +166,8 @@ class StyleJudge(Judge):
     limits = STYLE_LIMITS
 
     def parts(self, piece: Piece) -> dict[str, str]:
+        if not is_english(piece.text):
+            return {}
         return {STYLE: fingerprint(piece.prompt.id, piece.id, _style_version())}
 
     def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:

@@ -15,7 +15,7 @@ from writebench_dagster.models.crew import Crew
 from writebench_dagster.models.recipe import RecipeRun
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.readers.documents import read_document
-from writebench_dagster.readers.text_folder import find_texts
+from writebench_dagster.readers.text_folder import find_texts, other_documents
 from writebench_dagster.records import LEAKED, Answer, Message, Piece, Prompt, Script, fingerprint
 from writebench_dagster.store.imports import Imports
 from writebench_dagster.suites.base import Rewritable, Suite
@@ -159,7 +159,7 @@ class FolderWriter(Writer):
 
     @property
     def version(self) -> object:
-        found = ((path, path.stat()) for path in self._files.values() if path.exists())
+        found = ((path, path.stat()) for path in (*self._files.values(), *self.unread) if path.exists())
         return [(path.name, status.st_size, status.st_mtime_ns) for path, status in found]
 
     def source(self, prompt_id: str, iteration: int) -> str | None:
@@ -172,8 +172,18 @@ class FolderWriter(Writer):
         return Written("ok", self.suite.from_text(prompt, purpose.iteration, text), origin="folder")
 
     @cached_property
+    def unread(self) -> list[Path]:
+        """The documents that this workspace's data skips, since judging them would cost money."""
+        skipped = () if self.suite.rules.reads_documents else other_documents(self._folder, self._prompts)
+        return [path for _, path in skipped]
+
+    @cached_property
     def _files(self) -> dict[tuple[str, int], Path]:
-        return find_texts(self.suite.root / Path(self.config.id).expanduser(), self._prompts)
+        return find_texts(self._folder, self._prompts, self.suite.rules.reads_documents)
+
+    @property
+    def _folder(self) -> Path:
+        return self.suite.root / Path(self.config.id).expanduser()
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,8 @@ from writebench_dagster.report.view import Entrant, SuiteView
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, judgment_of
 from writebench_dagster.store.rows import DraftRow
 from writebench_dagster.suites.broken import FLOOR, broken_flags
+from writebench_dagster.text.counting import word_count
+from writebench_dagster.text.language import in_english, is_english
 from writebench_dagster.text.repetition import repeated_phrases
 from writebench_dagster.text.slop import Hit, find_slop, slop_score
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -90,14 +92,15 @@ def _write_pages(
     slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
     listing: dict[tuple[str, int], dict[str, Any]] = {}
     slop: Counter[str] = Counter()
-    texts = defaultdict(list)
+    texts: dict[str, list[str]] = defaultdict(list)
     for number, place in enumerate((place for place in places if place in drafts), 1):
         draft = drafts[place]
         piece = draft.judged.piece
         passages = setup.suite.passages(piece)
-        hits = [find_slop(passage, setup.suite.slop_lists) for passage in passages]
+        english = is_english(piece.text)
+        hits = [find_slop(passage, setup.suite.slop_lists) if english else [] for passage in passages]
         slop.update(hit.phrase for found in hits for hit in found if hit.kind != "contrast")
-        texts[piece.prompt.id].append(piece.text)
+        texts[piece.prompt.id] += in_english([piece.text])
         listing[place] = _listed(setup, draft)
         path = f"{view.name}/drafts/{model.key}/{slugs[number]}.html"
         page = render(
@@ -168,8 +171,8 @@ def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
     return {
         "missing": None,
         "score": draft.score,
-        "words": len(text.split()),
-        "slop": slop_score([text], setup.suite.slop_lists),
+        "words": word_count(text),
+        "slop": slop_score(in_english([text]), setup.suite.slop_lists),
         "flags": [*dict.fromkeys(flag.replace("_", " ") for flag in flags), *failed],
     }
 

@@ -153,6 +153,11 @@ class Suite(ABC, Generic[OptionsT]):
         """Write the sentences that these rows of the board call for."""
         return []
 
+    @property
+    def language_note(self) -> str | None:
+        """What a board says of this suite's scores for drafts that are not in English."""
+        return None
+
 
 class JudgedSuite(Suite[OptionsT]):
     """A suite whose pieces are put before a panel of judges."""

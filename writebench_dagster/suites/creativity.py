@@ -72,6 +72,10 @@ class Creativity(Suite[CreativityOptions], Environment):
         return Script((Message("user", text),))
 
     @property
+    def language_note(self) -> str:
+        return "These drafts are still scored by the original formula, which is made for English."
+
+    @property
     def scoring(self) -> dict[str, float]:
         return reward_weights(self.options.reward_weights)
 

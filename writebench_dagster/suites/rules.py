@@ -1,13 +1,14 @@
 """What a version of a suite's data settles besides its wording: drafts, the score's formula and pairs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pydantic import BaseModel
 
 from writebench_dagster.judging.formula import Formula
-from writebench_dagster.judging.length import LengthNote
+from writebench_dagster.judging.length import FirstLengthNote, LengthNote
 from writebench_dagster.judging.pairwise import PairRubric
+from writebench_dagster.text.counting import first_word_count, word_count
 
 FIRST_VERSION = "v1/"
 DEFAULTS = "defaults.json"  # rules that come from the package at large, and are pinned with the data
@@ -22,6 +23,13 @@ class Rules(BaseModel, frozen=True, extra="forbid"):
     pairs: PairRubric | None = None
     judges: list[str] | None = None  # the ids of a default panel
     strips_stored_reasoning: bool = False  # from replies that format 1 stored with it left in
+    knows_languages: bool = False  # counts words in any script, and keeps English lists to English
+    reads_documents: bool = False  # Word and HTML files in a folder model
+
+    @property
+    def word_count(self) -> Callable[[str], int]:
+        """The count for whatever shapes a request."""
+        return word_count if self.knows_languages else first_word_count
 
     def scoring(self) -> dict[str, object]:
         """Give the formula as JSON values, or nothing, so that the first release's fingerprints stand."""
@@ -33,9 +41,12 @@ class Rules(BaseModel, frozen=True, extra="forbid"):
 
 
 def rules_of(files: Mapping[str, str]) -> Rules:
-    return Rules.model_validate(
+    rules = Rules.model_validate(
         json.loads(files.get("rules.json", "{}")) | json.loads(files.get(DEFAULTS, "{}"))
     )
+    if rules.length and not rules.knows_languages:
+        return rules.model_copy(update={"length": FirstLengthNote(**vars(rules.length))})
+    return rules
 
 
 def first_version(files: Mapping[str, str]) -> dict[str, str]:

@@ -24,6 +24,7 @@ _SHARED_SCORING = (
     "models/judges.py",
     "suites/rubric_files.py",
     "suites/broken.py",
+    "suites/placeholders.py",
 )
 
 
@@ -76,6 +77,7 @@ class Fingerprints:
             judges,
             self._imports.index.version,
             self._suite.rules.strips_stored_reasoning,
+            self._suite.rules.knows_languages,
             self._suite.floors_unanswered,
             self._suite.options.unanswered,
         )

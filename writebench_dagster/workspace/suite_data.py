@@ -9,6 +9,8 @@ from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.store.stores import Store
 from writebench_dagster.suites.rules import DEFAULTS
 
+_SWITCHED_ON = ("strips_stored_reasoning", "knows_languages", "reads_documents")
+
 
 class SuiteData:
     def __init__(self, store: Store, name: str, kind: str, upgrade: bool) -> None:
@@ -27,7 +29,7 @@ class SuiteData:
             self._store.files.write(self._path, json.dumps(self.files, indent=1).encode())
 
     def _bundled(self) -> dict[str, str]:
-        defaults = {"strips_stored_reasoning": True} | known_models().get(self._kind, {})
+        defaults = dict.fromkeys(_SWITCHED_ON, True) | known_models().get(self._kind, {})
         return bundled_files(self._kind) | {DEFAULTS: json.dumps(defaults)}
 
     def _pinned(self) -> dict[str, str]:

@@ -49,7 +49,7 @@ def test_a_fault_in_the_config_is_given_its_line(space, provider, options, words
         ({"tickets": TICKETS + "t7,,P,A\n"}, "tickets.csv, line 8: there is nothing under ticket"),
         (
             {"checks": {"required": "{ticket}", "banned": "parcel 3"}},
-            "tickets.csv, line 4: no reply could pass",
+            "tickets.csv, line 4: with this row, the checks cannot be met",
         ),
         (
             {"tickets": 'messages\n"User: Hi\nAgent: Yes?"', "template": None, "context": None},

@@ -12,6 +12,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_human_ratings
 from writebench_dagster.records import Piece, fingerprint
 from writebench_dagster.report.rating_page.sheets import Sheet, rater_name
+from writebench_dagster.text.counting import word_count
 
 SCALE = range(1, 6)
 WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
@@ -80,11 +81,11 @@ class Desk:
             ],
         }
 
-    def draft(self, draft: str) -> dict[str, str]:
+    def draft(self, draft: str) -> dict[str, Any]:
         piece = self._piece(draft)
         if piece is None:
             raise InputError("This draft has been replaced since the page was started. Skip it.")
-        return {"prompt": self._asked(piece), "text": piece.text}
+        return {"prompt": self._asked(piece), "text": piece.text, "words": word_count(piece.text)}
 
     def save(self, rating: Any) -> None:
         """Store one answer from the page. A null score takes an answer back."""

@@ -103,8 +103,8 @@ function showDrafts(drafts) {
   const prompts = [...new Set(drafts.map((draft) => draft.prompt))];
   $("prompt-text").textContent = prompts.map((text, n) => (prompts.length > 1 ? `${letters[n]}: ${text}` : text)).join("\n\n");
   $("texts").replaceChildren(
-    ...drafts.map(({ text }, n) => {
-      const words = `${(text.match(/\S+/g) ?? []).length.toLocaleString()} words`;
+    ...drafts.map(({ text, words: count }, n) => {
+      const words = `${count.toLocaleString()} words`;
       const heading = element("h2", {}, letters[n], element("span", {}, words));
       return element("article", {}, heading, element("div", { dir: "auto", textContent: text }));
     }),

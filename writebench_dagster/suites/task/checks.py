@@ -1,21 +1,21 @@
 """What a task asks of every draft that code can check: its length, phrases, a pattern and its language."""
 
 import re
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from writebench_dagster.config.schema import ConfigTable
 from writebench_dagster.config.validation import nearest
+from writebench_dagster.judging.template import fill
+from writebench_dagster.suites.placeholders import bind, column_fields, named_columns
 from writebench_dagster.text.counting import counted_words, word_count
 from writebench_dagster.text.forms import caseless
 from writebench_dagster.text.language import is_in
 from writebench_dagster.text.language_names import NAMES, language_code
 from writebench_dagster.text.patterns import compiled, is_found
 from writebench_dagster.text.phrases import holds
-
-_PLACEHOLDER = re.compile(r"\{(\{[^{}]+\})\}|\{([^{}]+)\}")  # {{name}} is the text {name}
 
 
 class Checks(ConfigTable):
@@ -46,12 +46,13 @@ class Checks(ConfigTable):
             failed.append(f"not in {NAMES[self.language]}")
         return list(dict.fromkeys(failed))
 
-    def filled(self, fields: Mapping[str, str]) -> Self:
-        """Fill the phrases' `{column}` placeholders from one prompt's row.
+    def filled(self, columns: Collection[str], values: Mapping[str, Any]) -> Self:
+        """Fill the phrases' placeholders from one prompt's values.
 
-        Raises ValueError if a placeholder has no column, or if no draft could pass the result.
+        Raises `TemplateError` if a placeholder has no column, and ValueError if no draft could then pass.
         """
-        texts = {phrase: _fill(phrase, fields) for phrase in (*self.required, *self.banned)}
+        bound = {phrase: bind(phrase, columns) for phrase in (*self.required, *self.banned)}
+        texts = {phrase: fill(each, column_fields(each, values)) for phrase, each in bound.items()}
         kept = {
             key: [texts[phrase] for phrase in phrases if not _is_blank(texts[phrase])]
             for key, phrases in (("required", self.required), ("banned", self.banned))
@@ -97,9 +98,7 @@ class Checks(ConfigTable):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
-        if conflict := self._conflict(
-            [phrase for phrase in self.required if not _PLACEHOLDER.search(phrase)]
-        ):
+        if conflict := self._conflict([phrase for phrase in self.required if not named_columns(phrase)]):
             raise ValueError(conflict)
         return self
 
@@ -120,19 +119,6 @@ class Checks(ConfigTable):
 
     def _name(self, phrase: str) -> str:
         return f'"{" ".join(self._unfilled.get(phrase, phrase).split())}"'
-
-
-def _fill(phrase: str, fields: Mapping[str, str]) -> str:
-    def value(found: re.Match[str]) -> str:
-        literal, name = found.groups()
-        if name and name not in fields and re.fullmatch(r"\w+", name):
-            raise ValueError(
-                f"checks have {{{name}}}, which is no column. {nearest(name, fields)} "
-                f"For the text itself, write {{{{{name}}}}}"
-            )
-        return literal or fields.get(name, found[0])
-
-    return _PLACEHOLDER.sub(value, phrase)
 
 
 def _is_blank(phrase: str) -> bool:

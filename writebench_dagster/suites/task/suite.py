@@ -28,7 +28,6 @@ from writebench_dagster.suites.own_rubric import (
 from writebench_dagster.suites.placeholders import (
     TemplateError,
     as_text,
-    bind,
     bound_columns,
     column_fields,
     columns_of,
@@ -121,7 +120,7 @@ class OwnTask(RubricSuite[TaskOptions]):
     def failed_checks(self, piece: Piece) -> list[str]:
         if not self._checks or unanswered_as(self, piece):
             return []
-        return self._checks_for(piece.prompt).failures(piece.text)
+        return self._checks.filled(self.prompt_columns, columns_of(piece.prompt)).failures(piece.text)
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         answers = [each.piece for each in pieces if not unanswered_as(self, each.piece)]
@@ -162,24 +161,17 @@ class OwnTask(RubricSuite[TaskOptions]):
     def _read_checks(self) -> Checks:
         try:
             checks = validate(Checks, self.options.checks, "", "checks")
-            for phrase in (*checks.required, *checks.banned):
-                bind(phrase, self.prompt_columns)
-        except TemplateError as error:
-            raise OptionError(f"checks {error}", "checks", error.words) from None
         except InputError as error:
             fault = str(error).partition("\n")[0].removeprefix(": ")
             raise OptionError(fault, *fault.split()[0].split(".")) from None
-        for case, prompt in zip(self._table.cases, self._prompts, strict=True):
+        for case, prompt in zip(self._table.cases, self._prompts, strict=True) if checks else ():
             try:
-                self._checks_for(prompt, checks)
+                checks.filled(self.prompt_columns, columns_of(prompt))
+            except TemplateError as error:
+                raise OptionError(f"checks {error}", "checks", error.words) from None
             except ValueError as error:
-                raise InputError(f"{case.place}: no reply could pass the checks: {error}.") from None
+                raise InputError(f"{case.place}: with this row, the {error}.") from None
         return checks
-
-    def _checks_for(self, prompt: Prompt, checks: Checks | None = None) -> Checks:
-        return (self._checks if checks is None else checks).filled(
-            {k: as_text(v) for k, v in columns_of(prompt).items()}
-        )
 
     def _read_pairing(self) -> Pairing:
         drafts = "model_a_analysis", "model_b_analysis"

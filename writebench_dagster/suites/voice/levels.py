@@ -1,12 +1,9 @@
 """Read verdicts that quote the draft, pick a level and score inside it."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-import json_repair
 
 from writebench_dagster.errors import Unreadable
 from writebench_dagster.records import Answer, Judgment
@@ -17,7 +14,7 @@ FALSE_QUOTE = "quote not in draft"
 OUTSIDE_LEVEL = "score outside level"
 
 _SHORTEST_QUOTE = 3  # letters
-_LONGEST_REPAIR = 40_000  # characters; repairing is slow on long garbage
+
 _ELLIPSIS = re.compile(r"\.{3}|…")
 _NUMBER = re.compile(r"(?:level\s*)?(\d{1,3}(?:\.\d+)?)(?:\s*/\s*(?:6|100))?", re.I)
 
@@ -78,24 +75,6 @@ def read_levels(answer: Answer, metrics: Sequence[str], draft: str) -> Judgment:
 
 def enough(scores: Mapping[str, float], metrics: Sequence[str]) -> bool:
     return 3 * len(scores) >= 2 * len(metrics)
-
-
-def json_values(text: str) -> list[Any]:
-    """The JSON objects in a reply, in order, with the slips that models make repaired."""
-    start = text.find("{")
-    if start < 0:
-        return []
-    body = text[start : text.rfind("}") + 1]
-    try:
-        return [json.loads(body, strict=False)]
-    except (ValueError, RecursionError):
-        pass
-    # Repair would merge a quoted object with the judge's own, so each top-level block is repaired alone.
-    blocks = re.split(r"(?<=\})[^{}\",]*\n[^{}]*?(?=^\{)", body[-_LONGEST_REPAIR:], flags=re.M)
-    try:
-        return [json_repair.loads(block) for block in blocks]
-    except (ValueError, RecursionError):
-        return []
 
 
 def _own_verdicts(reply: str, metrics: Sequence[str], draft: str) -> Verdicts:

@@ -1,7 +1,5 @@
 """Make a voice folder and switch it on in writebench.toml, adding to what is there and replacing nothing."""
 
-import re
-import shutil
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,8 +8,8 @@ from typing import Any
 
 import tomlkit
 
-from writebench_dagster.config.load import load_settings, variables_in
-from writebench_dagster.config.starter import choose_starter
+from writebench_dagster.config.editing import config_text, save_config
+from writebench_dagster.config.load import load_settings
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.readers.files import read_text
@@ -32,12 +30,7 @@ def config_with_voice(config: Path, with_author: bool = False) -> str:
     """The config's text, or the starter's, with the voice suite on and perhaps the author's row."""
     folder = voice_folder_name(config)
     table = f"[suites.{SUITE}]\n{tomlkit.dumps({'folder': folder})}"
-    if config.exists():
-        text = read_text(config).removesuffix("\n") + "\n"
-    else:
-        text = re.sub(
-            r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*", table, choose_starter(variables_in(config.parent)).text
-        )
+    text = config_text(config)
     wanted = tomllib.loads(text)
     author = _switch_on(wanted, folder, with_author)
     row = f"\n{tomlkit.dumps({'models': [author]})}" if author else ""
@@ -69,23 +62,6 @@ def _switch_on(config: Any, folder: str, with_author: bool) -> dict[str, Any] | 
     if isinstance(options.get("models"), list):
         options["models"].append(name)
     return author
-
-
-def save_config(config: Path, text: str) -> None:
-    """Replace the file whole, or leave it as it was."""
-    target = config.resolve()
-    unfinished = target.with_name(f".{target.name}.new")
-    try:
-        if target.exists() and read_text(target) == text:
-            return
-        is_windows = target.exists() and b"\r\n" in target.read_bytes()
-        unfinished.touch(0o600 if target.exists() else 0o666)
-        unfinished.write_text(text, encoding="utf-8", newline="\r\n" if is_windows else "\n")
-        if target.exists():
-            shutil.copymode(target, unfinished)
-        unfinished.replace(target)
-    except OSError as error:
-        raise InputError(f"{config} cannot be written: {error.strerror}. Mend that and run again.") from None
 
 
 def starting_files(example: bool = False) -> dict[str, str]:
