@@ -39,7 +39,7 @@ def read_conversation(value: Any, place: str) -> list[Message]:
 def _message(value: Any, place: str) -> Message:
     match value:
         case {"role": str(role), "content": content} | {"from": str(role), "value": content}:
-            if role.lower() not in _ROLES:
+            if (role := role.strip().lower()) not in _ROLES:
                 raise InputError(f"{place}: the role {role!r} cannot be sent. Use system, user or assistant.")
         case _:
             raise InputError(f"{place} has no role and content. {_FORMS}")
@@ -47,4 +47,4 @@ def _message(value: Any, place: str) -> Message:
     texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
     if not all(isinstance(text, str) for text in texts) or not (said := "\n".join(map(str, texts)).strip()):
         raise InputError(f"{place} is empty, or is not text. Write its words, or remove it.")
-    return Message(_ROLES[role.lower()], said.replace("\r\n", "\n"))
+    return Message(_ROLES[role], said.replace("\r\n", "\n"))

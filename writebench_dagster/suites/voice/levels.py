@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from writebench_dagster.errors import Unreadable
+from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.records import Answer, Judgment
 
 # The scores of levels 1 to 6. They narrow toward the top, where usable drafts differ.

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from writebench_dagster.errors import InputError, Unreadable
+from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import defuse, fill
 from writebench_dagster.records import Answer, Message, Piece, Prompt
 from writebench_dagster.suites.recipe import Brief, Review, UnsupportedClaim
 from writebench_dagster.suites.rules import Rules
 from writebench_dagster.suites.voice.briefing import Briefing, template
-from writebench_dagster.suites.voice.levels import is_quoted, json_values
+from writebench_dagster.suites.voice.levels import is_quoted
 from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
 from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import SlopLists, find_slop

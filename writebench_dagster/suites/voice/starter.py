@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from writebench_dagster.errors import InputError, Unreadable
+from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import fill, request
 from writebench_dagster.records import Answer, Message, fingerprint
 from writebench_dagster.suites.voice.briefing import past_pieces, template
 from writebench_dagster.suites.voice.examples import sample_examples
 from writebench_dagster.suites.voice.folder import Document, same_piece
-from writebench_dagster.suites.voice.levels import json_values
 from writebench_dagster.suites.voice.tasks import MOST_WORDS, Task
 from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.overlap import runs

@@ -83,19 +83,19 @@ def test_a_check_that_cannot_be_met_is_an_error(table, message):
 
 def test_phrases_are_filled_from_a_row():
     unfilled = checks(required=["{order id}", "{extra}"], banned=["{rival}", "{{name}}"], max_words=4)
-    row = {"order id": "A-17", "extra": " ", "rival": "Acme"}
-    assert unfilled.filled(row).failures("About A-17.") == []
-    assert unfilled.filled(row).failures("{name}, ask Acme") == [
+    row = {"order_id": "A-17", "extra": " ", "rival": "Acme"}
+    assert unfilled.filled(row, row).failures("About A-17.") == []
+    assert unfilled.filled(row, row).failures("{name}, ask Acme") == [
         'lacks "{order id}"',
         'says "{rival}"',
         'says "{{name}}"',
     ]
     with pytest.raises(ValueError, match="holds the banned"):
-        unfilled.filled(row | {"extra": "Acme Ltd"})
+        unfilled.filled(row, row | {"extra": "Acme Ltd"})
     with pytest.raises(ValueError, match="take 5 words"):
-        unfilled.filled(row | {"extra": "one two three four"})
-    with pytest.raises(ValueError, match=r"no column\. Did you mean 'rival'"):
-        checks(banned="{rivals}").filled(row)
+        unfilled.filled(row, row | {"extra": "one two three four"})
+    with pytest.raises(InputError, match=r"no such column\. Did you mean 'rival'"):
+        checks(banned="{rivals}").filled(row, row)
 
 
 def test_a_pattern_that_would_backtrack_for_ever_ends():
