@@ -41,7 +41,7 @@ class TaskOrder:
 class StartedTask(Spending):
     name: str
     files: tuple[str, ...] = ()  # those that were written; none if the task was not made
-    context: tuple[str, ...] = ()
+    columns: str = ""  # a sentence on who sees which
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,7 @@ def start_task(root: Path, order: TaskOrder, terms: Terms) -> StartedTask:
     if made is None or terms.dry_run:
         return StartedTask(**spending_fields(spending), name=name)
     files = _write(root, text, name, made, order.source)
-    context = tuple(made.options.get("context", ()))
-    return StartedTask(**spending_fields(spending), name=name, files=files, context=context)
+    return StartedTask(**spending_fields(spending), name=name, files=files, columns=made.columns)
 
 
 def _drafting_settings(root: Path, text: str, name: str) -> Settings:

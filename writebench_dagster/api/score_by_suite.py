@@ -91,6 +91,13 @@ def _judge_named(setup: SuiteSetup, name: str) -> Judge:
 def _prompt(setup: SuiteSetup, submission: Submission, own: str) -> Prompt:
     """The prompt that the flags name, or else the text's own."""
     if submission.prompt_id is None:
+        if columns := setup.suite.judges_columns if submission.judges else ():
+            if same := [p for p in setup.prompts.values() if p.text == (submission.brief or own)]:
+                return same[0]
+            raise InputError(
+                f"The judges of {setup.name} go by each prompt's {' and '.join(columns)}. "
+                "Say which prompt the texts answer, with --prompt ID."
+            )
         brief = submission.brief or own or bundled_files("score")["no_brief.txt"].strip()
         return setup.suite.adopt([Prompt("brief", brief)])[0]
     if submission.prompt_id not in setup.prompts:

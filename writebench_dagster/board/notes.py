@@ -13,6 +13,7 @@ from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
 from writebench_dagster.records import LEAKED
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow, MissingModel
+from writebench_dagster.suites.placeholders import bound_columns
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
@@ -51,6 +52,7 @@ def board_notes(
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     notes += solver if len(rows) > 1 else []
     notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
+    notes += _template_notes(snapshot)
     suite = snapshot.setup.suite
     if any(row.elo is not None for row in rows) and (suite.has_anchors or suite.options.anchors):
         notes += _anchor_notes(snapshot, rows)
@@ -156,6 +158,15 @@ def _language_notes(snapshot: Snapshot) -> list[str]:
     if any(isinstance(judge, StyleJudge) for judge in roster.panel):
         sentences.append("The style judge gives them no score.")
     return [" ".join(filter(None, [*sentences, suite.language_note]))]
+
+
+def _template_notes(snapshot: Snapshot) -> list[str]:
+    hidden = set(snapshot.setup.suite.judges_columns)
+    return [
+        f"The template of {writer.name} shows it {listed(sorted(seen))}, which the judges go by."
+        for writer in snapshot.setup.roster.writers
+        if (seen := hidden.intersection(bound_columns(writer.template or "")))
+    ]
 
 
 def _unread_notes(snapshot: Snapshot) -> list[str]:

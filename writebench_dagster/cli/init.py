@@ -107,10 +107,11 @@ def _start_task(order: "TaskOrder", terms: Terms) -> None:
         say(result.summary)
     print_problems(result, "init --task SENTENCE")
     if not result.files:
-        note("The task was not made. Run the same command to go on, or name another model with --model.")
+        note("The task was not made. You can name another model with --model, or start from --example.")
         raise typer.Exit(INCOMPLETE)
-    hidden = f" Only the judges see the column {' and '.join(result.context)}." if result.context else ""
-    say(f"Wrote {' and '.join(result.files)}, and added [suites.{result.name}] to {CONFIG_NAME}.{hidden}")
+    say(f"Wrote {' and '.join(result.files)}, and added [suites.{result.name}] to {CONFIG_NAME}.")
+    if result.columns:
+        say(result.columns)
     say(f"Read and edit them. Then: writebench run --suite {result.name}")
 
 

@@ -8,7 +8,8 @@ from writebench_dagster.records import Message
 
 # A line of its own that opens or closes a section: <story>, </story> or [TEST MODEL RESPONSE END].
 _SECTION = re.compile(r"^[ \t]*(?:</?([A-Za-z][\w -]{0,40})>|\[([A-Za-z/][\w /'{}-]{2,60})\])[ \t]*$", re.M)
-_FIELD = re.compile(r"\{(\w+)\}")
+FIELD_NAME = r"[\w\x80-\U0010ffff]+"  # \w leaves out the vowel signs of Hindi or Thai
+_FIELD = re.compile(rf"\{{({FIELD_NAME})\}}")
 _DEFUSED = str.maketrans("<>[]", "‹›⟦⟧")
 
 

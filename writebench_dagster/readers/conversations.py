@@ -10,9 +10,12 @@ from writebench_dagster.records import Message
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human", "customer"), "user"),
-    **dict.fromkeys(("assistant", "agent", "gpt", "ai", "bot"), "assistant"),
+    **dict.fromkeys(("assistant", "agent", "support", "gpt", "ai", "bot"), "assistant"),
 }
-_SPEAKER = re.compile(rf"^[ \t]*({'|'.join(_ROLES)})[ \t]*[:：]", re.I | re.M)
+_TIME = r"(?:\[[^\[\]\n]{1,30}\][ \t]*)?"
+# Only a transcript's first line can be the system's: later on, "System: Windows 11" is somebody's words.
+_NAMES = "|".join(name if role != "system" else rf"\A{name}" for name, role in _ROLES.items())
+_SPEAKER = re.compile(rf"^[ \t]*{_TIME}({_NAMES})[ \t]*[:：]", re.I | re.M)
 _FORMS = (
     'Write a list such as [{"role": "user", "content": "Hello"}], '
     "or lines that start with User: and Assistant:."
@@ -21,12 +24,12 @@ _FORMS = (
 
 def read_conversation(value: Any, place: str) -> list[Message]:
     """Read the messages, each with the role system, user or assistant. A blank value has none."""
-    if isinstance(value, str) and value.lstrip().startswith("["):
+    if isinstance(value, str) and re.match(r"\s*\[\s*[{\]]", value):
         value = parse_json(value, f"{place}, in the conversation")
     if not value:
         return []
     if isinstance(value, str):
-        before, *parts = _SPEAKER.split(value)
+        before, *parts = _SPEAKER.split(value.strip())
         if not before.strip():
             value = [
                 {"role": role, "content": said} for role, said in zip(parts[::2], parts[1::2], strict=True)

@@ -19,8 +19,8 @@ from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, read_
 from writebench_dagster.records import Prompt
 
 TEXT_FIELDS = ("writing_prompt", "prompt", "text")
-_ID_FIELDS = ("id", "prompt_id")
-LABEL_FIELDS = (*_ID_FIELDS, "category", "title", "seed_modifiers")
+ID_FIELDS = ("id", "prompt_id")
+LABEL_FIELDS = (*ID_FIELDS, "category", "title", "seed_modifiers")
 
 Entry = tuple[str, str | None, Any]  # where it stands, the key that it stands under, and its value
 
@@ -99,7 +99,7 @@ def _cases(entries: Iterable[Entry], source: str) -> Iterator[Case]:
         if number > MAX_PROMPTS:
             raise InputError(f"{source} holds more than {MAX_PROMPTS:,} prompts. Choose fewer.")
         fields = _fields({"prompt": value} if isinstance(value, str) else value, place)
-        own = [_label(fields, name, place) for name in _ID_FIELDS]
+        own = [_label(fields, name, place) for name in ID_FIELDS]
         id_ = (key or "").strip() or next(filter(None, own), str(number))
         if id_ in ids:
             raise InputError(f"{place}: the id {id_!r} is used twice. Give each prompt its own.")

@@ -19,6 +19,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.readers import limits
 from writebench_dagster.readers.encoding import decode
 from writebench_dagster.readers.files import ZIP_MARK, office_file, read_bytes, unfenced
+from writebench_dagster.text.forms import is_word_part
 
 Record = tuple[int, list[str]]  # a line number and its cells
 Layouts = Sequence[Collection[str]]
@@ -31,7 +32,7 @@ _ONE_COLUMN = "\x1f"  # never typed: under a lone heading, a comma is part of th
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_NAME = re.compile(r"[^\d\n][^\n]{0,38}(?<![.!。！])")  # a heading, as opposed to a sentence or a number
+_SENTENCE = re.compile(r"(?:\S+\s+){4}\S.*[.!](?:$|[,;|\t\"])|[。！]|\n.*\n", re.S)
 _LARGEST = 1e15
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
 _FORMULA_GUARD = re.compile("^'(?=[=+@-])")
@@ -99,13 +100,13 @@ def unguarded(cell: str) -> str:
 def column_key(heading: str) -> str:
     """`Judge Lab`, `judge-lab` and `JudgeLab` are all `judge_lab`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFC", heading))
-    return re.sub(r"[\W_]+", "_", words).strip("_").casefold()
+    return "_".join("".join(c if is_word_part(c) else " " for c in words).split()).casefold()
 
 
 def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
     """The rows under the first header that has every column of one of the layouts.
 
-    An empty layout fits any row of short names.
+    With one empty layout, the header is the first row that is no title.
     """
     path = Path(path)
     data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
@@ -216,16 +217,28 @@ def _cell_text(value: object) -> str:
 def _header(records: Iterable[Record], layouts: Layouts) -> Record | None:
     """The first row that fits a layout. A lone title such as "Prompt" yields to a wider header."""
     fitting = []
-    for line, cells in records:
+    for line, cells in records if any(layouts) else _first_row(list(records)):
         keys = [column_key(cell) if len(cell) < 200 else "" for cell in cells]
-        if any(set(layout) <= set(keys) if layout else _are_names(cells) for layout in layouts):
+        if any(set(layout) <= set(keys) for layout in layouts):
             fitting.append((line, keys))
     wide = (record for record in fitting if sum(map(bool, record[1])) > 1)
     return next(wide, fitting[0] if fitting else None)
 
 
-def _are_names(cells: Sequence[str]) -> bool:
-    return all(map(_NAME.fullmatch, filter(None, cells)))
+def _first_row(records: Sequence[Record]) -> list[Record]:
+    """Find a header of unknown names. Under a lone heading, a row with a comma in it is still a row."""
+    wide = next((at for at, (_, cells) in enumerate(records) if sum(map(bool, cells)) > 1), 0)
+    if wide:
+        cells = records[wide][1]
+        is_short = all(len(cell.split()) <= 3 and not cell.endswith(("?", "!")) for cell in cells)
+        if is_short and not any(any(row[len(cells) :]) for _, row in records[wide:]):
+            return [records[wide]]
+    first = list(records[:1])
+    return (
+        []
+        if any(len(cell) > 100 or _SENTENCE.search(cell) for _, cells in first for cell in cells)
+        else first
+    )
 
 
 def _no_header(source: str, records: Iterable[Record], layouts: Layouts) -> InputError:
@@ -250,9 +263,10 @@ def _table(records: Iterator[Record], source: str, layouts: Layouts, delimiter: 
     start, keys = header
     columns = tuple(filter(None, keys))
     blank = Table(source, columns, (), delimiter)
-    if twice := next((key for key in columns if columns.count(key) > 1), None):
-        raise blank.fault(Row(start, {}), f"two columns are named {twice}. Rename or remove one.")
     headings = next(cells for line, cells in top if line == start)
+    if twice := next((key for key in columns if columns.count(key) > 1), None):
+        typed = " and ".join(repr(cell) for cell, key in zip(headings, keys, strict=True) if key == twice)
+        raise blank.fault(Row(start, {}), f"two columns are named {twice} ({typed}). Rename or remove one.")
     width = max(index for index, key in enumerate(keys) if key) + 1
     rows: list[Row] = []
     for line, cells in chain(top, records):

@@ -83,6 +83,11 @@ class Suite(ABC, Generic[OptionsT]):
         """The columns that a user's placeholders may name."""
         return list(dict.fromkeys(name for prompt in self.prompts for name in columns_of(prompt)))
 
+    @property
+    def judges_columns(self) -> list[str]:
+        """The columns that judges are shown besides the prompt."""
+        return []
+
     def default_prompts(self) -> list[Prompt]:
         return prompts_from_json(json.loads(self.files["prompts.json"]), f"data/{self.kind}/prompts.json")
 

@@ -138,6 +138,7 @@ class Creative(RubricSuite[CreativeOptions]):
     @property
     def notes(self) -> list[str]:
         notes = [self._comparability()]
+        notes += [self._criteria.summary] if self.options.rubric and self._follows_own_rubric else []
         is_unused = self.options.rubric or (self.options.pairwise_calls and not self._pairing)
         if is_unused and not self._follows_own_rubric:
             notes.append(

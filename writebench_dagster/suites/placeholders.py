@@ -7,6 +7,7 @@ from typing import Any
 
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
+from writebench_dagster.judging.template import FIELD_NAME
 from writebench_dagster.readers.tabular import column_key
 from writebench_dagster.records import Prompt
 
@@ -14,7 +15,7 @@ from writebench_dagster.records import Prompt
 _NAME = r"""[^\W\d][^{}"':=,;\n]{0,60}"""
 _PLACEHOLDER = re.compile(rf"\{{\{{ *(?P<doubled>{_NAME})\}}\}}|\{{(?P<single>{_NAME})\}}")
 _PREFIX = "column_"  # keeps a column apart from a judge template's own fields
-_BOUND = re.compile(rf"\{{{_PREFIX}(\w+)\}}")
+_BOUND = re.compile(rf"\{{{_PREFIX}({FIELD_NAME})\}}")
 
 
 class TemplateError(InputError):
@@ -60,6 +61,15 @@ def bind_for_writer(text: str, columns: Collection[str]) -> str:
             text.strip().partition("\n")[0],
         )
     return template
+
+
+def escaped(text: str, columns: Collection[str]) -> str:
+    """Double the braces of each placeholder that has no column, so that it is sent as it is."""
+
+    def kept(match: re.Match[str]) -> str:
+        return f"{{{match[0]}}}" if match["single"] and column_key(match[0]) not in columns else match[0]
+
+    return _PLACEHOLDER.sub(kept, text)
 
 
 def bound_columns(template: str) -> list[str]:

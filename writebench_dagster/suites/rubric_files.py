@@ -6,21 +6,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.rubric import Rubric, letters
 from writebench_dagster.readers.files import read_text
+from writebench_dagster.text.forms import plain_form
 
 MAX_CRITERIA = 100
 MAX_WEIGHT = 1000
 MAX_NAME = 100  # characters
+_MARKS = f"Write (flaw), (weight 3) or (flaw, weight 0.5); a weight is a number from 0 to {MAX_WEIGHT:,}."
 _BULLET = re.compile(r"^(?:[-*•–]|\d{1,3}[.)])\s+")
 _FLAW = re.compile(r"[(\[]\s*(?:flaw|negative|lower is better)\s*[)\]]", re.I)
-# In brackets, alone or beside the mark of a flaw.
-WEIGHT = re.compile(
-    r"[(\[（](?P<before>[a-z ]{4,16}[,;])? ?weight(?![a-z]) ?[:=]? ?(?P<value>[^()\[\]）]{0,12}?)"
-    r"(?P<after>[,;] ?[a-z][a-z ]{3,16})? ?[)\]）]",
-    re.I,
+_BRACKETS = re.compile(r"[(\[（]([^()\[\]（）]{1,40})[)\]）]")
+_FLAW_MARK = re.compile(
+    r"\b(?:flaw|negative|lower is better|mangel|défaut|defecto|difetto|欠点|缺点)\b", re.I
 )
+_WEIGHT_MARK = re.compile(
+    r"\b(?:weight|gewicht|poids|peso|重み|权重|x) ?[:=]? ?(\d{1,9}(?:[.,]\d{1,9})?)(?![\w%])", re.I
+)
+_UNREAD_MARK = re.compile(r"\d|\b(?:weight|flaw)\b", re.I)
 _FLAWS_HEADING = re.compile(r"[#* ]*(?:flaws|negative criteria|lower is better)[*: ]*", re.I)
 _NOT_A_NAME = re.compile(r'^[{\["|]|[\x00-\x1f]')
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".json", ".toml", ".yaml", ".yml", ".docx", ".rtf")
@@ -46,6 +51,15 @@ class Criteria:
     @cached_property
     def weights(self) -> dict[str, float]:
         return {entry.name: entry.weight for entry in self.entries}
+
+    @property
+    def summary(self) -> str:
+        """A sentence on how the criteria were read."""
+        marks = (
+            (e.name, ["a flaw"] * e.flaw + [f"weight {e.weight:g}"] * (e.weight != 1)) for e in self.entries
+        )
+        names = (f"{name} ({', '.join(own)})" if own else name for name, own in marks)
+        return f"The score is the mean of {listed(names, 12)}."
 
     @cached_property
     def fields(self) -> dict[str, str]:
@@ -142,32 +156,52 @@ def mean_by_name(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
 
 def _entries(text: str, source: str, has_weights: bool = False) -> Iterator[tuple[int, Criterion]]:
     under_flaws = False
-    for number, raw in enumerate(text.split("\n"), 1):
+    for number, raw in _joined(text) if has_weights else enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
         if line.startswith("#") or _FLAWS_HEADING.fullmatch(line):
-            under_flaws = _FLAWS_HEADING.fullmatch(line) is not None
+            heading = _BRACKETS.sub("", line) if has_weights else line
+            under_flaws = _FLAWS_HEADING.fullmatch(heading) is not None
         elif line:
             place = f"{source}, line {number}"
-            line, weight = _without_weight(line, place) if has_weights else (line, 1.0)
+            line, is_flaw, weight = _without_marks(line, place) if has_weights else (line, False, 1.0)
             entry = _entry(line, place)
-            yield number, replace(entry, flaw=entry.flaw or under_flaws, weight=weight)
+            yield number, replace(entry, flaw=entry.flaw or is_flaw or under_flaws, weight=weight)
 
 
-def _without_weight(line: str, place: str) -> tuple[str, float]:
-    # Guidance may speak of "(weight in kg)", so there only a number makes a mark.
-    marks = (m for m in WEIGHT.finditer(line) if ":" not in line[: m.start()] or m["value"].isdecimal())
-    if not (mark := next(marks, None)):
-        return line, 1.0
-    try:
-        weight = float(mark["value"].replace(",", "."))
-    except ValueError:
-        weight = -1
-    if not 0 <= weight <= MAX_WEIGHT:
-        raise InputError(
-            f"{place}: a weight is a number from 0 to {MAX_WEIGHT:,}, as in `Correct (weight 3)`."
-        )
-    others = "".join(f"({word.strip(',; ')})" for word in (mark["before"], mark["after"]) if word)
-    return line[: mark.start()] + others + line[mark.end() :], weight
+def _joined(text: str) -> list[tuple[int, str]]:
+    """Number the lines. One that is indented under guidance goes on with it, as a heading's comment does."""
+    lines: list[tuple[int, str]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        start, above = lines[-1] if lines else (0, "")
+        is_deeper = line.strip() and len(line) - len(line.lstrip()) > len(above) - len(above.lstrip())
+        if is_deeper and re.match(r"[^#]*[:：]\s*\S", above) and not line.lstrip().startswith("#"):
+            lines[-1] = start, f"{above} {line}"
+        elif not (line.startswith("# ") and _FLAWS_HEADING.fullmatch(_BRACKETS.sub("", above).strip())):
+            lines.append((number, line))
+    return lines
+
+
+def _without_marks(line: str, place: str) -> tuple[str, bool, float]:
+    """Take out the brackets that mark a flaw or give a weight, and say what they did."""
+    is_flaw, weight = False, 1.0
+
+    def take(found: re.Match[str]) -> str:
+        nonlocal is_flaw, weight
+        said = plain_form(found[1]).replace("×", "x")
+        if _WEIGHT_MARK.sub("", _FLAW_MARK.sub("", said)).strip(",; "):
+            # Guidance may have any aside, but in a name it would pass for a mark and do nothing.
+            if _UNREAD_MARK.search(said) and not re.search("[:：]", line[: found.start()]):
+                raise InputError(f"{place}: {found[0]} is no mark. {_MARKS} Other asides go after the colon.")
+            return found[0]
+        is_flaw = is_flaw or _FLAW_MARK.search(said) is not None
+        if given := _WEIGHT_MARK.search(said):
+            weight = float(given[1].replace(",", "."))
+        return ""
+
+    plain = _BRACKETS.sub(take, line)
+    if weight > MAX_WEIGHT:
+        raise InputError(f"{place}: that weight is too large. {_MARKS}")
+    return plain, is_flaw, weight
 
 
 def _entry(line: str, place: str) -> Criterion:

@@ -13,6 +13,7 @@ from writebench_dagster.judging.length import words_asked
 from writebench_dagster.judging.template import request
 from writebench_dagster.records import Answer, Assessment, Judgment, Piece, Prompt, Question
 from writebench_dagster.suites.base import JudgedSuite, Paired
+from writebench_dagster.suites.placeholders import bound_columns
 from writebench_dagster.suites.rubric_files import Criteria
 
 PART = "rubric"
@@ -55,6 +56,10 @@ class RubricSuite(JudgedSuite[RubricOptionsT], Paired):
     @property
     def flaws(self) -> frozenset[str]:
         return self._criteria.rubric.flaws
+
+    @property
+    def judges_columns(self) -> list[str]:
+        return bound_columns(self._template)
 
     def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         scores = self._criteria.rubric.read(answer, piece.text)

@@ -15,7 +15,7 @@ from tests.support.pages import page
 SENTENCE = "replies to customer complaints, in German"
 DESIGN = {
     "context": ["reference"],
-    "template": 'Antworte in {{Sie-Form}} auf "diese" Mail:\n{ticket}',
+    "template": 'Antworte in {Sie-Form} auf "diese" Mail:\n{ticket}',
     "rubric": [
         {"name": "Richtig", "guidance": "Folgt {den} Regeln.", "weight": 3, "flaw": False},
         {"name": "Floskeln", "guidance": "Leere\nWorte.", "weight": 2, "flaw": True},
@@ -101,7 +101,7 @@ def test_without_a_key_it_writes_a_worked_example_that_runs(space, sentence, nam
 
 def test_without_a_key_a_users_table_is_used_as_it_is(space, provider):
     spreadsheet(space, 3)
-    assert "Only the judges see the column policy" in (
+    assert "Writers are sent: ticket. Only judges see: policy." in (
         space.cli("init", "--task", "replies that cost ${X} {or} less", "--from", "cases.xlsx").stdout
     )
     assert table(space, "replies")["prompts"] == "cases.xlsx"

@@ -178,5 +178,6 @@ def test_a_columns_text_stays_text(space, provider):
 def test_own_texts_are_scored_on_a_tasks_rubric_and_checks(space):
     support(space, checks={"max_words": 3})
     (space.root / "mine.txt").write_text("[[q=0.8]] Your parcel comes tomorrow.")
+    assert "--prompt ID" in space.cli("score", "mine.txt", "--judge", "judge", status=2).stderr
     [row] = space.json("score", "mine.txt", "--judge", "judge", "--prompt", "t2")
     assert (row["suite"], row["score"], row["flags"]) == ("support", 80, ["over 3 words"])

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ from writebench_dagster.errors import InputError, OptionError
 from writebench_dagster.judging.template import fill
 from writebench_dagster.readers.conversations import read_conversation
 from writebench_dagster.readers.prompts import LABEL_FIELDS, TEXT_FIELDS, Case, read_cases
-from writebench_dagster.readers.tabular import column_key, unguarded
+from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, unguarded
 from writebench_dagster.records import Message, Prompt, Script
 from writebench_dagster.suites.placeholders import (
     TemplateError,
@@ -31,10 +32,11 @@ _SENT = "sent messages"  # a key of a prompt's details; no column's key holds a 
 
 def read_rows(path: Path, expected: Sequence[str] = ()) -> list[Case]:
     """Read a prompts file with any columns. Those that are `expected` help to find a table's header."""
-    try:
-        cases = list(read_cases(path, *([name] for name in (*expected, *TEXT_FIELDS, *CONVERSATIONS))))
-    except InputError:
-        cases = list(read_cases(path, []))
+    names = expected if path.suffix.lower() in TABLE_SUFFIXES else (*expected, *TEXT_FIELDS, *CONVERSATIONS)
+    cases: list[Case] = []
+    with suppress(InputError):
+        cases = list(read_cases(path, *([name] for name in names))) if names else []
+    cases = cases or list(read_cases(path, []))
     plain = (
         {name: unguarded(value) if isinstance(value, str) else value for name, value in case.fields.items()}
         for case in cases
@@ -124,12 +126,10 @@ class TaskTable:
         details: dict[str, Any] = {name: as_text(case.fields.get(name)) for name in self.columns}
         prompt = case.prompt(text, details | {_SENT: [(each.role, each.content) for each in messages]})
         # A template's own words would give every prompt the same title.
-        own = filter(None, [*(details[name] for name in bound_columns(self._template)), messages[-1].content])
-        opening = " ".join(next(own)[:200].split())
+        own = max((details[name] for name in bound_columns(self._template)), key=len, default="")
+        opening = " ".join((own or messages[-1].content)[:200].split())
         shown = textwrap.shorten(opening, 56, placeholder="…")
-        return replace(
-            prompt, title=prompt.title or f"{case.id}: {opening[:28] + '…' if shown == '…' else shown}"
-        )
+        return replace(prompt, title=prompt.title or (opening[:28] + "…" if shown == "…" else shown))
 
     def _messages(self, case: Case) -> list[Message]:
         # A column that a template or a judge is given is only text, whatever it is called.
@@ -149,8 +149,12 @@ class TaskTable:
         unjudged = case._replace(fields={k: v for k, v in case.fields.items() if k not in self.context})
         if turn := fill(self._template, fields) if self._template else unjudged.text().replace("\r\n", "\n"):
             messages.append(Message("user", turn))
-        if not messages or messages[-1].role != "user":
-            fault = "the conversation ends with the assistant" if messages else "the prompt is empty"
-            raise InputError(f"{case.place}: {fault}, so there is nothing to answer. Mend or remove the row.")
+        if not messages:
+            raise InputError(f"{case.place}: the prompt is empty. Fill it in, or remove the row.")
+        if messages[-1].role != "user":
+            raise InputError(
+                f"{case.place}: the conversation ends with the assistant, so there is nothing to answer. "
+                "Remove that reply, or move it to a column of its own and name that in `context`."
+            )
         system = "\n\n".join(filter(str.strip, systems))
         return [Message(SYSTEM, system), *messages] if system else messages

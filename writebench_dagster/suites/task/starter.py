@@ -14,10 +14,10 @@ from writebench_dagster.errors import InputError, Unreadable
 from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import request
 from writebench_dagster.readers.bundled import bundled_files
-from writebench_dagster.readers.prompts import LABEL_FIELDS, Case
+from writebench_dagster.readers.prompts import ID_FIELDS, LABEL_FIELDS, TEXT_FIELDS, Case
 from writebench_dagster.readers.tabular import column_key
 from writebench_dagster.records import Answer, Message
-from writebench_dagster.suites.placeholders import as_text
+from writebench_dagster.suites.placeholders import as_text, escaped, named_columns
 from writebench_dagster.suites.rubric_files import parse_criteria
 from writebench_dagster.suites.task.checks import Checks
 from writebench_dagster.suites.task.prompts import CONVERSATIONS, SYSTEM, TaskTable
@@ -34,7 +34,8 @@ EXAMPLES = {
     "summaries": "summar",
 }
 _GIVES_THE_ANSWER = re.compile(
-    r"(?:^|_)(?:reference|expected|ideal|gold|answer|reply|response|output|solution|summary|translation)(?:$|_)"
+    r"(?:^|_)(?:reference|expected|ideal|gold|answers?|reply|response|output|resolution|solution"
+    r"|summary|translation)(?:$|_)|antwort|lösung|réponse|respuesta|解答|回答|答案"
 )
 _FOR_JUDGES = re.compile(rf"{_GIVES_THE_ANSWER.pattern}|(?:^|_)(?:policy|notes?|criteria|rubric)(?:$|_)")
 _WHOLE_REQUESTS = {"prompt", "writing_prompt", *CONVERSATIONS}
@@ -44,6 +45,7 @@ _WHOLE_REQUESTS = {"prompt", "writing_prompt", *CONVERSATIONS}
 class TaskFiles:
     options: Mapping[str, Any]  # the suite's table, without its files
     files: Mapping[str, str] = field(repr=False)  # by name; no prompts where the user's own file serves
+    columns: str = ""  # a sentence on who sees which
 
 
 class _DraftedCriterion(BaseModel):
@@ -89,20 +91,18 @@ def worked_example(name: str) -> TaskFiles:
 
 def plain_start(sentence: str, cases: Sequence[Case]) -> TaskFiles:
     """Make a task of a user's table with no model's help, going by the names of its columns."""
-    columns = [name for name in _columns(cases) if name not in (*LABEL_FIELDS, SYSTEM)]
+    columns = [name for name in _columns(cases) if name not in (*ID_FIELDS, "seed_modifiers", SYSTEM)]
     context = list(filter(_FOR_JUDGES.search, columns))
     sent = [name for name in columns if name not in context] or [context.pop(0) for _ in context[:1]]
+    whole = next((name for name in sent if name in _WHOLE_REQUESTS), None)
+    others = [name for name in sent if name != whole and not (whole and name in LABEL_FIELDS)]
     options: dict[str, Any] = {"task": sentence}
-    if _WHOLE_REQUESTS.isdisjoint(columns):
-        parts = (f"{name.replace('_', ' ').capitalize()}:\n{{{name}}}" for name in sent)
-        instruction = sentence.replace("{", "{{").replace("}", "}}")
-        options["template"] = "\n\n".join(
-            [bundled_files("task")["start_plain.txt"].strip() + f" {instruction}", *parts]
-        )
-    _check(options, context, cases)
-    return TaskFiles(
-        options | ({"context": context} if context else {}), {RUBRIC: bundled_files("task")[RUBRIC]}
-    )
+    if others and whole not in CONVERSATIONS:
+        asked = f"{bundled_files('task')['start_plain.txt'].strip()} {sentence}"
+        opening = f"{{{whole}}}" if whole else escaped(asked, ())
+        parts = (f"{name.replace('_', ' ').capitalize()}:\n{{{name}}}" for name in others)
+        options["template"] = "\n\n".join([opening, *parts])
+    return _task_files(options, context, cases, {RUBRIC: bundled_files("task")[RUBRIC]})
 
 
 def cases_wanted(cases: Sequence[Case]) -> int:
@@ -140,16 +140,13 @@ def _drafted_files(drafted: _DraftedTask, sentence: str, own: Sequence[Case], mo
     if 2 * len(new) < cases_wanted(own):
         raise Unreadable(f"the reply has {len(new)} usable cases of {cases_wanted(own)}")
     cases, named = [*own, *new], set(map(column_key, drafted.context or ()))
-    options: dict[str, Any] = {"task": sentence} | (
-        {"template": drafted.template} if drafted.template else {}
-    )
-    sent = _check(options, [], cases).sent_columns
-    if leaked := named.intersection(sent):
-        raise Unreadable(f"its template shows the writers {', '.join(sorted(leaked))}")
+    template = escaped(drafted.template or "", _columns(cases)).strip()
+    options: dict[str, Any] = {"task": sentence} | ({"template": template} if template else {})
+    sent = named_columns(template)
+    if leaked := [name for name in sent if name in named and _GIVES_THE_ANSWER.search(name)]:
+        raise Unreadable(f"its template shows the writers {', '.join(leaked)}")
     unsent = (name for name in _columns(cases) if name not in (*sent, *LABEL_FIELDS))
-    if context := [name for name in unsent if name in named or _FOR_JUDGES.search(name)]:
-        options["context"] = context
-    _check(options, context, cases)
+    context = [name for name in unsent if name in named or _FOR_JUDGES.search(name)]
     for key in ("max_words", "language"):
         with suppress(ValidationError):
             if Checks.model_validate(check := {key: getattr(drafted, key)}, strict=True):
@@ -169,7 +166,7 @@ def _drafted_files(drafted: _DraftedTask, sentence: str, own: Sequence[Case], mo
             {"id": c.id} | c.fields | {"id": c.id, "origin": o} for c, o in zip(cases, origins, strict=True)
         ]
         files[PROMPTS] = as_csv(rows)
-    return TaskFiles(options, files)
+    return _task_files(options, context, cases, files)
 
 
 def _new_cases(rows: Sequence[Mapping[str, Any]], own: Sequence[Case]) -> list[Case]:
@@ -181,7 +178,7 @@ def _new_cases(rows: Sequence[Mapping[str, Any]], own: Sequence[Case]) -> list[C
     ]
     for row in rows:
         named = ((column_key(name), value) for name, value in row.items())
-        fields = {n: v for n, v in named if n and n not in ("id", "prompt_id") and (n in known or not own)}
+        fields = {n: v for n, v in named if n and n not in ID_FIELDS and (n in known or not own)}
         if any(fields.values()) and fields not in seen:
             seen.append(fields)
             id_ = next(str(n) for n in range(len(seen), 2 * len(seen) + 1) if str(n) not in taken)
@@ -194,9 +191,22 @@ def _columns(cases: Sequence[Case]) -> list[str]:
     return list(dict.fromkeys(name for case in cases for name in case.fields))
 
 
-def _check(options: Mapping[str, Any], context: Sequence[str], cases: Sequence[Case]) -> TaskTable:
-    """Raise unless every case makes a prompt."""
-    speakers = json.loads(bundled_files("task")["wording.json"])
-    table = TaskTable(cases, options.get("template"), None, context, speakers)
+def _task_files(
+    options: Mapping[str, Any], context: Sequence[str], cases: Sequence[Case], files: Mapping[str, str]
+) -> TaskFiles:
+    """Put a task together, and raise unless every case makes a prompt."""
+    speakers, template = json.loads(bundled_files("task")["wording.json"]), options.get("template")
+    table = TaskTable(cases, template, None, context, speakers)
     table.prompts()
-    return table
+    implied = (*CONVERSATIONS, SYSTEM, *(() if template else TEXT_FIELDS))
+    rest = [name for name in table.columns if name not in context]
+    sent = [name for name in rest if name in (*table.sent_columns, *implied)]
+    seen = {
+        "Writers are sent": [
+            f"{name} (as their system message)" if name == SYSTEM else name for name in sent
+        ],
+        "Only judges see": context,
+        "Nobody sees": [name for name in rest if name not in (*sent, *LABEL_FIELDS)],
+    }
+    said = " ".join(f"{who}: {', '.join(names)}." for who, names in seen.items() if names)
+    return TaskFiles({**options, "context": list(context)} if context else options, files, said)

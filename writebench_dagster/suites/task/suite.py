@@ -1,6 +1,7 @@
 """A user's own task: prompts from any table, judged on their rubric and checked in code."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
@@ -28,9 +29,9 @@ from writebench_dagster.suites.own_rubric import (
 from writebench_dagster.suites.placeholders import (
     TemplateError,
     as_text,
-    bound_columns,
     column_fields,
     columns_of,
+    named_columns,
 )
 from writebench_dagster.suites.rubric_files import parse_criteria, read_template
 from writebench_dagster.suites.rubric_suite import RubricOptions, RubricSuite
@@ -98,6 +99,10 @@ class OwnTask(RubricSuite[TaskOptions]):
         return (asked,) if units(piece.text[:500])[:RUN] == units(asked[:500])[:RUN] else ()
 
     @property
+    def judges_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self._table.context, *super().judges_columns]))
+
+    @property
     def rubric(self) -> Mapping[str, str]:
         return {"Rubric": self._template} | self.rules.wording()
 
@@ -110,7 +115,7 @@ class OwnTask(RubricSuite[TaskOptions]):
         return [self._question(piece, asked, self._judges_fields(self._template, piece.prompt))]
 
     def shown_to_raters(self, piece: Piece) -> str:
-        notes = self._notes(piece.prompt, [*self._table.context, *bound_columns(self._template)])
+        notes = self._notes(piece.prompt, self.judges_columns)
         return "\n\n".join(filter(None, [super().shown_to_raters(piece), notes]))
 
     @property
@@ -141,11 +146,9 @@ class OwnTask(RubricSuite[TaskOptions]):
 
     @property
     def notes(self) -> list[str]:
-        if seen := [name for name in self._table.context if name in self._table.sent_columns]:
-            return [
-                f"The writers also see {listed(seen)}, since the template or the system message names it."
-            ]
-        return []
+        seen = [name for name in self._table.context if name in self._table.sent_columns]
+        shown = f"The writers also see {listed(seen)}, which the template or the system message names."
+        return [self._criteria.summary, *([shown] if seen else [])]
 
     def row_notes(self, rows: Sequence[Mapping[str, Any]]) -> list[str]:
         notes = [
@@ -164,6 +167,10 @@ class OwnTask(RubricSuite[TaskOptions]):
         except InputError as error:
             fault = str(error).partition("\n")[0].removeprefix(": ")
             raise OptionError(fault, *fault.split()[0].split(".")) from None
+        if set(named_columns(re.sub(r"\\[pP]?.", "", checks.pattern or ""))) & set(self.prompt_columns):
+            raise OptionError(
+                "checks.pattern cannot have a placeholder. Use `required`.", "checks", "pattern"
+            )
         for case, prompt in zip(self._table.cases, self._prompts, strict=True) if checks else ():
             try:
                 checks.filled(self.prompt_columns, columns_of(prompt))
