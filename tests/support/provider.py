@@ -153,6 +153,12 @@ class Provider:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
+    def usual(self, call):
+        return completion(simulated(call, self.words))
+
+    def route(self, method, path, headers, content):
+        """Answer a request that is neither a call nor the catalogue, or else give None."""
+
     def count(self, kind=None, model=None):
         return sum(kind in (None, call.kind) and model in (None, call.model) for call in list(self.calls))
 
@@ -185,10 +191,15 @@ class Provider:
         start, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[:-2]
         headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
         method, path, _ = start.split()
+        content = await reader.readexactly(int(headers.get("content-length", 0)))
+        if routed := self.route(method, path, headers, content):
+            if routed is HANG:
+                await reader.read()
+            return isinstance(routed, Raw) and await _send(writer, routed)
         if method == "GET":
             self.lookups.append(Call({}, headers, path))
             return await _send(writer, Raw(200, self.catalogue) if self.catalogue else Raw(404))
-        call = Call(json.loads(await reader.readexactly(int(headers["content-length"]))), headers, path)
+        call = Call(json.loads(content), headers, path)
         call.attempt = self._attempts[call.identity] = self._attempts.get(call.identity, 0) + 1
         self.calls.append(call)
         self.in_flight += 1
@@ -205,7 +216,7 @@ class Provider:
                 call.answered = await _stream(reader, writer, reply)
                 return call.answered
             if not isinstance(reply, Raw):
-                reply = completion(simulated(call, self.words) if reply is None else reply)
+                reply = self.usual(call) if reply is None else completion(reply)
             if reply.status == 200:
                 await asyncio.sleep(self.latency)
         finally:

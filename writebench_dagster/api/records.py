@@ -70,11 +70,17 @@ class StageEstimate:
 @dataclass(frozen=True, kw_only=True)
 class Estimate(Spending):
     stages: tuple[StageEstimate, ...]
+    tiers: Mapping[str, float | None] = field(default_factory=dict)  # a run's cost_usd on each
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunResult(Spending):
     suites: tuple[str, ...] = field(metadata=NOT_IN_JSON)  # those that it was asked to run
+    waiting: int = 0  # calls that are out in batches, or held back until one ends
+
+    @property
+    def complete(self) -> bool:
+        return super().complete and not self.waiting
 
 
 class Observer:
@@ -104,6 +110,7 @@ class Terms:
     retry_failed: bool = False
     dry_run: bool = False
     upgrade_data: bool = False
+    tier: str | None = None  # None: the config's
 
     def __post_init__(self) -> None:
         usd = self.budget_usd

@@ -3,7 +3,7 @@
 import uuid
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +16,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.prices import has_price
+from writebench_dagster.providers.tiers import Tiering, tier_named
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.ledger import Budget
 from writebench_dagster.text.display import dollars
@@ -27,6 +28,8 @@ _ERRORS_NAMED = 8
 
 class Work(ABC, Generic[T]):
     """Something that may pay for calls. It keeps nothing of a dry run, whose texts are stand-ins."""
+
+    can_wait = False  # for a batch
 
     @abstractmethod
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> T: ...
@@ -51,13 +54,14 @@ def spend(settings: Settings, work: Work[T], terms: Terms) -> tuple[T | None, Sp
     observer = terms.observer
     with OpenWorkspace(settings, upgrade_data=terms.upgrade_data) as workspace:
         budget, models = _budget(workspace, terms), work.may_call(workspace)
+        tiering = _tiering(work, terms)
         # A fault may yet be harmless, if the ledger has all that its model would be asked.
         needs_estimate = models is None or (models and observer.wants_estimate) or terms.upgrade_data
-        if needs_estimate or faults_of(settings, Catalogues(settings), budget, models or ()):
+        if needs_estimate or faults_of(settings, Catalogues(settings), budget, models or (), tiering=tiering):
             price = estimate(settings, work, terms)
             if price.cost_usd != 0 and not observer.approves(price):
                 raise Declined("Nothing was spent.")
-        caller = Caller(workspace.store, budget, terms.retry_failed)
+        caller = Caller(workspace.store, budget, terms.retry_failed, tiering=tiering)
         with observer.watching(caller):
             return work.perform(workspace, caller), report([caller])
 
@@ -70,10 +74,11 @@ def estimate(settings: Settings, work: Work[Any], terms: Terms) -> Estimate:
         by_stage[purpose.suite, purpose.stage].append(tally)
     stages = tuple(StageEstimate(*stage, **_totals(Tally.of(each))) for stage, each in by_stage.items())
     models, catalogues = caller.called.values(), caller.catalogues
-    totals = replace(report([caller]), summary=_priced(caller))
-    price = Estimate(**spending_fields(totals), stages=stages)
+    totals = replace(report([caller]), summary=" ".join([_priced(caller), *_about_batches(caller)]))
+    tiers: dict[str, float | None] = {tier: tally.cost_usd for tier, tally in caller.by_tier.items()}
+    price = Estimate(**spending_fields(totals), stages=stages, tiers=tiers)
     terms.observer.estimated(plan, price)
-    if faults := faults_of(settings, catalogues, caller.budget, models, will_call=not terms.dry_run):
+    if faults := faults_of(settings, catalogues, caller.budget, models, not terms.dry_run, caller.tiering):
         raise InputError("\n".join(faults))
     return price
 
@@ -81,7 +86,9 @@ def estimate(settings: Settings, work: Work[Any], terms: Terms) -> Estimate:
 def dry_run(settings: Settings, work: Work[Any], terms: Terms) -> tuple[str, DryRunCaller]:
     """Count the work's calls, and return its plan with the caller that counted them."""
     with OpenWorkspace(settings, dry_run=True, upgrade_data=terms.upgrade_data) as workspace:
-        caller = DryRunCaller(workspace.store, _budget(workspace, terms), terms.retry_failed)
+        caller = DryRunCaller(
+            workspace.store, _budget(workspace, terms), terms.retry_failed, _tiering(work, terms)
+        )
         return work.dry_run(workspace, caller), caller
 
 
@@ -124,6 +131,24 @@ def _overspent(caller: Caller) -> tuple[str, ...]:
 def _budget(workspace: OpenWorkspace, terms: Terms) -> Budget:
     usd = None if terms.budget_usd is None else float(terms.budget_usd)
     return workspace.budget(f"command {uuid.uuid4().hex}", usd)
+
+
+def _tiering(work: Work[Any], terms: Terms) -> Tiering:
+    return Tiering(tier_named(terms.tier), work.can_wait)
+
+
+def _about_batches(caller: DryRunCaller) -> Iterator[str]:
+    for tier, calls in (("flex", "flex"), ("standard", "ordinary")):
+        if names := ", ".join(name for name, taken in caller.hurried.items() if taken == tier):
+            what = "Longform's turns and a recipe's steps" if caller.tiering.can_wait else "This command"
+            yield f"{what} cannot wait for a batch, so {names} will take {calls} calls."
+    if caller.already_out:
+        yield f"Another {caller.already_out:,} calls are out in batches, and are not bought again."
+    if (most := max(caller.reserved.values(), default=0)) > (left := caller.money_left()) > 0:
+        yield (
+            f"A stage's batches would reserve {dollars(most)}, and the budget holds {dollars(left)}, so they "
+            "will go out one part after another. Raise the budget or lower max_tokens to wait less."
+        )
 
 
 def _totals(tally: Tally) -> dict[str, Any]:

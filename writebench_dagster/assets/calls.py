@@ -11,13 +11,22 @@ import dagster as dg
 
 from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
 from writebench_dagster.assets.metadata import SCHEMA, partition_metadata, schema_of
-from writebench_dagster.assets.names import CAUSE_TAG, NAMED_TAG, RANGE_START, Names, partition_key
+from writebench_dagster.assets.names import (
+    CARRIED_TAG,
+    CAUSE_TAG,
+    NAMED_TAG,
+    RANGE_START,
+    Names,
+    partition_key,
+)
 from writebench_dagster.assets.prompts import read_or_refresh_prompts
+from writebench_dagster.assets.waiting import carried_tally, launched, report_waiting
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.pipeline.job import Job, Reached
 from writebench_dagster.pipeline.planner import unfinished_partitions
 from writebench_dagster.pipeline.stages import run_stage
+from writebench_dagster.pipeline.waiting import is_waiting, job_waits
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGE_ROWS, STAGES
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -69,7 +78,7 @@ def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
                 context.log_event(refreshed)
             instance, run_id = context.instance, context.run.run_id
             caller.watch = lambda: raise_if_cancelled(instance, run_id)
-            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG):
+            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG), launched(context, job, caller):
                 yield from _materialize(context, names, job, caller)
 
     return calls
@@ -107,13 +116,14 @@ def _materialize(
             reached = run_stage(job, stage, caller)
         except BaseException as error:
             _tag_cause(context, "error" if isinstance(error, Exception) else "cancelled")
-            _log_each(
-                context, names, stage, _good(job, stage, caller, _reached_in_store(job, stage), unfinished)
-            )
+            reached = _reached_in_store(job, stage)
+            _log_each(context, names, stage, _good(context, job, stage, caller, reached, unfinished))
             raise
         unfinished |= {place for place, coverage in reached.items() if not coverage.is_settled}
-        good = _good(job, stage, caller, reached, unfinished)
-        if len(good) == len(context.partition_keys):
+        good = _good(context, job, stage, caller, reached, unfinished)
+        # Without the last stage's result no board is published.
+        holds_board = stage == STAGES[-1] and is_waiting(caller, job.setup.name)
+        if len(good) == len(context.partition_keys) and not holds_board:
             for place, metadata in good.items():
                 context.add_asset_metadata(metadata, names.key(stage), partition_key(*place))
             yield dg.MaterializeResult(asset_key=names.key(stage))
@@ -124,7 +134,10 @@ def _materialize(
                 context.log.info(
                     f"The {stage} of {len(waiting)} partitions wait for scores or other iterations."
                 )
-    if unfinished:
+    if job_waits(job, caller):
+        # Dagster would mark the waiting partitions as failed too, so only the launch's last run fails.
+        report_waiting(context, names, job, caller)
+    elif unfinished:
         halts = caller.halts.causes
         errors = [f"{name}: {error} ({count} calls)" for (name, error), count in caller.errors.most_common(5)]
         reasons = [halt.message for halt in halts] or errors
@@ -164,8 +177,14 @@ def _reached_in_store(job: Job, stage: str) -> Reached:
 
 
 def _good(
-    job: Job, stage: str, caller: Caller, reached: Reached, unfinished: set[Place]
+    context: dg.AssetExecutionContext,
+    job: Job,
+    stage: str,
+    caller: Caller,
+    reached: Reached,
+    unfinished: set[Place],
 ) -> dict[Place, dict[str, Any]]:
+    is_carried = CARRIED_TAG in context.run.tags
     return {
         place: partition_metadata(
             job.setup.store,
@@ -173,7 +192,9 @@ def _good(
             writer,
             iteration,
             reached[place],
-            caller.tallies[Purpose(job.setup.name, stage, *place)],
+            carried_tally(job, stage, writer, iteration)
+            if is_carried
+            else caller.tallies[Purpose(job.setup.name, stage, *place)],
         )
         for writer, iteration in job.partitions
         if (place := (writer.name, iteration)) in reached and place not in unfinished

@@ -21,6 +21,7 @@ from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.errors import StorageError
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
+from writebench_dagster.pipeline.waiting import is_waiting
 from writebench_dagster.resources.command import Command, lending
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.results.snapshot import Snapshot
@@ -64,7 +65,7 @@ class Runner:
 
 
 def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
-    """Run each plan and publish its board. Returns the jobs that were run, by suite."""
+    """Run each plan, and publish its board unless work waits. Returns the jobs that were run, by suite."""
     done: dict[str, list[Job]] = {}
     with _runner(workspace, [plan.setup.name for plan in plans], caller) as runner:
         for plan in plans:
@@ -77,7 +78,7 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
                 before = ("prompts",) if is_first else ()
                 after = BOARD_STAGES if job is launches[-1][0] else ()
                 is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
-            if not is_published:
+            if not (is_published or is_waiting(caller, names.suite)):
                 runner.publish(names, plan.setup)
     return done
 

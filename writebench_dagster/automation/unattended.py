@@ -1,4 +1,4 @@
-"""The sensors and the schedule. Only the one that spends nothing is on by default."""
+"""The sensors and the schedule that start work. Only the one that spends nothing is on by default."""
 
 import json
 import time
@@ -15,6 +15,7 @@ from writebench_dagster.assets.names import Names
 from writebench_dagster.automation.launches import ranges, sync_partitions
 from writebench_dagster.config.schema import Automation
 from writebench_dagster.pipeline.planner import Need, Plan, plan
+from writebench_dagster.pipeline.waiting import waiting_launches
 from writebench_dagster.records import fingerprint
 from writebench_dagster.resources.models import BUDGET_TAG
 from writebench_dagster.workspace.opened import OpenWorkspace
@@ -40,6 +41,8 @@ def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
             fail_lost_runs(context.instance, workspace)
             if workspace.store.ledger.is_busy_with(names.suite):
                 return dg.SkipReason("Calls are in flight.")
+            if workspace.store.batches.out(names.suite) or waiting_launches(setup):
+                return dg.SkipReason("Work is waiting for a batch.")
             now = plan(setup)
             seen, asked_at = json.loads(context.cursor or '["", 0]')
             if not (now.snapshot.places or setup.store.boards.numbers()):

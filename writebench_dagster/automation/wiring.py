@@ -6,6 +6,7 @@ import dagster as dg
 
 from writebench_dagster.assets.graph import suite_assets
 from writebench_dagster.assets.names import Names
+from writebench_dagster.automation.batch_sensor import batch_sensor
 from writebench_dagster.automation.jobs import suite_jobs
 from writebench_dagster.automation.unattended import new_models_sensor, nightly_schedule, publish_sensor
 from writebench_dagster.resources.models import ModelsResource
@@ -26,6 +27,7 @@ def wire(store: StoreResource, prefix: str | None = None, suites: Sequence[str] 
                 jobs=list(jobs.values()),
                 sensors=[
                     publish_sensor(names, jobs["publish"]),
+                    batch_sensor(names, jobs["refresh"]),
                     new_models_sensor(names, jobs["refresh"], automation, iterations),
                 ],
                 schedules=[nightly_schedule(names, jobs["refresh"], automation, iterations)],

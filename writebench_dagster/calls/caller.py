@@ -10,11 +10,15 @@ from dataclasses import replace
 from math import inf
 from typing import Any, TypeVar
 
+from writebench_dagster.calls.batcher import Batcher
+from writebench_dagster.calls.collector import Collector
 from writebench_dagster.calls.halts import Halts
 from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.calls.replies import read_replies
 from writebench_dagster.calls.sender import Order, Sender
+from writebench_dagster.calls.waiting import Waiting
 from writebench_dagster.providers.catalogue import Catalogues
+from writebench_dagster.providers.tiers import ANSWERS_NOW, Tiering
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import Budget
@@ -35,10 +39,12 @@ class Caller:
         budget: Budget,
         retry_failed: bool = False,
         allows: Callable[[Request], bool] = lambda request: True,
+        tiering: Tiering = ANSWERS_NOW,
     ) -> None:
         """Only the requests that `allows` accepts are paid for. The ledger still answers the others."""
         self.store, self.budget, self.retry_failed, self.allows = store, budget, retry_failed, allows
-        self.halts = Halts()
+        self.tiering, self.halts = tiering, Halts()
+        self.waiting = Waiting(self.halts, tiering.can_wait)
         self.tallies: dict[Purpose, Tally] = defaultdict(Tally)
         self.untouched = Tally()  # what was stored already in partitions that needed no work
         self.errors: Counter[tuple[str, str]] = Counter()  # by model name and message
@@ -48,7 +54,9 @@ class Caller:
         self.watch: Callable[[], None] = lambda: None  # called now and then; it may raise to interrupt
         self.catalogues = Catalogues(store.settings)
         self.called: dict[tuple[str, str], Model] = {}  # by provider and name
-        self._sender = Sender(store, budget, self.halts, self.catalogues)
+        self._sender = Sender(store, budget, self.halts, self.catalogues, self.waiting)
+        self.batcher = Batcher(store, budget, self.halts, self._sender)
+        self.collector = Collector(store, self.catalogues, self.tallies)
         self._early: dict[str, tuple[Outcome[Any], bool]] = {}  # by key, with whether it was paid for
         self._retried: set[str] = set()
         self._admission: dict[str, asyncio.Semaphore] = {}
@@ -67,7 +75,7 @@ class Caller:
         result: Future[T] = Future()
         loop = asyncio.new_event_loop()
         self._admission = {}
-        task = loop.create_task(self._sender.during(work))
+        task = loop.create_task(self._sender.during(self._then_batches(work)))
 
         def turn_loop() -> None:
             try:
@@ -92,6 +100,21 @@ class Caller:
                 result.exception(5)
             raise
         return result.result()
+
+    async def _then_batches(self, work: Awaitable[T]) -> T:
+        try:
+            result = await work
+            await self.batcher.send_queued()
+            return result
+        finally:
+            self.batcher.forget_queued()
+
+    def begin_again(self) -> None:
+        """Prepare to go through the same work once more. What has been paid for stays counted."""
+        for tally in self.tallies.values():
+            tally.failed = 0
+        for each in (self.errors, self.begun, self.ended, self.waiting.calls, self._early):
+            each.clear()
 
     async def together(self, jobs: Iterable[Awaitable[T]]) -> list[T]:
         """Await all. If one raises, no new call starts, and the rest still store their replies."""
@@ -139,7 +162,7 @@ class Caller:
         if purpose.is_early:
             self._early.setdefault(request.key, (outcome, has_paid))
         elif outcome.status == "ok":
-            self.tallies[purpose].reused += not has_paid
+            self.tallies[purpose].reused += not (has_paid or request.key in self.collector.paid)
         else:
             self.count_failure(purpose, request.model.name, outcome.error)
         return outcome
@@ -170,7 +193,14 @@ class Caller:
             if not may_call:
                 return outcome, has_paid
             self.called[model.config.provider, model.name] = model
-            sent = await self._sender.send(Order(request, purpose, tally, len(paid), TRIES - len(tries)))
+            # Only --retry-failed looks at a cut-off row again, so its new reply must not come later.
+            request = self.tiering.routed(
+                request, purpose.is_urgent or bool(request.cut_at and self.retry_failed)
+            )
+            is_forgiven = self.retry_failed and request.key not in self.collector.paid
+            so_far = Outcome[T]("stopped") if is_forgiven else outcome
+            order = Order(request, purpose, tally, len(paid), TRIES - len(tries), so_far)
+            sent = self.batcher.order(order) if request.tier == "batch" else await self._sender.send(order)
             has_paid, has_sent = has_paid or bool(sent.calls), True
             if sent.status != "ok":
                 failed = replace(outcome, status=sent.status, value=None, error=sent.error or outcome.error)

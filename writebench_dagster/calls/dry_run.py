@@ -1,13 +1,19 @@
 """A caller that counts and prices the calls, and makes none."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 from writebench_dagster.calls.caller import TRIES, Caller
-from writebench_dagster.calls.outcomes import Outcome, Purpose
+from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.calls.replies import read_replies
+from writebench_dagster.calls.shared_starts import CacheForecast
+from writebench_dagster.config.schema import Tier
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.providers.prices import likely_cost
+from writebench_dagster.providers.prices import likely_cost, tier_factor, worst_case
+from writebench_dagster.providers.tiers import ANSWERS_NOW, TIERS, Tiering, offered
 from writebench_dagster.providers.types import Request
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import Budget
@@ -19,9 +25,16 @@ T = TypeVar("T")
 class DryRunCaller(Caller):
     """Gives each reader a stand-in text, so that a conversation or a later stage can be priced too."""
 
-    def __init__(self, store: Store, budget: Budget, retry_failed: bool = False) -> None:
+    def __init__(
+        self, store: Store, budget: Budget, retry_failed: bool = False, tiering: Tiering = ANSWERS_NOW
+    ) -> None:
         assert store.is_dry_run, "stand-in texts must never be stored"
-        super().__init__(store, budget, retry_failed)
+        super().__init__(store, budget, retry_failed, tiering=tiering)
+        self.by_tier: dict[Tier, Tally] = defaultdict(Tally)  # had each entry taken it that can
+        self.hurried: dict[str, Tier] = {}  # by name: what an entry on the batch tier takes instead
+        self.reserved: dict[tuple[str, str], float] = defaultdict(float)  # by batches, by suite and stage
+        self.already_out = 0
+        self._cache = CacheForecast()
         self._priced: set[str] = set()
         self._usual_tokens: dict[tuple[str, str, str], float | None] = {}
 
@@ -39,7 +52,10 @@ class DryRunCaller(Caller):
             return await super().ask(request, purpose, read, may_call=False)
         if request.key not in self._priced:
             self._priced.add(request.key)
-            self.would_pay(request, purpose, usual_tokens)
+            if self.store.batches.find(request.key).batch:
+                self.already_out += 1
+            else:
+                self.would_pay(request, purpose, usual_tokens)
         text = f"{request.key} {stand_in(min(usual_tokens, request.model.max_tokens))}"
         try:
             return Outcome("ok", read(Answer(text)), key=request.key)
@@ -54,9 +70,29 @@ class DryRunCaller(Caller):
             self._usual_tokens[who] = self.store.ledger.usual_output_tokens(*who)
         reasons = model.config.effort not in (None, "none")
         tokens = self._usual_tokens[who] or usual_tokens * (3 if reasons else 1)
-        cost = likely_cost(request, tokens, self.catalogues.price(model))
-        self.tallies[purpose].paid(None if cost is None else cost * calls, calls)
+        listed, routed = self.catalogues.price(model), self.tiering.routed(request, purpose.is_urgent)
+        uses = Counter(self._cache.add(request) for _ in range(calls))
+
+        @cache
+        def cost(is_cached: bool) -> float | None:
+            counts = uses if is_cached else {(0, 0): calls}
+            costs = [(likely_cost(request, tokens, listed, *use), count) for use, count in counts.items()]
+            return None if costs[0][0] is None else sum((usd or 0.0) * count for usd, count in costs)
+
+        def cost_on(tier: Tier) -> float | None:
+            # A batch's requests run at once, so none is sure to find another's start in the cache.
+            usd = cost(tier != "batch")
+            return usd and usd * tier_factor(model, tier)
+
+        self.tallies[purpose].paid(cost_on(routed.tier), calls)
         self.called[model.config.provider, model.name] = model
+        for tier in TIERS if self.tiering.can_wait else ():
+            other = replace(self.tiering, tier=tier) if tier in offered(model) else self.tiering
+            self.by_tier[tier].paid(cost_on(other.taken(model, purpose.is_urgent)))
+        if routed.tier == "batch":
+            self.reserved[purpose.suite, purpose.stage] += (worst_case(routed, listed) or 0.0) * calls
+        elif self.tiering.asked(model) == "batch":
+            self.hurried[model.name] = routed.tier
 
 
 def stand_in(tokens: int) -> str:

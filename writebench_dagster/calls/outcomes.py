@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from writebench_dagster.providers.types import Served, Usage
+from writebench_dagster.store.ledger import Bill
 
 T = TypeVar("T")
 # failed and rejected calls were not answered, and every run asks again; a stopped one was never made.
@@ -20,6 +21,7 @@ class Purpose:
     model: str = ""
     iteration: int = 0
     is_early: bool = False  # made ahead of its stage, which will count how it turned out
+    is_urgent: bool = field(default=False, compare=False)  # other calls hang on it, so it takes no batch
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,12 @@ class Tally:
         self.calls += calls
         self.unpriced += calls if cost_usd is None else 0
         self.known_usd += cost_usd or 0.0
+
+    def billed(self, bill: Bill) -> None:
+        if bill.state == "lost":
+            self.unconfirmed_usd += bill.charged_usd
+        else:
+            self.paid(bill.cost_usd)
 
     @classmethod
     def of(cls, tallies: Iterable["Tally"]) -> "Tally":

@@ -6,10 +6,12 @@ from datetime import date, timedelta
 from writebench_dagster.config.known_models import last_day
 from writebench_dagster.config.load import Settings
 from writebench_dagster.config.validation import nearest
-from writebench_dagster.providers.catalogue import Catalogues
+from writebench_dagster.providers.catalogue import Catalogues, look_up
 from writebench_dagster.providers.prices import has_price
-from writebench_dagster.providers.quirks import quirks_of
-from writebench_dagster.providers.types import Model
+from writebench_dagster.providers.quirks import api_of, quirks_of
+from writebench_dagster.providers.tiers import ANSWERS_NOW, Tiering, no_such_tier
+from writebench_dagster.providers.types import Failure, Model
+from writebench_dagster.providers.wire.messages import Messages
 from writebench_dagster.store.ledger import Budget
 
 RETIRING_SOON = timedelta(days=60)
@@ -43,6 +45,42 @@ def id_fault(catalogues: Catalogues, model: Model) -> str | None:
     )
 
 
+def tier_fault(settings: Settings, tiering: Tiering, model: Model, may_ask: bool = True) -> str | None:
+    """Say that a provider lacks the tier that is asked of it. An unknown server is asked for its batches."""
+    if fault := tiering.fault(model):
+        return fault
+    if may_ask and tiering.taken(model) == "batch" and not key_fault(settings, model):
+        failure = _free_look(settings, tiering, model)
+        if failure and failure.status in (404, 405, 501):
+            return no_such_tier(model, "batch", "it has no batch API")
+    return None
+
+
+def endpoint_fault(settings: Settings, catalogues: Catalogues, tiering: Tiering, model: Model) -> str | None:
+    """Find out, with no call, that a model's key, id or server would fail it."""
+    if fault := key_fault(settings, model) or id_fault(catalogues, model):
+        return fault
+    failure = _free_look(settings, tiering, model) if model.endpoint else None
+    is_dead = failure and (failure.kind == "account" or not failure.status)
+    return settings.scrub(f"{model.name}: {failure}.") if is_dead else None
+
+
+def _free_look(settings: Settings, tiering: Tiering, model: Model) -> Failure | None:
+    assert model.endpoint
+    is_native = api_of(model) == "messages" and not quirks_of(model).has_public_list
+    path = Messages().path(model.endpoint.base_url) if is_native else ""
+    try:
+        look_up(
+            model,
+            settings.key_of(model.endpoint),
+            f"{path}/batches" if tiering.taken(model) == "batch" else "/models",
+            1,
+        )
+    except Failure as failure:
+        return failure
+    return None
+
+
 def retirement(catalogues: Catalogues, model: Model) -> str | None:
     """Say that a model is retired, or soon will be."""
     listing = catalogues.listing(model)
@@ -63,6 +101,7 @@ def faults_of(
     budget: Budget,
     models: Iterable[Model],
     will_call: bool = True,
+    tiering: Tiering = ANSWERS_NOW,
 ) -> list[str]:
     """List what would stop the calls to these models. An estimate needs only their prices."""
     faults = []
@@ -73,6 +112,8 @@ def faults_of(
         elif is_unpriced:
             faults.append(unknown_price(model))
         if will_call and (fault := key_fault(settings, model)):
+            faults.append(fault)
+        if fault := tier_fault(settings, tiering, model, may_ask=will_call):
             faults.append(fault)
     return list(dict.fromkeys(faults))
 

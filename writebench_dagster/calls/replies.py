@@ -8,7 +8,7 @@ from typing import TypeVar
 from writebench_dagster.calls.outcomes import Outcome, total_cost
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import Unreadable
-from writebench_dagster.providers.types import Reply, Request, Served, Usage
+from writebench_dagster.providers.types import Model, Reply, Request, Served, Usage
 from writebench_dagster.records import Answer
 from writebench_dagster.store.ledger import PaidReply
 from writebench_dagster.store.rows import cap_sent
@@ -16,13 +16,14 @@ from writebench_dagster.store.rows import cap_sent
 T = TypeVar("T")
 
 
-def stored_reply(settings: Settings, request: Request, reply: Reply, fault: str | None) -> str:
+def stored_reply(settings: Settings, model: Model, reply: Reply, fault: str | None) -> str:
     """Encode a reply, with no key in it."""
     stored = {
         **vars(reply.answer),
         "usage": reply.usage and asdict(reply.usage),
         "sent": json.loads(settings.scrub(json.dumps(reply.sent))),
-        "max_tokens_asked": request.model.max_tokens,
+        "max_tokens_asked": model.max_tokens,
+        "tier": reply.tier,
         "dropped": reply.dropped,
         "overflowed": reply.overflowed,
         "served": asdict(reply.served),

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from writebench_dagster.calls.billing import Billing, over_budget
 from writebench_dagster.calls.halts import Halts
@@ -15,16 +15,23 @@ from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.calls.probation import Probation
 from writebench_dagster.calls.readiness import id_fault, key_fault, unknown_price
 from writebench_dagster.calls.retries import Retries, ends_all_calls
+from writebench_dagster.calls.shared_starts import SharedStarts
+from writebench_dagster.calls.waiting import Waiting
+from writebench_dagster.providers.caching import common_start
 from writebench_dagster.providers.catalogue import Catalogues
-from writebench_dagster.providers.quirks import quirks_of
+from writebench_dagster.providers.failures import NO_TIER
+from writebench_dagster.providers.tiers import no_such_tier, offered
 from writebench_dagster.providers.types import NO_MORE_ROOM, Failure, Model, Provider, Request
 from writebench_dagster.store.ledger import Bill, Budget, Claim, Ruling
 from writebench_dagster.store.stores import Store
 
+if TYPE_CHECKING:
+    from writebench_dagster.providers.http import HttpProvider
+
 T = TypeVar("T")
 POLL_SECONDS = 0.05
 DEAD_AFTER = 4  # calls that used up their retries while no other call to the model got through
-LONG_SHARED_START = 16_000  # characters: worth one call's wait to have it cached for the rest
+CACHING_SECONDS = 120  # the longest wait for a call that fills the cache for the rest
 
 
 @dataclass
@@ -36,18 +43,21 @@ class Order:
     tally: Tally
     seen: int  # the replies that the ledger had, lost ones included
     tries_left: int  # of those that may be billed
+    so_far: Outcome[Any]  # the replies that count against its model
 
 
 class Sender:
-    def __init__(self, store: Store, budget: Budget, halts: Halts, catalogues: Catalogues) -> None:
+    def __init__(
+        self, store: Store, budget: Budget, halts: Halts, catalogues: Catalogues, waiting: Waiting
+    ) -> None:
         self._store, self._budget, self._halts, self._catalogues = store, budget, halts, catalogues
-        self._billing = Billing(store, catalogues)
+        self.billing, self.waiting, self._starts = Billing(store, catalogues), waiting, SharedStarts()
         self._probations: dict[tuple[str, str], dict[str, Probation]] = defaultdict(
             lambda: defaultdict(Probation)
         )
         self._providers: dict[str, Provider] = {}
         self._limiters: dict[str, Limiter] = {}
-        self._first_calls: dict[tuple[str, str], asyncio.Event] = {}  # by model key and stage
+        self._first_calls: dict[object, asyncio.Event] = {}
         self._successes: Counter[str] = Counter()
         self._exhausted: Counter[str] = Counter()
 
@@ -74,13 +84,15 @@ class Sender:
         own = stages[purpose.stage]
         return next((each for each in stages.values() if each.has_failed), own)
 
-    def _halt_what_must_fail(self, request: Request) -> None:
+    def halt_what_must_fail(self, request: Request) -> None:
         model, halts = request.model, self._halts
-        if fault := key_fault(self._store.settings, model):
+        if request.tier not in offered(model):
+            halts.stop_model(model, NO_TIER, no_such_tier(model, request.tier))
+        elif fault := key_fault(self._store.settings, model):
             halts.stop_provider(model, "wrong_key", fault)
         elif fault := id_fault(self._catalogues, model):
             halts.stop_model(model, "unknown_model", fault)
-        elif self._budget.is_set and self._billing.worst_case(request) is None:
+        elif self._budget.is_set and self.billing.worst_case(request) is None:
             halts.stop_model(model, "unknown_price", unknown_price(model))
 
     async def send(self, order: Order) -> Outcome[None]:
@@ -89,7 +101,8 @@ class Sender:
         retries, successes = Retries(model), None
         while True:
             try:
-                return await self._in_turn(order)
+                with self._starts.wanting(order.request):
+                    return await self._in_turn(order)
             except Failure as raised:
                 failure = raised
             error = self._store.settings.scrub(str(failure))
@@ -116,10 +129,11 @@ class Sender:
 
     async def _in_turn(self, order: Order) -> Outcome[None]:
         """Let a model's first call go alone when the others gain by its reply."""
-        patience, who = (
-            self._wait_for_first_call(order.request),
-            (order.request.model.key, order.purpose.stage),
-        )
+        model, start = order.request.model, common_start(order.request)
+        patience: float = CACHING_SECONDS if start else 0
+        who: object = (model.key, order.purpose.stage, start)
+        if self._budget.is_set and model.endpoint and not self.billing.has_billed(model):
+            patience = model.endpoint.timeout  # to see what it really costs
         if not patience:
             return await self._attempt(order)
         if first_call := self._first_calls.get(who):
@@ -130,27 +144,22 @@ class Sender:
             return await self._attempt(order)
         first_call = self._first_calls[who] = asyncio.Event()
         try:
+            await asyncio.sleep(POLL_SECONDS if start else 0)  # for those that share its start to turn up
             return await self._attempt(order)
         finally:
             first_call.set()
 
-    def _wait_for_first_call(self, request: Request) -> float:
-        """Decide how many seconds a model's first reply is worth waiting for."""
-        model = request.model
-        if self._budget.is_set and model.endpoint and not self._billing.has_billed(model):
-            return model.endpoint.timeout
-        fills_cache = sum(message.shared for message in request.messages[:2]) >= LONG_SHARED_START
-        return 120.0 if fills_cache and quirks_of(model).priced_as else 0.0
-
     async def _attempt(self, order: Order) -> Outcome[None]:
         request, model, halts = order.request, order.request.model, self._halts
-        self._halt_what_must_fail(request)
+        self.halt_what_must_fail(request)
         if halts.covers(model):
             return Outcome("stopped")
         provider, probation = self._provider(model), self.probation(model, order.purpose)
         limiter = self._limiters.setdefault(model.config.provider, Limiter(model.concurrency))
         claim = await self._claim(order, limiter, probation)
-        if claim is None:
+        if claim is Ruling.HELD:
+            return self.waiting.add(request.key, order.purpose)
+        if not isinstance(claim, Claim):
             if probation.has_failed:
                 halts.note(id(probation), "unusable_replies", probation.verdict(model))
             if halts.covers(model) or probation.has_failed:
@@ -160,8 +169,8 @@ class Sender:
         started, bill = time.monotonic(), None
         probation.in_flight += 1
         try:
-            reply = await provider.send(request)
-            bill = self._billing.bill(request, reply, claim, latency := time.monotonic() - started)
+            reply = await provider.send(self._starts.as_sent(request))
+            bill = self.billing.bill(model, reply, claim.reserved_usd, latency := time.monotonic() - started)
             self._successes[model.key] += 1
             limiter.accepted(latency)
             return Outcome("ok", calls=1)
@@ -173,10 +182,10 @@ class Sender:
                 limiter.close_for(failure.retry_after or 0)
             if failure.billed:  # an unusable reply like any other, so that three are the most paid for
                 latency = time.monotonic() - started
-                bill = self._billing.bill(request, failure.billed, claim, latency, str(failure))
+                bill = self.billing.bill(model, failure.billed, claim.reserved_usd, latency, str(failure))
                 return Outcome("ok", calls=1)
             if failure.kind == "lost":
-                bill = self._billing.lost(claim, failure)
+                bill = self.billing.lost(claim.reserved_usd, failure)
             raise
         except BaseException:
             bill = Bill("lost", claim.reserved_usd)
@@ -185,33 +194,36 @@ class Sender:
             limiter.leave()
             probation.in_flight -= 1
             self._store.ledger.settle(claim, bill)
-            if bill and bill.state == "lost":
-                order.tally.unconfirmed_usd += claim.reserved_usd
-            elif bill:
-                order.tally.paid(bill.cost_usd)
+            if bill:
+                order.tally.billed(bill)
 
-    async def _claim(self, order: Order, limiter: Limiter, probation: Probation) -> Claim | None:
-        """Wait for a slot and for room in the budget. None if it is halted, or another has the call."""
+    async def _claim(self, order: Order, limiter: Limiter, probation: Probation) -> Claim | Ruling | None:
+        """Wait for a slot and for room in the budget. None if it is halted."""
         request, purpose, budget, halts = order.request, order.purpose, self._budget, self._halts
-        model, worst = request.model, self._billing.worst_case(request) or 0.0
+        model, worst = request.model, self.billing.worst_case(request) or 0.0
         about = (request.key, purpose.suite, purpose.stage, model.name, model.config.provider, budget.scope)
         async with limiter.queue:
             while True:
                 await limiter.wait_for_room(lambda: halts.covers(model))
                 if halts.covers(model) or probation.has_failed:
                     return None
-                claim, ruling = Claim(*about, self._billing.reservation(model, worst, budget)), Ruling.WAIT
+                claim, ruling = Claim(*about, self.billing.reservation(model, worst, budget)), Ruling.WAIT
                 if not probation.must_wait:
                     ruling = self._store.ledger.claim(claim, order.seen, limiter.concurrency, budget)
                 if ruling is Ruling.GRANTED:
                     limiter.enter()
                     return claim
-                if ruling is Ruling.TAKEN:
-                    return None
+                if ruling in (Ruling.TAKEN, Ruling.HELD):
+                    return ruling
                 if ruling is Ruling.WAIT:
                     await asyncio.sleep(POLL_SECONDS)
                 else:
-                    halts.stop_model(model, "budget", over_budget(budget, ruling, claim))
+                    reason = over_budget(budget, ruling, model.name, claim.reserved_usd)
+                    halts.stop_model(model, "budget", reason)
+
+    def http(self, model: Model) -> "HttpProvider":
+        assert model.endpoint
+        return cast("HttpProvider", self._provider(model))
 
     def _provider(self, model: Model) -> Provider:
         name, settings = model.config.provider, self._store.settings

@@ -38,6 +38,17 @@ def run(
     upgrade_data: Annotated[
         bool, typer.Option("--upgrade-data", help="Move to this version's prompts and rubrics. Priced first.")
     ] = False,
+    tier: Annotated[
+        str | None,
+        typer.Option("--tier", metavar="TIER", help="standard, flex or batch, in place of the config's."),
+    ] = None,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="Return while batches are out. The next run collects them.")
+    ] = False,
+    abandon: Annotated[
+        list[str] | None,
+        typer.Option("--abandon", metavar="BATCH", help="Write off this batch, and buy its calls again."),
+    ] = None,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
@@ -47,11 +58,12 @@ def run(
     announce = (lambda _, price: note(price.summary)) if is_announced else None
     workspace = Workspace(observer=Terminal(yes, announce))
     asked: dict[str, Any] = {"suite": suites or None, "model": models or None, "budget_usd": budget}
-    asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data}
+    asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data, "tier": tier}
     if dry_run:
         _print_stages(workspace.estimate(**asked), form)
         return
-    settings, result = load_settings(workspace.path / CONFIG_NAME), workspace.run(**asked)
+    settings = load_settings(workspace.path / CONFIG_NAME)
+    result = workspace.run(**asked, wait=not no_wait, abandon=abandon or None)
     if form is Format.json:
         print_json(result.to_json())
     else:
@@ -59,6 +71,8 @@ def run(
             print_board(board)
             say()
         say(result.summary)
+    if result.waiting:
+        note(f"Waiting: {result.waiting:,} calls are not back yet. The next `run` goes on from here.")
     finish(result, "run")
 
 
@@ -71,3 +85,6 @@ def _print_stages(estimate: Estimate, form: Format) -> None:
     if rows:
         print_table(["Suite", "Stage", "Calls", "Reused", "Cost"], rows, left=(0, 1))
     print_estimate(estimate, as_json=False)
+    if len(set(estimate.tiers.values())) > 1:
+        costs = ", ".join(f"{tier} {dollars(usd)}" for tier, usd in estimate.tiers.items())
+        say(f"By tier, where the providers have it: {costs}.")

@@ -100,6 +100,8 @@ def _progress(caller: "Caller") -> Iterator[None]:
         for stage, begun in list(caller.begun.items()):
             ended = caller.ended[stage]
             grid.add_row(" ".join(stage), ProgressBar(begun, ended, width=30), f"{ended}/{begun}")
+        for name, (finished, size) in list(caller.collector.running.items()):
+            grid.add_row(f"batch {name}", ProgressBar(size, finished, width=30), f"{finished}/{size}")
         grid.add_row("spent", dollars(total.cost_usd), f"{total.calls} calls, {total.failed} failed")
         return grid
 

@@ -1,8 +1,10 @@
 """The drafts stage: one row for each prompt, in each writer's iteration."""
 
+from dataclasses import replace
+
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
-from writebench_dagster.models.writers import Writer
+from writebench_dagster.models.writers import RecipeWriter, Writer
 from writebench_dagster.pipeline.job import Job, Reached
 from writebench_dagster.pipeline.panel_trial import Tried, is_paid, try_panel
 from writebench_dagster.pipeline.rows import call_columns, reuse, store_partition
@@ -31,7 +33,11 @@ async def _write_partition(
             return stored
         if limit is not None and is_paid(job, writer) and (writer.key, iteration, prompt.id) not in limit:
             return None
-        written = await writer.write(caller, prompt, purpose, job.may_draft(writer))
+        # A batch for each turn or step could take weeks.
+        is_urgent = isinstance(writer, RecipeWriter) or len(setup.suite.script(prompt, iteration).turns) > 1
+        written = await writer.write(
+            caller, prompt, replace(purpose, is_urgent=is_urgent), job.may_draft(writer)
+        )
         if written.status == "stopped":
             return None
         piece = written.piece

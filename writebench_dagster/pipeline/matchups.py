@@ -31,15 +31,22 @@ async def judge_matchups(job: Job, caller: Caller) -> Reached:
     if is_fixed:
         job = replace(job, iterations=setup.iterations)
     with setup.store.lock():
-        admit_arrivals(job, Snapshot(setup))
+        if not caller.waiting.stages(setup.name):
+            admit_arrivals(job, Snapshot(setup))
         record_imported_pairs(job)
     # Two halves take turns, so that one's calls fill the slots while the other ends a round. The later half's
     # choices then depend on timing, so a small job stays whole and repeatable.
     count = len(job.writers)
-    middle = count // 2 if count >= FEWEST_TO_HALVE and not is_fixed else count
+    middle = (
+        count // 2 if count >= FEWEST_TO_HALVE and not (is_fixed or _takes_batches(job, caller)) else count
+    )
     halves = [replace(job, writers=half) for half in (job.writers[:middle], job.writers[middle:]) if half]
     reached = await caller.together(_play_rounds(half, caller) for half in halves)
     return {place: coverage for each in reached for place, coverage in each.items()}
+
+
+def _takes_batches(job: Job, caller: Caller) -> bool:
+    return any(caller.tiering.taken(judge) == "batch" for judge in job.setup.roster.pair_judges)
 
 
 async def _play_rounds(job: Job, caller: Caller) -> Reached:
@@ -47,8 +54,10 @@ async def _play_rounds(job: Job, caller: Caller) -> Reached:
     while True:
         with job.setup.store.lock():
             snapshot = Snapshot(job.setup)
-            if owners := [writer for writer in job.writers if judging.may_choose_for(snapshot, writer)]:
-                choose_pairs(job, snapshot, owners)
+            owners = [writer for writer in job.writers if judging.may_choose_for(snapshot, writer)]
+            # All owners choose together, so that the pairs do not depend on which batch ends first.
+            if owners and not caller.waiting.stages(job.setup.name):
+                choose_pairs(job, snapshot, owners, in_few_rounds=_takes_batches(job, caller))
             for writer in job.writers:
                 assign_judges(snapshot, writer)
         if not await judging.judge_recorded(snapshot):

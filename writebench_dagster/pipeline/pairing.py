@@ -14,6 +14,8 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.results.pair_log import BY_COMPARE, Pair, PairLog, save_arrivals, save_pair_logs
 from writebench_dagster.results.snapshot import Snapshot
 
+BATCH_ROUNDS = 1  # of adaptive pairs, where each may take a day
+
 
 def ready_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
     """Find the iterations that pairs can be chosen for, each with a fingerprint of what they would be for."""
@@ -59,9 +61,9 @@ def admit_arrivals(job: Job, snapshot: Snapshot) -> None:
         save_arrivals(job.setup.store, order)
 
 
-def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer]) -> None:
+def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer], in_few_rounds: bool = False) -> None:
     """Record the owners' next batches, and close the iterations of those with none. Call under the lock."""
-    from writebench_dagster.rating.schedule import next_batches
+    from writebench_dagster.rating.schedule import ROUNDS, next_batches
 
     pairing = job.setup.pairing
     assert pairing
@@ -69,7 +71,8 @@ def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer]) -> None
     quotas = {snapshot.index[writer.key]: _quota(job, snapshot, pairing, writer) for writer in choosing}
     usable = np.array(_usable(job, snapshot, pairing, choosing), dtype=bool) & snapshot.is_answer
     known = (len(snapshot.keys), snapshot.pieces, snapshot.verdicts, _scheduled(snapshot, pairing))
-    batches = next_batches(protocol.name, *known, quotas, usable) if quotas else []
+    rounds = BATCH_ROUNDS if in_few_rounds else ROUNDS
+    batches = next_batches(protocol.name, *known, quotas, usable, rounds) if quotas else []
     for batch in batches:
         for first, second in batch.pairs:
             (prompt_id, one), (_, other) = snapshot.places[first], snapshot.places[second]

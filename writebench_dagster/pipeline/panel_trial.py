@@ -1,6 +1,8 @@
 """Find out that a judge can answer before the drafts are bought.
 
 Each writer's first draft is judged ahead of its stage. The run needs those answers, so no call is extra.
+A batch cannot be waited for here. Its judges' servers are checked instead, for free, and each judge's first
+batch is a small one.
 """
 
 from itertools import islice
@@ -8,9 +10,11 @@ from itertools import islice
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Outcome, Purpose
 from writebench_dagster.calls.probation import sample_of
+from writebench_dagster.calls.readiness import endpoint_fault
 from writebench_dagster.models.judges import Judge, ModelJudge
 from writebench_dagster.models.writers import FolderWriter, Writer
 from writebench_dagster.pipeline.job import Job
+from writebench_dagster.providers.types import Model
 from writebench_dagster.records import Judgment, Piece
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.results.snapshot import Snapshot
@@ -25,6 +29,8 @@ async def try_panel(job: Job, caller: Caller) -> Tried | None:
     setup, writers = job.setup, [writer for writer in job.writers if is_paid(job, writer)]
     if setup.store.is_dry_run or JudgmentRow.table not in job.stages or not writers or _has_answered(job):
         return None
+    if any(_takes_batches(caller, model) for model in (*writers, *setup.roster.panel)):
+        return _check_endpoints(job, caller)
     tried: Tried = set()
     outcomes: list[Outcome[Judgment]] = []
     skipped = 0
@@ -55,17 +61,43 @@ def is_paid(job: Job, writer: Writer) -> bool:
     return job.may_draft(writer) and not isinstance(writer, FolderWriter)
 
 
+def judges_on_trial(job: Job, caller: Caller) -> set[str]:
+    """Find the keys of the judges on the batch tier that have given no score here."""
+    batched = {judge.key for judge in job.setup.roster.panel if _takes_batches(caller, judge)}
+    return batched - _with_scores(job) if batched and not job.setup.store.is_dry_run else set()
+
+
+def _takes_batches(caller: Caller, model: Model) -> bool:
+    return model.endpoint is not None and caller.tiering.taken(model) == "batch"
+
+
+def _check_endpoints(job: Job, caller: Caller) -> Tried | None:
+    settings, panel = caller.store.settings, job.setup.roster.panel
+    faults = [endpoint_fault(settings, caller.catalogues, caller.tiering, judge) for judge in panel]
+    if not all(faults):
+        return None
+    message = f"No judge of {job.setup.name} can be reached, so no draft was bought. {faults[0]}"
+    caller.halts.note(job.setup.name, "failed_calls", message)
+    return set()
+
+
 def _has_answered(job: Job) -> bool:
     """Say whether the panel needs no trial: a judge has given a score here, or needs no call to."""
     panel = job.setup.roster.panel
     if not (panel and all(isinstance(judge, ModelJudge) for judge in panel)):
         return True
-    for summary in Snapshot(job.setup).summaries.values():
+    return bool(_with_scores(job))
+
+
+def _with_scores(job: Job) -> set[str]:
+    return {
+        judge.key
+        for summary in Snapshot(job.setup).summaries.values()
+        for place, judge in enumerate(job.setup.roster.panel)
         # An imported score says nothing of the endpoint, and has no settings.
-        called = [place for place, judge in enumerate(panel) if judge.key in summary.scores.settings]
-        if any(draft.scores[place] is not None for draft in summary.scores.drafts for place in called):
-            return True
-    return False
+        if judge.key in summary.scores.settings
+        and any(draft.scores[place] is not None for draft in summary.scores.drafts)
+    }
 
 
 async def _sample(job: Job, caller: Caller, writer: Writer, skipped: int, tried: Tried) -> list[Piece]:
@@ -82,7 +114,9 @@ async def _sample(job: Job, caller: Caller, writer: Writer, skipped: int, tried:
     )
     for iteration, prompt in islice(wanted, skipped, skipped + 1):
         tried.add((writer.key, iteration, prompt.id))
-        purpose = Purpose(job.setup.name, DraftRow.table, writer.name, iteration, is_early=True)
+        purpose = Purpose(
+            job.setup.name, DraftRow.table, writer.name, iteration, is_early=True, is_urgent=True
+        )
         piece = (await writer.write(caller, prompt, purpose)).piece
         if piece and not unanswered_as(job.setup.suite, piece):
             return [*stored, piece]

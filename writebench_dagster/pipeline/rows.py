@@ -87,6 +87,8 @@ def store_partition(
             held = merged.get(key)
             if row and (not held or row.status in ANSWERED or held.status not in ANSWERED):
                 merged[key] = row
+            elif held and not row and held.status == "given_up":  # a new try is on its way
+                merged[key] = replace(held, status="failed")
         for key, row in merged.items():
             merged[key] = replace(
                 row,

@@ -5,8 +5,9 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from writebench_dagster.providers.caps import CAP_FIELD, cap_within_context, model_cap
-from writebench_dagster.providers.failures import PER_MINUTE
+from writebench_dagster.providers.failures import NO_TIER, PER_MINUTE
 from writebench_dagster.providers.quirks import SAMPLING, lacking
+from writebench_dagster.providers.tiers import no_such_tier
 from writebench_dagster.providers.types import NO_MORE_ROOM, Failure, Model, Request
 from writebench_dagster.providers.values import Json
 from writebench_dagster.providers.wire.base import WireFormat
@@ -14,9 +15,10 @@ from writebench_dagster.providers.wire.base import WireFormat
 SMALLEST_CAP = 512  # with less room than this, a draft is missing rather than cut off
 FEWEST_LOGPROBS = 5
 # What an endpoint may refuse besides a field.
-_CACHE_MARK, _STREAM, _PLAIN = "a cache mark", "a stream", "a plain reply"
+_CACHE_MARK, _STREAM, _PLAIN, _FLEX = "a cache mark", "a stream", "a plain reply", "flex"
 _UNSUPPORTED = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|unexpected|instead")
 _ABOUT_EFFORT = re.compile(r"thinking|reasoning|effort|output_config")
+_ABOUT_FLEX = re.compile(r"service[ _]tier|\bflex\b")
 _ABOUT_STREAM = re.compile(r"\bstream(ing)?\b")
 
 
@@ -32,10 +34,20 @@ class Attempt:
     effort_form: int
     top_logprobs: int
     refused: frozenset[str]  # when it was made
+    is_flex: bool = False
 
     @property
     def body(self) -> Json:
-        return self.settings | self.stream_fields | self.conversation
+        tier = {"service_tier": "flex"} if self.is_flex else {}
+        return self.settings | self.stream_fields | tier | self.conversation
+
+    def to_json(self) -> Json:
+        return vars(self) | {"refused": sorted(self.refused)}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "Attempt":
+        read: Json = {"dropped": tuple(stored["dropped"]), "refused": frozenset(stored["refused"])}
+        return cls(**stored | read)
 
 
 class Allowance:
@@ -50,6 +62,18 @@ class Allowance:
         self._effort_form, self._top_logprobs = 0, 20
         self.cap = model.max_tokens
 
+    @property
+    def lessons(self) -> Json:
+        """What it has learnt, for another process to `recall`. In batches, each refusal costs a wait."""
+        counts = {"effort_form": self._effort_form, "top_logprobs": self._top_logprobs, "cap": self.cap}
+        return counts | {"refused": sorted(self._refused)}
+
+    def recall(self, lessons: Json) -> None:
+        self._refused.update(lessons["refused"])
+        self._effort_form = max(self._effort_form, lessons["effort_form"])
+        self._top_logprobs = min(self._top_logprobs, lessons["top_logprobs"] or self._top_logprobs)
+        self.cap = min(self.cap, lessons["cap"])
+
     def attempt(self, request: Request, cap: int) -> Attempt:
         model, wire, refused = self._model, self._wire, frozenset(self._refused)
         cap_field = wire.cap_field(model)
@@ -63,9 +87,8 @@ class Allowance:
         settings |= effort | (wire.logprobs(self._top_logprobs) if request.logprobs else {})
         settings |= model.config.extra_body
         dropped = [name for name in settings if name in refused and name != cap_field]
-        streams = _PLAIN in refused or (
-            self._prefers_stream and not request.logprobs and _STREAM not in refused
-        )
+        prefers_stream = self._prefers_stream and not request.logprobs and _STREAM not in refused
+        streams = request.tier != "batch" and (_PLAIN in refused or prefers_stream)
         return Attempt(
             {name: value for name, value in settings.items() if name not in dropped},
             wire.conversation(request, _CACHE_MARK not in refused),
@@ -75,11 +98,21 @@ class Allowance:
             self._effort_form,
             self._top_logprobs if request.logprobs else 0,
             refused,
+            request.tier == "flex" and (request.insists_on_tier or _FLEX not in refused),
         )
 
     def next_cap(self, request: Request, attempt: Attempt, failure: Failure, body: str) -> int:
         """Learn from a refusal, and give the cap to try again with. Raises it if nothing would help."""
         cap = None
+        if (
+            attempt.is_flex
+            and failure.kind in ("rejected", "model")
+            and _ABOUT_FLEX.search(body[:8000].lower())
+        ):
+            if request.insists_on_tier:
+                raise Failure("model", no_such_tier(request.model, "flex", failure.words)[:-1], cause=NO_TIER)
+            self._refused.add(_FLEX)
+            return attempt.cap
         if failure.kind == "rejected" and self._learn(attempt, body[:8000].lower()):
             return attempt.cap
         if failure.kind == "overflow" or failure.cause == PER_MINUTE:
@@ -142,7 +175,7 @@ def _turned_down(attempt: Attempt, error: str) -> set[str]:
     """Find the fields that an error names and that the call can do without."""
     optional = [*(name for name in SAMPLING if name in attempt.settings), *attempt.stream_fields]
     named = {name for name in optional if name != "stream" and re.search(rf"\b{name}\b", error)}
-    if "cache_control" in error or "prompt_cache_breakpoint" in error:
+    if "cache_control" in error or "prompt_cache_" in error:
         named.add(_CACHE_MARK)
     if named or not _UNSUPPORTED.search(error):
         return named

@@ -9,10 +9,11 @@ from typing import Any
 
 from writebench_dagster.config.load import Settings
 from writebench_dagster.config.schema import Price
+from writebench_dagster.providers.failures import read_error
 from writebench_dagster.providers.names import same_model, without_routing
 from writebench_dagster.providers.prices import has_price
-from writebench_dagster.providers.quirks import SAMPLING, quirks_of
-from writebench_dagster.providers.types import Model
+from writebench_dagster.providers.quirks import SAMPLING, api_of, quirks_of
+from writebench_dagster.providers.types import Failure, Model
 from writebench_dagster.providers.values import Json, decoded, string, table, tables
 
 FETCH_SECONDS = 10
@@ -83,23 +84,32 @@ def _catalogue(model: Model, key: str) -> dict[str, Listing]:
 
 
 def _fetch(model: Model, key: str) -> Json:
+    with suppress(Failure):
+        return table(decoded(look_up(model, key, "/models", 1000 if api_of(model) == "messages" else None)))
+    return {}
+
+
+def look_up(model: Model, key: str, path: str, limit: int | None = None) -> str:
+    """Get one of the provider's free lists, or raise `Failure`."""
     import httpx2
 
     from writebench_dagster.providers.addressing import address
 
     assert model.endpoint
-    sdk = "anthropic" if (model.endpoint.api or quirks_of(model).api) == "messages" else "openai"
-    with (
-        suppress(httpx2.HTTPError, ValueError),
-        httpx2.Client(trust_env=not model.is_on_this_machine) as client,
-    ):
-        request = client.build_request("GET", f"{model.endpoint.base_url}/models", timeout=FETCH_SECONDS)
-        if sdk == "anthropic":
-            request.headers["anthropic-version"] = "2023-06-01"
-            request.url = request.url.copy_merge_params({"limit": 1000})
-        address(request, model, key, sdk)
-        return table(decoded(client.send(request).raise_for_status().text))
-    return {}
+    sdk, url = "anthropic" if api_of(model) == "messages" else "openai", model.endpoint.base_url + path
+    try:
+        with httpx2.Client(trust_env=not model.is_on_this_machine) as client:
+            query = {"limit": limit} if limit else None
+            request = client.build_request("GET", url, params=query, timeout=FETCH_SECONDS)
+            if sdk == "anthropic":
+                request.headers["anthropic-version"] = "2023-06-01"
+            address(request, model, key, sdk)
+            response = client.send(request)
+    except (httpx2.HTTPError, ValueError):
+        raise Failure("passing", f"cannot connect to {model.endpoint.base_url}; is its server up?") from None
+    if not response.is_success:
+        raise read_error(response.status_code, response.text, response.headers)
+    return response.text
 
 
 def _read(page: Json) -> dict[str, Listing]:

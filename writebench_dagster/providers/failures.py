@@ -62,12 +62,15 @@ _NO_CHAT = 'the model takes no chat ({}); for a base model, set api = "completio
 PER_MINUTE = "tokens_per_minute"
 MODERATION = "moderation"
 OUT_OF_ROOM = "out_of_room"
+QUEUE_FULL = "queue_full"
+NO_TIER = "no_such_tier"
 
 # The first that fits decides.
 _RULES = (
     _Rule(_ANY, "openrouter_in_flight_budget", "busy"),
     _Rule(_ANY, r'content_policy_violation|"error_type": ?"refusal"', "rejected", MODERATION),  # OpenRouter
     _Rule((402,), "", *_NO_CREDIT),
+    _Rule((400, 429), r"enqueued token|\btoken_limit_exceeded", "busy", QUEUE_FULL),  # OpenAI's batches
     _Rule((400, 403, 429), r"insufficient_quota|credit_balance_exhausted", *_NO_CREDIT),  # OpenAI
     _Rule((400, 403, 429), r"(spend|usage|billing|budget|hard)_limit_exceeded", *_NO_CREDIT),
     _Rule((400, 403, 429), r"credit balance is too low|api usage limits?", *_NO_CREDIT),  # Anthropic
@@ -141,7 +144,7 @@ def read_error(status: int, text: str, headers: Mapping[str, str], shown: int | 
     fits = (rule for rule in _RULES if status in rule.statuses and re.search(rule.pattern, lower))
     rule = next(fits, _Rule((), "", "rejected"))
     message = rule.wording.format(f"HTTP {shown or status}: {words or 'no message'}")
-    return Failure(rule.kind, message, _delay(headers, lower), cause=rule.cause, words=words)
+    return Failure(rule.kind, message, _delay(headers, lower), cause=rule.cause, words=words, status=status)
 
 
 def _delay(headers: Mapping[str, str], body: str) -> float | None:

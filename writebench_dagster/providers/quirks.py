@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from writebench_dagster.config.schema import Api
+from writebench_dagster.config.schema import Api, Tier
 from writebench_dagster.providers.types import Model
 from writebench_dagster.providers.values import Json
 
@@ -38,13 +38,16 @@ class Quirks:
     effort: Callable[[str, str, int], list[Json]] = lambda _, effort, __: [{"reasoning_effort": effort}]
     caches_on_request: str = "(?!)"  # the ids of models that cache only where asked
     cache_mark: tuple[str, dict[str, str]] = ("cache_control", {"type": "ephemeral"})
+    cache_fields: Json = field(default_factory=dict)  # that such a model needs, to cache nothing else
     lists_every_model: bool = True  # its catalogue has all the ids that it takes
     has_public_list: bool = False
+    tiers: tuple[Tier, ...] = ("flex", "batch")  # besides standard
+    halves_every_batch: bool = False
 
 
 QUIRKS = {
     "generic": Quirks(lists_every_model=False),
-    "ollama": Quirks(lacks=("min_p",)),
+    "ollama": Quirks(lacks=("min_p",), tiers=()),
     "anthropic": Quirks(
         "api.anthropic.com",
         "anthropic",
@@ -52,8 +55,10 @@ QUIRKS = {
         sdk="anthropic",
         lacks=("min_p",),
         effort=lambda _, effort, cap: claude_effort("claude-3", effort, cap)[:1],  # chat takes only budgets
+        tiers=("batch",),
+        halves_every_batch=True,
     ),
-    "gemini": Quirks("generativelanguage.googleapis.com", "google", lacks=("min_p",)),
+    "gemini": Quirks("generativelanguage.googleapis.com", "google", lacks=("min_p",), tiers=("flex",)),
     "openai": Quirks(
         "api.openai.com",
         "openai",
@@ -62,6 +67,8 @@ QUIRKS = {
         lacks=("min_p",),
         caches_on_request=r"gpt-(5\.([6-9]|\d\d)|[6-9])",
         cache_mark=("prompt_cache_breakpoint", {"mode": "explicit"}),
+        cache_fields={"prompt_cache_options": {"mode": "explicit"}},
+        halves_every_batch=True,
     ),
     "openrouter": Quirks(
         "openrouter.ai",
@@ -77,6 +84,10 @@ def quirks_of(model: Model) -> Quirks:
     if model.endpoint and model.endpoint.dialect:
         return QUIRKS[model.endpoint.dialect]
     return next((quirks for quirks in QUIRKS.values() if quirks.host == model.host), QUIRKS["generic"])
+
+
+def api_of(model: Model) -> Api:
+    return (model.endpoint and model.endpoint.api) or quirks_of(model).api
 
 
 def lacking(model: Model) -> set[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from writebench_dagster.config.schema import Tier
 from writebench_dagster.providers.failures import MODERATION, ending_of, read_error, status_within
 from writebench_dagster.providers.types import Failure, Reply, Served, Usage
 from writebench_dagster.providers.values import storable
@@ -25,6 +26,7 @@ class Completion:
     logprobs: tuple[tuple[tuple[str, float], ...], ...] = ()
     has_reasoning: bool = False  # in a field of its own
     is_all_reasoning: bool = False  # by the count of its tokens
+    tier: Tier | None = None  # where it says
 
 
 class ReplyReader:
@@ -62,6 +64,7 @@ class ReplyReader:
             overflowed=ending == "overflowed",
             response=storable(response),
             served=completion.served,
+            tier=completion.tier or "standard",
         )
         if failure and not is_moderated:
             if is_billed:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,14 @@ from typing import Any
 import httpx2
 
 from writebench_dagster.providers.addressing import address
+from writebench_dagster.providers.failures import read_error
 from writebench_dagster.providers.types import Failure, Model
 from writebench_dagster.providers.values import Json, decoded
 
 MAX_REPLY_BYTES = 16 * 2**20
 STREAMED_BYTES_PER_TOKEN = 600  # every token comes wrapped in an event
 READ_PAUSE = 0.1  # seconds; reading each token as it comes would take most of a core
+FLEX_SECONDS = 900  # a flex call may queue for this long
 LINGER = 2.0  # seconds that a server gets to close a stream which it has ended
 _EVENT_START = re.compile(rb"\s*(data:|event:|:)")
 _STREAM_END = re.compile(rb"\[DONE\]\s*$|\"message_stop\"\s*}\s*$")
@@ -58,21 +60,37 @@ class Transport:
         """Send the body once. Raises `Failure` if no response came, or only part of a plain one."""
         library, client_class = _sdk(sdk)
         client = self._idle[sdk].pop() if self._idle[sdk] else self._client(sdk, client_class)
-        end = asyncio.get_running_loop().time() + self._endpoint.timeout
+        is_patient = body.get("service_tier") == "flex" and "timeout" not in self._endpoint.model_fields_set
+        timeout = FLEX_SECONDS if is_patient else self._endpoint.timeout
+        silence = self._endpoint.silence_timeout or (timeout if is_patient else timeout / 2)
+        end = asyncio.get_running_loop().time() + timeout
         try:
             async with asyncio.timeout_at(end):
                 response = await client.post(path, body=body, cast_to=httpx2.Response, stream=True)
-            return await self._collect(response, end, cap)
+            return await self._collect(response, end, cap, timeout, silence)
         except library.APIStatusError as error:
             return Response(error.status_code, error.response.headers, error.response.text[:MAX_REPLY_BYTES])
         except TimeoutError:
-            raise Failure("lost", self._timed_out()) from None
+            raise Failure("lost", _timed_out(timeout)) from None
         except (library.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ if isinstance(error, library.APIConnectionError) else error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                where = self._endpoint.base_url
-                raise Failure("passing", f"cannot connect to {where}; is its server up?") from None
-            raise Failure("lost", _dropped(cause)) from None
+            raise self._no_response(error) from None
+        finally:
+            self._idle[sdk].append(client)
+
+    async def exchange(self, sdk: str, ask: Callable[[Any], Awaitable[Any]]) -> str:
+        """Have `ask` make one request with the SDK's client, and give the body. Any error is a `Failure`."""
+        library, client_class = _sdk(sdk)
+        client = self._idle[sdk].pop() if self._idle[sdk] else self._client(sdk, client_class)
+        try:
+            async with asyncio.timeout(self._endpoint.timeout):
+                response = await ask(client)
+                return (await getattr(response, "http_response", response).aread()).decode("utf-8", "replace")
+        except library.APIStatusError as error:
+            raise read_error(error.status_code, error.response.text, error.response.headers) from None
+        except TimeoutError:
+            raise Failure("lost", _timed_out(self._endpoint.timeout)) from None
+        except (library.APIConnectionError, httpx2.HTTPError) as error:
+            raise self._no_response(error) from None
         finally:
             self._idle[sdk].append(client)
 
@@ -81,12 +99,13 @@ class Transport:
             while clients:
                 await clients.pop().close()
 
-    async def _collect(self, response: httpx2.Response, end: float, cap: int) -> Response:
+    async def _collect(
+        self, response: httpx2.Response, end: float, cap: int, timeout: float, silence: float
+    ) -> Response:
         """Read the body by the loop's time `end`. What a broken stream had brought is kept."""
         content, broke, clock = bytearray(), "", asyncio.get_running_loop().time
         is_stream = "event-stream" in response.headers.get("content-type", "")
         most = MAX_REPLY_BYTES + (cap * STREAMED_BYTES_PER_TOKEN if is_stream else 0)
-        silence = self._endpoint.silence_timeout or self._endpoint.timeout / 2
         try:
             async with asyncio.timeout_at(min(end, clock() + silence) if is_stream else end) as limit:
                 last_read = time.monotonic()
@@ -106,7 +125,9 @@ class Transport:
                     last_read = time.monotonic()
         except TimeoutError:
             fix = "the provider's silence_timeout key allows more"
-            broke = self._timed_out() if clock() >= end else f"the stream was silent for {silence:g} s; {fix}"
+            broke = (
+                _timed_out(timeout) if clock() >= end else f"the stream was silent for {silence:g} s; {fix}"
+            )
         except httpx2.HTTPError as error:
             broke = _dropped(error)
         finally:
@@ -118,8 +139,11 @@ class Transport:
             response.status_code, response.headers, content.decode("utf-8", "replace"), is_stream, broke
         )
 
-    def _timed_out(self) -> str:
-        return f"no whole reply in {self._endpoint.timeout:g} s; the provider's timeout key allows more"
+    def _no_response(self, error: Exception) -> Failure:
+        cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            return Failure("passing", f"cannot connect to {self._endpoint.base_url}; is its server up?")
+        return Failure("lost", _dropped(cause))
 
     def _client(self, sdk: str, client_class: Any) -> Any:
         async def finish(request: httpx2.Request) -> None:
@@ -150,6 +174,10 @@ def _sdk(name: str) -> tuple[Any, Any]:
     import openai
 
     return openai, openai.AsyncOpenAI
+
+
+def _timed_out(seconds: float) -> str:
+    return f"no whole reply in {seconds:g} s; the provider's timeout key allows more"
 
 
 def _dropped(cause: BaseException | None) -> str:

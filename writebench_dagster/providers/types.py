@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
-from writebench_dagster.config.schema import ModelConfig, ProviderConfig
+from writebench_dagster.config.schema import ModelConfig, ProviderConfig, Tier
 from writebench_dagster.records import Answer, Message, Sampling, fingerprint
 
 KEY_VERSION = 1
@@ -79,6 +79,8 @@ class Request:
     sample: str = ""  # tells apart repeats of one request: an iteration, a candidate or a redo
     logprobs: bool = False
     cut_at: int = 0  # the cap that cut off an earlier reply; with no more room, it is not paid for again
+    tier: Tier = "standard"
+    insists_on_tier: bool = True  # false where flex only stands in for a batch
 
     @cached_property
     def key(self) -> str:
@@ -127,6 +129,7 @@ class Reply:
     overflowed: bool = False  # cut off by the context window, not by the cap
     response: str = ""
     served: Served = Served()
+    tier: Tier = "standard"  # that it was billed at
 
 
 FailureKind = Literal[
@@ -150,6 +153,7 @@ class Failure(Exception):
         billed: Reply | None = None,
         cause: str = "",
         words: str = "",
+        status: int = 0,
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -157,6 +161,7 @@ class Failure(Exception):
         self.billed = billed
         self.cause = cause  # a short tag for alerts
         self.words = words  # the provider's own
+        self.status = status  # of the response, if one came
 
 
 class Provider(Protocol):

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 import dagster as dg
 
 from writebench_dagster.calls.caller import Caller
+from writebench_dagster.providers.tiers import Tiering, tier_named
 from writebench_dagster.resources.command import current_command
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 BUDGET_TAG = "writebench/budget"  # runs that have the same value share one budget
 RETRY_TAG = "writebench/retry_failed"
+LIMIT_TAG = "writebench/budget_usd"  # in place of the config's
+TIER_TAG = "writebench/tier"
 
 
 class ModelsResource(dg.ConfigurableResource):
@@ -18,9 +21,10 @@ class ModelsResource(dg.ConfigurableResource):
     def caller(self, workspace: OpenWorkspace, run: dg.DagsterRun) -> Caller:
         if (command := current_command.get()) and command.caller:
             return command.caller
-        return Caller(
-            workspace.store, workspace.budget(_budget_scope(run)), run.tags.get(RETRY_TAG) == "true"
-        )
+        tags = run.tags
+        budget = workspace.budget(_budget_scope(run), float(tags[LIMIT_TAG]) if LIMIT_TAG in tags else None)
+        tiering = Tiering(tier_named(tags.get(TIER_TAG)), can_wait=True)
+        return Caller(workspace.store, budget, tags.get(RETRY_TAG) == "true", tiering=tiering)
 
 
 def _budget_scope(run: dg.DagsterRun) -> str:

@@ -1,7 +1,7 @@
 """JSON values in the database, by collection and key: recorded pairs, imports and caches."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from writebench_dagster.store.database import Database
 _GET = sa.text("SELECT value FROM writebench_documents WHERE shelf = :collection AND key = :key")
 _ALL = sa.text("SELECT key, value FROM writebench_documents WHERE shelf = :collection")
 _COUNT = sa.text("SELECT count(*) FROM writebench_documents WHERE shelf = :collection")
+_DROP = sa.text("DELETE FROM writebench_documents WHERE shelf = :collection AND key = :key")
 _PUT = sa.text(
     "INSERT INTO writebench_documents (shelf, key, value) VALUES (:collection, :key, :value) "
     "ON CONFLICT (shelf, key) DO UPDATE SET value = excluded.value"
@@ -45,6 +46,11 @@ class Documents:
         if rows:
             with self.database.writing() as connection:
                 connection.execute(_PUT, rows)
+
+    def drop(self, collection: str, keys: Iterable[str]) -> None:
+        if rows := [{"collection": collection, "key": key} for key in keys]:
+            with self.database.writing() as connection:
+                connection.execute(_DROP, rows)
 
     def cache(self, collection: str, values: Mapping[str, Any]) -> None:
         """Store what can be worked out again, if the database takes it. A reader does not need it to."""

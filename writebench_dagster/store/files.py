@@ -12,7 +12,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError, StorageError
 
 STORE_FOLDER = ".writebench"
-FORMAT_VERSION = 2  # the number of the last migration
+FORMAT_VERSION = 3  # the number of the last migration
 FORMAT_FILE = "format.json"
 
 

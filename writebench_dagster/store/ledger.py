@@ -5,7 +5,7 @@ import time
 import uuid
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -22,11 +22,14 @@ _HISTORY = sa.text(
 _STANDING = sa.text("""
     SELECT (SELECT count(*) FROM writebench_calls WHERE key = :key AND reply IS NOT NULL) AS answers,
            (SELECT count(*) FROM writebench_claims WHERE key = :key) AS claimed,
+           (SELECT count(batch) FROM writebench_batched_calls WHERE key = :key) AS in_batch,
            (SELECT usd FROM writebench_spend WHERE scope = :scope) AS spent,
            (SELECT usd FROM writebench_spend WHERE scope = '*') AS ever_spent,
            sum(CASE WHEN provider = :provider THEN 1 ELSE 0 END) AS in_flight,
            sum(CASE WHEN scope = :scope THEN reserved_usd ELSE 0 END) AS reserved,
-           sum(reserved_usd) AS all_reserved
+           sum(reserved_usd) AS all_reserved,
+           (SELECT sum(reserved_usd) FROM writebench_batches WHERE scope = :scope) AS batched,
+           (SELECT sum(reserved_usd) FROM writebench_batches) AS all_batched
     FROM writebench_claims""")
 _RELEASE = sa.text("DELETE FROM writebench_claims WHERE key = :key AND claim = :claim")
 _ROUNDING = 1e-9
@@ -105,8 +108,47 @@ class Ruling(Enum):
     GRANTED = auto()
     TAKEN = auto()  # another caller has it in flight, or has just answered it
     WAIT = auto()  # calls in flight hold the provider's slots or the rest of the budget
+    HELD = auto()  # a batch holds the call, or the rest of the budget
     OVER_BUDGET = auto()
     OVER_TOTAL = auto()
+
+
+class LedgerStanding(NamedTuple):
+    """What a ruling on a claim depends on. Each sum of dollars is for its scope, and then for all."""
+
+    answers: int
+    claimed: int
+    in_batch: int
+    spent: float
+    ever_spent: float
+    in_flight: int
+    reserved: float
+    all_reserved: float
+    batched: float
+    all_batched: float
+
+
+def standing(connection: sa.Connection, key: str, scope: str, provider: str) -> LedgerStanding:
+    row = connection.execute(_STANDING, {"key": key, "scope": scope, "provider": provider}).one()
+    return LedgerStanding._make(value or 0 for value in row)
+
+
+def budget_ruling(budget: Budget, now: LedgerStanding, usd: float) -> Ruling:
+    """Say whether this much more can be reserved."""
+    ruling = Ruling.GRANTED
+    for limit, spent, reserved, batched, over in (
+        (budget.total_usd, now.ever_spent, now.all_reserved, now.all_batched, Ruling.OVER_TOTAL),
+        (budget.usd, now.spent, now.reserved, now.batched, Ruling.OVER_BUDGET),
+    ):
+        if limit is not None and usd > 0:
+            left = limit + _ROUNDING - spent - usd
+            if left < 0:
+                return over
+            if left < batched:
+                ruling = Ruling.HELD
+            elif left < batched + reserved and ruling is Ruling.GRANTED:
+                ruling = Ruling.WAIT
+    return ruling
 
 
 class Ledger:
@@ -132,21 +174,14 @@ class Ledger:
         """Take the key and reserve the call's worst-case cost, in one transaction."""
         worker = self.lease.worker
         with self.database.writing() as connection:
-            asked = {"key": claim.key, "scope": claim.scope, "provider": claim.provider}
-            now = connection.execute(_STANDING, asked).one()
+            now = standing(connection, claim.key, claim.scope, claim.provider)
+            if now.in_batch:
+                return Ruling.HELD
             if now.claimed or now.answers != answers_seen:
                 return Ruling.TAKEN
-            ruling = Ruling.WAIT if (now.in_flight or 0) >= concurrency else Ruling.GRANTED
-            for limit, spent, reserved, over in (
-                (budget.total_usd, now.ever_spent, now.all_reserved, Ruling.OVER_TOTAL),
-                (budget.usd, now.spent, now.reserved, Ruling.OVER_BUDGET),
-            ):
-                if limit is not None and claim.reserved_usd > 0:
-                    left = limit + _ROUNDING - (spent or 0) - claim.reserved_usd
-                    if left < 0:
-                        return over
-                    if left < (reserved or 0):
-                        ruling = Ruling.WAIT
+            ruling = budget_ruling(budget, now, claim.reserved_usd)
+            if ruling is Ruling.GRANTED and now.in_flight >= concurrency:
+                return Ruling.WAIT
             if ruling is Ruling.GRANTED:
                 connection.execute(claims.insert(), {**vars(claim), "worker": worker})
             return ruling

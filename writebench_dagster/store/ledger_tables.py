@@ -41,6 +41,32 @@ claims = sa.Table(
     sa.Column("provider", sa.String, nullable=False),
     sa.Column("reserved_usd", sa.Double, nullable=False),
 )
+batches = sa.Table(  # those that are out; `store.batches.Submission` describes the columns
+    "writebench_batches",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("scope", sa.String, nullable=False),
+    sa.Column("suite", sa.String, nullable=False),
+    sa.Column("stage", sa.String, nullable=False),
+    sa.Column("name", sa.String, nullable=False),
+    sa.Column("provider", sa.String, nullable=False),
+    sa.Column("terms", sa.Text, nullable=False),
+    sa.Column("worker", sa.String),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("reserved_usd", sa.Double, nullable=False),
+    sa.Column("is_sent", sa.Boolean, nullable=False),
+    sa.Column("remote_id", sa.String),
+    sa.Column("doubted_at", sa.Double),
+)
+batched = sa.Table(
+    "writebench_batched_calls",
+    metadata,
+    sa.Column("key", sa.String, primary_key=True),
+    sa.Column("batch", sa.String, index=True),  # null once it has come back with no reply
+    sa.Column("reserved_usd", sa.Double, nullable=False),
+    sa.Column("details", sa.Text, nullable=False),
+)
 spend = sa.Table(
     "writebench_spend",
     metadata,

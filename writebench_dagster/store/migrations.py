@@ -37,7 +37,11 @@ def _rewrite_stage_tables(files: Files) -> None:
                     tables.write(path, STAGE_ROWS[stage], rows)
 
 
-MIGRATIONS = [Migration(1, ledger=metadata.create_all), Migration(2, files=_rewrite_stage_tables)]
+MIGRATIONS = [
+    Migration(1, ledger=metadata.create_all),
+    Migration(2, files=_rewrite_stage_tables),
+    Migration(3, ledger=metadata.create_all),  # the tables of batches
+]
 
 
 def ledger_format(connection: sa.Connection) -> int:

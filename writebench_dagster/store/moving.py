@@ -15,7 +15,7 @@ from writebench_dagster.store.files import (
     open_files,
 )
 from writebench_dagster.store.lease import Lease
-from writebench_dagster.store.ledger_tables import calls, documents, spend
+from writebench_dagster.store.ledger_tables import batched, batches, calls, documents, spend
 from writebench_dagster.store.migrations import migrate_files
 
 LEDGER_NAME = "ledger.sqlite"
@@ -83,9 +83,9 @@ def _copy_ledger(source: Database, target: Database) -> int:
         ours, theirs = (set(side.scalars(sa.select(calls.c.claim))) for side in (old, new))
         if theirs - ours:
             raise InputError(f"{target.name} holds another workspace's calls. Move to an empty database.")
-        for table in (calls, spend, documents):
+        for table in (calls, spend, documents, batches, batched):
             new.execute(table.delete())
-            kept = [column for column in table.columns if column.name != "id"]
+            kept = [column for column in table.columns if column is not calls.c.id]
             for rows in old.execute(sa.select(*kept).order_by(*table.primary_key)).mappings().partitions(500):
                 new.execute(table.insert(), [dict(row) for row in rows])
     target.close()

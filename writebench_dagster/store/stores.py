@@ -8,6 +8,7 @@ from pathlib import Path
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
+from writebench_dagster.store.batches import Batches
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.documents import Documents
 from writebench_dagster.store.files import STORE_FOLDER, ReadOnlyFiles, format_of, open_files, read_only_error
@@ -52,6 +53,10 @@ class Store:
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.lease.database, self.lease)
+
+    @cached_property
+    def batches(self) -> Batches:
+        return Batches(self.ledger)
 
     @property
     def identity(self) -> str:

@@ -29,7 +29,12 @@ class Chat(WireFormat):
     def conversation(self, request: Request, may_cache: bool) -> Json:
         quirks = quirks_of(request.model)
         marks = may_cache and re.match(quirks.caches_on_request, request.model.config.id)
-        return {"messages": marked_messages(request, quirks.cache_mark if marks else None)}
+        if not marks:
+            return {"messages": marked_messages(request, None)}
+        own = {
+            name: v for name, v in quirks.cache_fields.items() if name not in request.model.config.extra_body
+        }
+        return own | {"messages": marked_messages(request, quirks.cache_mark)}
 
     def assemble(self, events: Iterable[Json]) -> Json:
         body: Json = {}
@@ -63,11 +68,12 @@ class Chat(WireFormat):
             refusal=string(message.get("refusal")),
             error=body.get("error") or choice.get("error"),
             usage=_usage(usage),
-            cost_usd=_cost(usage),
+            cost_usd=cost_in(usage),
             served=Served(*names),
             logprobs=tuple(map(_chances, self.likeliest(table(choice.get("logprobs")))[:256])),
             has_reasoning=any(message.get(name) for name in _REASONING),
             is_all_reasoning=bool(thought) and thought == usage.get("completion_tokens"),
+            tier="flex" if "flex" in (body.get("service_tier"), usage.get("service_tier")) else None,
         )
 
     def likeliest(self, logprobs: Json) -> list[list[tuple[Any, Any]]]:
@@ -76,7 +82,7 @@ class Chat(WireFormat):
         return [[(each.get("token"), each.get("logprob")) for each in place] for place in places]
 
 
-def _cost(usage: Json) -> float | None:
+def cost_in(usage: Json) -> float | None:
     cost = amount(usage.get("cost"))
     if cost is not None and usage.get("is_byok"):  # then `cost` is only OpenRouter's fee
         cost += amount(table(usage.get("cost_details")).get("upstream_inference_cost")) or 0

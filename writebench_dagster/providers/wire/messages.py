@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import ClassVar
 
+from writebench_dagster.config.schema import Tier
 from writebench_dagster.providers.quirks import QUIRKS, claude_effort
 from writebench_dagster.providers.replies import Completion
 from writebench_dagster.providers.types import Failure, Model, Request, Served, Usage
 from writebench_dagster.providers.values import Json, amount, storable, string, table, tables, text_of
 from writebench_dagster.providers.wire.base import WireFormat, marked_messages
+
+_TIERS: dict[str, Tier] = {"standard": "standard", "priority": "standard", "flex": "flex", "batch": "batch"}
 
 
 class Messages(WireFormat):
@@ -64,6 +67,7 @@ class Messages(WireFormat):
             cost_usd=amount(usage.get("cost")),
             served=Served(*(storable(string(body.get(name)))[:200] for name in ("model", "provider"))),
             has_reasoning=any(block.get("type") == "thinking" for block in tables(body.get("content"))),
+            tier=_TIERS.get(string(usage.get("service_tier"))),
         )
 
 
