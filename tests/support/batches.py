@@ -75,7 +75,9 @@ class BatchProvider(Provider):
             return Raw(200, message(text, call.model, input_tokens=100, service_tier=tier or "standard"))
         about = {"id": "c", "object": "chat.completion", "created": 1, "model": call.model}
         usage = {"prompt_tokens": 100, "completion_tokens": 200, "total_tokens": 300}
-        return completion(text, usage=usage, about=about | {"service_tier": flex or "default"}, index=0)
+        choice = {"index": 0, "logprobs": None, "native_finish_reason": "stop"}
+        choice["message"] = {"role": "assistant", "content": text, "refusal": None}
+        return completion(text, usage=usage, about=about | {"service_tier": flex or "default"}, **choice)
 
     def _result(self, body):
         call = Call(body, {})

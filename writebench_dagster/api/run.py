@@ -65,17 +65,17 @@ class Refresh(Work[tuple[str, ...]]):
             abandon(caller, patience.abandons)
         collect(caller)
         due = [plan for plan in plans if plan.is_due]
-        done = _carry_out(workspace, due, caller)
-        reused = {purpose: tally.reused for purpose, tally in caller.tallies.items()}
         try:
+            done = _carry_out(workspace, due, caller)
+            reused = {purpose: tally.reused for purpose, tally in caller.tallies.items()}
             while patience.waits and (caller.waiting.calls or awaited(caller, suites)):
                 if not wait_for_one(caller, suites, patience.observer):
                     break
                 caller.begin_again()
                 _carry_out(workspace, due, caller)
         except KeyboardInterrupt:
-            for job in (job for jobs in done.values() for job in jobs):
-                end_launch(job)  # or a daemon would go on spending
+            for plan in due:
+                end_launch(plan.job())  # or a daemon would go on spending
             raise
         for purpose, tally in caller.tallies.items():  # a later pass finds only what this run has paid for
             tally.reused = reused.get(purpose, 0)

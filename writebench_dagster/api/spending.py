@@ -144,7 +144,7 @@ def _about_batches(caller: DryRunCaller) -> Iterator[str]:
             yield f"{what} cannot wait for a batch, so {names} will take {calls} calls."
     if caller.already_out:
         yield f"Another {caller.already_out:,} calls are out in batches, and are not bought again."
-    if (most := max(caller.reserved.values(), default=0)) > (left := caller.money_left()) > 0:
+    if caller.reserved and (most := max(caller.reserved.values())) > (left := caller.money_left()) > 0:
         yield (
             f"A stage's batches would reserve {dollars(most)}, and the budget holds {dollars(left)}, so they "
             "will go out one part after another. Raise the budget or lower max_tokens to wait less."

@@ -72,7 +72,7 @@ def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
     def calls(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         _believe_the_range(context.run)
         with names.store.of(context).open() as workspace:
-            caller = names.models.of(context).caller(workspace, context.run)
+            caller = names.models.of(context).caller(workspace, context.run, can_wait=True)
             job = _selected_job(context, names, workspace.setup(names.suite))
             if refreshed := read_or_refresh_prompts(names, job.setup):
                 context.log_event(refreshed)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from writebench_dagster.calls.billing import Billing
 from writebench_dagster.calls.outcomes import Purpose, Tally
@@ -10,12 +11,14 @@ from writebench_dagster.calls.setbacks import Setback
 from writebench_dagster.calls.submitter import item_id
 from writebench_dagster.providers.allowance import Attempt
 from writebench_dagster.providers.batches.base import UNFINISHED, ItemResult, RemoteBatch
-from writebench_dagster.providers.http import HttpProvider
 from writebench_dagster.providers.types import Failure, Model, Reply
 from writebench_dagster.providers.values import Json
 from writebench_dagster.store.batches import BatchedCall, Submission
 from writebench_dagster.store.ledger import Bill
 from writebench_dagster.store.stores import Store
+
+if TYPE_CHECKING:
+    from writebench_dagster.providers.http import HttpProvider
 
 Charged = dict[str, tuple[Purpose, Tally]]
 _KEPT_CHARACTERS = 8000  # of an error
@@ -24,7 +27,7 @@ _KEPT_CHARACTERS = 8000  # of an error
 def settle_results(
     store: Store,
     billing: Billing,
-    provider: HttpProvider,
+    provider: "HttpProvider",
     model: Model,
     batch: Submission,
     remote: RemoteBatch,

@@ -11,9 +11,9 @@ from writebench_dagster.calls.retries import ends_all_calls
 from writebench_dagster.calls.sender import Order, Sender
 from writebench_dagster.calls.setbacks import Setback
 from writebench_dagster.calls.submitter import Queued, Submitter
+from writebench_dagster.providers.allowance import MOST_REFUSALS
 from writebench_dagster.providers.caching import common_start, unshared
 from writebench_dagster.providers.failures import QUEUE_FULL
-from writebench_dagster.providers.http import MOST_REFUSALS
 from writebench_dagster.providers.types import NO_MORE_ROOM, Failure, Model
 from writebench_dagster.providers.values import Json
 from writebench_dagster.records import fingerprint
@@ -32,6 +32,7 @@ class Batcher:
         self.on_trial: set[str] = set()  # the keys of judges that have given no score yet
         self._queues: dict[tuple[object, ...], dict[str, Queued]] = defaultdict(dict)
         self._most_out: dict[str, int] = {}  # by model key, where its provider's queue has been full
+        self._given_up: dict[str, dict[str, str]] = defaultdict(dict)  # errors, by model key and call
 
     def order(self, order: Order) -> Outcome[None]:
         """Queue a call, unless it is out already or what came of its last batch says otherwise."""
@@ -51,9 +52,8 @@ class Batcher:
                 return self._give_up(order, setback, failure)
         if self._halts.covers(model):
             return Outcome("stopped")
-        self._queues[purpose.suite, purpose.stage, model.name, model.key, model.max_tokens][request.key] = (
-            queued
-        )
+        kind = (purpose.suite, purpose.stage, model.name, model.key, model.max_tokens)
+        self._queues[kind][request.key] = queued
         return self._sender.waiting.add(request.key, purpose)
 
     async def send_queued(self) -> None:
@@ -96,6 +96,7 @@ class Batcher:
         if not setback.given_up_by:
             final = replace(setback, given_up_by=self._budget.scope)
             self._store.batches.revise_setback(order.request.key, vars(final))
+        self._given_up[order.request.model.key][order.request.key] = str(failure)
         if ends_all_calls(failure):
             self._stop(order.request.model, failure)
         status: Status = "rejected" if failure.kind in ("rejected", "overflow") else "failed"
@@ -110,6 +111,9 @@ class Batcher:
 
     async def _send(self, calls: list[Queued]) -> None:
         model, purpose = calls[0].order.request.model, calls[0].order.purpose
+        errors = list(self._given_up[model.key].values())
+        if len(errors) >= TRIAL_CALLS and self._is_on_trial(calls):
+            self._halts.stop_model(model, "failed_calls", f"{model.name} keeps failing: {errors[-1]}.")
         if self._halts.covers(model) or self._fails_trial(calls):
             return
         self._share_lessons(model)

@@ -198,7 +198,7 @@ class Caller:
                 request, purpose.is_urgent or bool(request.cut_at and self.retry_failed)
             )
             is_forgiven = self.retry_failed and request.key not in self.collector.paid
-            so_far = Outcome[T]("stopped") if is_forgiven else outcome
+            so_far = Outcome("stopped") if is_forgiven else outcome
             order = Order(request, purpose, tally, len(paid), TRIES - len(tries), so_far)
             sent = self.batcher.order(order) if request.tier == "batch" else await self._sender.send(order)
             has_paid, has_sent = has_paid or bool(sent.calls), True

@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
 
 from writebench_dagster.calls.batch_results import settle_results, settle_unsent, write_off
 from writebench_dagster.calls.billing import Billing
@@ -13,11 +14,13 @@ from writebench_dagster.calls.retries import ends_all_calls
 from writebench_dagster.config.schema import ModelConfig, ProviderConfig
 from writebench_dagster.providers.batches.base import BatchApi, RemoteBatch
 from writebench_dagster.providers.catalogue import Catalogues
-from writebench_dagster.providers.http import HttpProvider
 from writebench_dagster.providers.types import Failure, Model
 from writebench_dagster.records import Sampling
 from writebench_dagster.store.batches import Submission
 from writebench_dagster.store.stores import Store
+
+if TYPE_CHECKING:
+    from writebench_dagster.providers.http import HttpProvider
 
 # A provider may still be taking in a batch that it does not list yet.
 DOUBT_SECONDS, BYTES_A_SECOND = 30, 250_000
@@ -74,6 +77,8 @@ class Collector:
             if remote.ending:
                 del self.running[batch.id]
                 results = await api.results(remote)
+                if remote.ending == "completed" and remote.succeeded and not results:
+                    raise Failure("passing", "it has ended, and its results are not there")
                 self._count(
                     settle_results(self._store, self._billing, provider, api.model, batch, remote, results)
                 )
@@ -104,7 +109,9 @@ class Collector:
         return None
 
     @asynccontextmanager
-    async def _connected(self, batch: Submission) -> AsyncIterator[tuple[HttpProvider, BatchApi]]:
+    async def _connected(self, batch: Submission) -> AsyncIterator[tuple["HttpProvider", BatchApi]]:
+        from writebench_dagster.providers.http import HttpProvider  # slow to import
+
         settings, model = self._store.settings, self._model(batch)
         if fault := key_fault(settings, model):
             raise Failure("account", fault.removesuffix("."))

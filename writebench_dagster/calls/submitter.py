@@ -10,7 +10,6 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from writebench_dagster.calls.billing import over_budget
 from writebench_dagster.calls.halts import Halts
@@ -85,8 +84,9 @@ class Submitter:
         model, batches, scrub = api.model, self._store.batches, self._store.settings.scrub
         assert model.endpoint
         others = await api.listed()
-        terms = {
-            "entry": json.loads(scrub(model.config.model_dump_json(), is_prose=True)),
+        extra_body = json.loads(scrub(json.dumps(model.config.extra_body)))
+        terms: Json = {
+            "entry": model.config.model_dump(mode="json") | {"extra_body": extra_body},
             "sampling": vars(model.defaults),
             "endpoint": model.endpoint.model_dump(exclude={"headers", "query"}),
             # Whatever is listed beyond these was made after them, by the provider's own clock.
@@ -104,7 +104,7 @@ class Submitter:
         )
         batch = Submission(uuid.uuid4().hex[:12], *about, terms, self._store.lease.worker, time.time())
         self.before_each()
-        taken, ruling = batches.claim(batch, wanted, self._budget, partial(scrub, is_prose=True))
+        taken, ruling = batches.claim(batch, wanted, self._budget, scrub)
         if taken:
             await self._send(batch, api, {item_id(batch, call.key): _body(call) for call in taken})
         elif ruling in (Ruling.OVER_BUDGET, Ruling.OVER_TOTAL):

@@ -21,6 +21,3 @@ class Waiting:
         else:
             self._halts.note(_NOT_NOW, "waiting", _NOT_NOW)
         return Outcome("stopped")
-
-    def stages(self, suite: str) -> set[str]:
-        return {purpose.stage for purpose in self.calls.values() if purpose.suite == suite}

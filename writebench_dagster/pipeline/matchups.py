@@ -13,6 +13,7 @@ from writebench_dagster.pipeline.imported_pairs import imported_verdict, record_
 from writebench_dagster.pipeline.job import Job, Reached
 from writebench_dagster.pipeline.pairing import admit_arrivals, choose_pairs, open_iterations
 from writebench_dagster.pipeline.rows import call_columns, reuse, store_partition
+from writebench_dagster.pipeline.waiting import job_waits
 from writebench_dagster.records import fingerprint
 from writebench_dagster.results.coverage import Coverage, coverage_of
 from writebench_dagster.results.pair_log import Side
@@ -31,7 +32,7 @@ async def judge_matchups(job: Job, caller: Caller) -> Reached:
     if is_fixed:
         job = replace(job, iterations=setup.iterations)
     with setup.store.lock():
-        if not caller.waiting.stages(setup.name):
+        if not job_waits(job, caller):
             admit_arrivals(job, Snapshot(setup))
         record_imported_pairs(job)
     # Two halves take turns, so that one's calls fill the slots while the other ends a round. The later half's
@@ -56,7 +57,7 @@ async def _play_rounds(job: Job, caller: Caller) -> Reached:
             snapshot = Snapshot(job.setup)
             owners = [writer for writer in job.writers if judging.may_choose_for(snapshot, writer)]
             # All owners choose together, so that the pairs do not depend on which batch ends first.
-            if owners and not caller.waiting.stages(job.setup.name):
+            if owners and not job_waits(job, caller):
                 choose_pairs(job, snapshot, owners, in_few_rounds=_takes_batches(job, caller))
             for writer in job.writers:
                 assign_judges(snapshot, writer)

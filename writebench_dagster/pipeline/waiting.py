@@ -67,7 +67,8 @@ def job_waits(job: Job, caller: Caller) -> bool:
 
 def is_waiting(caller: Caller, suite: str) -> bool:
     """Say whether the suite's board would lack work that is on its way."""
-    return bool(caller.waiting.stages(suite) or caller.store.batches.out(suite))
+    is_put_off = any(purpose.suite == suite for purpose in caller.waiting.calls.values())
+    return is_put_off or bool(caller.store.batches.out(suite))
 
 
 def asked_of(setup: SuiteSetup) -> str:

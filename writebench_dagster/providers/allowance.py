@@ -14,6 +14,7 @@ from writebench_dagster.providers.wire.base import WireFormat
 
 SMALLEST_CAP = 512  # with less room than this, a draft is missing rather than cut off
 FEWEST_LOGPROBS = 5
+MOST_REFUSALS = 30  # of one request, each met by a change to it
 # What an endpoint may refuse besides a field.
 _CACHE_MARK, _STREAM, _PLAIN, _FLEX = "a cache mark", "a stream", "a plain reply", "flex"
 _UNSUPPORTED = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|unexpected|instead")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from writebench_dagster.config.schema import Api, Tier
-from writebench_dagster.providers.allowance import Allowance, Attempt
+from writebench_dagster.providers.allowance import MOST_REFUSALS, Allowance, Attempt
 from writebench_dagster.providers.batches.base import BatchApi, ItemResult
 from writebench_dagster.providers.batches.files import FileBatches
 from writebench_dagster.providers.batches.messages import MessageBatches
@@ -24,7 +24,6 @@ from writebench_dagster.providers.wire.messages import Messages
 from writebench_dagster.records import Answer
 
 WIRE_FORMATS: dict[Api, WireFormat] = {"chat": Chat(), "completions": Completions(), "messages": Messages()}
-MOST_REFUSALS = 30  # of one request, each met by a change to it
 _NO_SUCH_ROUTE = (403, 404, 405, 501)
 
 

@@ -18,12 +18,13 @@ TIER_TAG = "writebench/tier"
 class ModelsResource(dg.ConfigurableResource):
     """Calls the config's models through the ledger, inside the run's budget. Keys are read at each call."""
 
-    def caller(self, workspace: OpenWorkspace, run: dg.DagsterRun) -> Caller:
+    def caller(self, workspace: OpenWorkspace, run: dg.DagsterRun, can_wait: bool = False) -> Caller:
+        """Give the run's caller. One that `can_wait` for batches needs a sensor to carry its work on."""
         if (command := current_command.get()) and command.caller:
             return command.caller
         tags = run.tags
         budget = workspace.budget(_budget_scope(run), float(tags[LIMIT_TAG]) if LIMIT_TAG in tags else None)
-        tiering = Tiering(tier_named(tags.get(TIER_TAG)), can_wait=True)
+        tiering = Tiering(tier_named(tags.get(TIER_TAG)), can_wait)
         return Caller(workspace.store, budget, tags.get(RETRY_TAG) == "true", tiering=tiering)
 
 

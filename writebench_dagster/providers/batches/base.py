@@ -4,11 +4,13 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from writebench_dagster.providers.transport import Transport
 from writebench_dagster.providers.types import Failure, Model
 from writebench_dagster.providers.values import Json, decoded, string, table, tables
+
+if TYPE_CHECKING:
+    from writebench_dagster.providers.transport import Transport
 
 PAGE = 100
 UNFINISHED = 503  # the status given to a request that expired or was cancelled before it ran
@@ -50,7 +52,7 @@ class BatchApi(ABC):
     most_requests: ClassVar[int]
     most_bytes: ClassVar[int]
 
-    def __init__(self, model: Model, transport: Transport, path: str) -> None:
+    def __init__(self, model: Model, transport: "Transport", path: str) -> None:
         """`path` is that of an ordinary call."""
         self.model, self.path, self._transport = model, path, transport
 

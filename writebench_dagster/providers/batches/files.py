@@ -34,10 +34,7 @@ class FileBatches(BatchApi):
 
     async def results(self, batch: RemoteBatch) -> dict[str, ItemResult]:
         files = filter(None, (string(batch.body.get(name)) for name in ("error_file_id", "output_file_id")))
-        found = read_results([line for file_id in files for line in await self._lines(file_id)])
-        if batch.ending == "completed" and batch.finished and not found:
-            raise Failure("passing", "the batch has ended, and its results are not there yet")
-        return found
+        return read_results([line for file_id in files for line in await self._lines(file_id)])
 
     async def _lines(self, file_id: str) -> list[Json]:
         return json_lines(await self._text(lambda client: client.files.with_raw_response.content(file_id)))

@@ -7,7 +7,6 @@ import httpx2
 
 from writebench_dagster.providers.batches.base import ItemResult, RemoteBatch
 from writebench_dagster.providers.batches.files import FileBatches, read_results
-from writebench_dagster.providers.types import Failure
 from writebench_dagster.providers.values import Json, table, tables
 from writebench_dagster.providers.wire.chat import cost_in
 
@@ -31,8 +30,6 @@ class OpenRouterBatches(FileBatches):
         )
 
     async def results(self, batch: RemoteBatch) -> dict[str, ItemResult]:
-        if batch.ending == "completed" and batch.body.get("results") is None:
-            raise Failure("passing", "the batch has ended, and its results are not there yet")
         return read_results(tables(batch.body.get("results")))
 
     def _hosts(self) -> Json:
