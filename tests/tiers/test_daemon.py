@@ -18,12 +18,11 @@ partitionStats{numMaterialized numFailed numMaterializing}}}}"""
 
 
 def tick(space):
-    definitions = build_definitions(space.root)
-    with (
-        instance_of(space) as instance,
-        dg.build_sensor_context(instance, definitions=definitions) as context,
-    ):
-        return definitions.resolve_sensor_def("creative_batches").evaluate_tick(context).run_requests
+    repository = build_definitions(space.root).get_repository_def()
+    resources = repository.get_top_level_resources()
+    with instance_of(space) as instance:
+        context = dg.build_sensor_context(instance, repository_def=repository, resources=resources)
+        return repository.get_sensor_def("creative_batches").evaluate_tick(context).run_requests
 
 
 def test_the_sensor_goes_on_with_a_launch_on_its_own_terms_and_with_nothing_else(tiered):

@@ -48,11 +48,12 @@ class Workspace:
         budget_usd: float | None = None,
         retry_failed: bool = False,
         upgrade_data: bool = False,
+        tier: str | None = None,
     ) -> Estimate:
         """Count and price the calls that `run` would make, and make none."""
         from writebench_dagster.api.run import estimate_run
 
-        terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data)
+        terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data, tier=tier)
         return estimate_run(self._settings(), *_selected(suite, model), terms)
 
     def run(
@@ -63,12 +64,16 @@ class Workspace:
         budget_usd: float | None = None,
         retry_failed: bool = False,
         upgrade_data: bool = False,
+        tier: str | None = None,
+        wait: bool = True,
+        abandon: Names = None,
     ) -> RunResult:
         """Draft, judge and rate whatever is missing or stale, in every suite unless some are named."""
         from writebench_dagster.api.run import run
 
-        terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data)
-        return run(self._settings(), *_selected(suite, model), terms)
+        terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data, tier=tier)
+        given_up = arguments.names("abandon", abandon)
+        return run(self._settings(), *_selected(suite, model), terms, wait=wait, abandon=given_up)
 
     def compare(
         self, a: str, b: str, *, suite: str | None = None, budget_usd: float | None = None

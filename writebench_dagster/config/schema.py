@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 Api = Literal["chat", "completions", "messages"]
+Tier = Literal["standard", "flex", "batch"]
 _PATHS: dict[str, Api] = {"/chat/completions": "chat", "/completions": "completions", "/messages": "messages"}
 _SUITE_NAME = re.compile(r"\w[\w-]{0,49}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
@@ -34,6 +35,7 @@ class ProviderConfig(ConfigTable):
     api: Api | None = None  # default: the dialect's
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     query: dict[str, str] = Field(default_factory=dict, repr=False)
+    tier: Tier = "standard"
     stream: bool = True
     catalogue: bool = True
     concurrency: int = Field(default=16, ge=1, le=5000)
@@ -107,6 +109,7 @@ class ModelConfig(ConfigTable):
     template: str | None = Field(default=None, min_length=1)  # a writer's own wording of each prompt
     extra_body: dict[str, Any] = Field(default_factory=dict)
     price: Price | None = None
+    tier: Tier | None = None  # default: the provider's
     revision: str | None = None
     frozen: bool = False
     typed: bool = False  # a judge that answers through logprobs

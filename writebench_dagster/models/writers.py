@@ -107,7 +107,7 @@ class ModelWriter(Writer):
         replies: list[str] = []
         for number, turn in enumerate(script.turns):
             # In a conversation, each request is the start of the next.
-            said.append(replace(turn, shared=len(turn.content)) if len(script.turns) > 1 else turn)
+            said.append(replace(turn, shared=len(turn.content)) if number + 1 < len(script.turns) else turn)
             if number < len(imported):
                 replies.append(imported[number])
             else:

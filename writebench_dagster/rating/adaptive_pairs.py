@@ -15,14 +15,14 @@ OPPONENTS_PER_ROUND = 4
 _UNRATED_PRECISION = 0.05  # a fifth of one even matchup: keeps the covariance of unlinked models finite
 
 
-def calls_due(quota: int, made: int) -> int:
+def calls_due(quota: int, made: int, rounds: int = ROUNDS) -> int:
     """What is left of the round that the next call belongs to."""
-    ends = (-(-quota * (index + 1) // ROUNDS) for index in range(ROUNDS))
+    ends = (-(-quota * (index + 1) // rounds) for index in range(rounds))
     return next((end - made for end in ends if end > made), 0)
 
 
 def adaptive_batches(
-    pool: PairPool, pieces: Pieces, recorded: Pairs, strengths: Floats, quotas: Mapping[int, int]
+    pool: PairPool, pieces: Pieces, recorded: Pairs, strengths: Floats, quotas: Mapping[int, int], rounds: int
 ) -> list[Batch]:
     expected = logistic(strengths[:, None] - strengths)
     worth = np.maximum(expected * (1 - expected), 1e-6)  # the information in one call
@@ -33,7 +33,8 @@ def adaptive_batches(
 
     batches = []
     for owner in sorted(quotas):
-        pairs = _round(pool, owner, calls_due(quotas[owner], pool.scheduled(owner)), worth[owner], covariance)
+        due = calls_due(quotas[owner], pool.scheduled(owner), rounds)
+        pairs = _round(pool, owner, due, ROUNDS * OPPONENTS_PER_ROUND // rounds, worth[owner], covariance)
         if pairs:
             batches.append(
                 Batch(owner, int(recorded.round[recorded.owner == owner].max(initial=-1)) + 1, pairs)
@@ -41,7 +42,9 @@ def adaptive_batches(
     return batches
 
 
-def _round(pool: PairPool, owner: int, due: int, worth: Floats, covariance: Floats) -> list[Pair]:
+def _round(
+    pool: PairPool, owner: int, due: int, blocks: int, worth: Floats, covariance: Floats
+) -> list[Pair]:
     """Greedily shrink the variance of the owner's distance from the mean of the earlier models.
 
     `covariance` is updated in place, so that later owners build on what earlier ones are about to learn.
@@ -50,7 +53,7 @@ def _round(pool: PairPool, owner: int, due: int, worth: Floats, covariance: Floa
     contrast = np.zeros(len(worth))
     contrast[opponents] = -1 / max(len(opponents), 1)
     contrast[owner] = 1
-    block = 2 * -(-due // (2 * OPPONENTS_PER_ROUND))  # even, so that each side goes first equally often
+    block = 2 * -(-due // (2 * blocks))  # even, so that each side goes first equally often
     pairs: list[Pair] = []
     while len(pairs) < due and opponents:
         size = min(block, due - len(pairs))

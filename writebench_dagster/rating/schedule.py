@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from writebench_dagster.rating.adaptive_pairs import adaptive_batches
+from writebench_dagster.rating.adaptive_pairs import ROUNDS, adaptive_batches
 from writebench_dagster.rating.eqbench_pairs import (
     SPARSE_PROMPTS,
     SPARSE_REACH,
@@ -13,7 +13,7 @@ from writebench_dagster.rating.inputs import Batch, Bools, Pairs, Pieces, Protoc
 from writebench_dagster.rating.pair_pool import PairPool
 from writebench_dagster.rating.standing import standing
 
-__all__ = ["Batch", "expected_calls", "next_batches"]
+__all__ = ["ROUNDS", "Batch", "expected_calls", "next_batches"]
 
 
 def next_batches(
@@ -24,11 +24,13 @@ def next_batches(
     recorded: Pairs,
     wanted: Mapping[int, int],
     usable: Bools,
+    rounds: int = ROUNDS,
 ) -> list[Batch]:
     """The next round of every owner in `wanted`. Record it, judge it, and ask again until it is empty.
 
     Models are numbered in order of arrival, and an owner meets only earlier ones. `wanted` gives each
-    owner's total quota of calls, which "eqbench" ignores. Only `usable` pieces enter a new pair.
+    owner's total quota of calls, made in `rounds`; "eqbench" ignores both. Only `usable` pieces enter a new
+    pair.
     """
     pool = PairPool(n_models, pieces, recorded, usable)
     quotas = {
@@ -41,7 +43,7 @@ def next_batches(
     strengths = standing(protocol, n_models, pieces, verdicts)
     if protocol == "eqbench":
         return eqbench_batches(pool, pieces, recorded, strengths, quotas)
-    return adaptive_batches(pool, pieces, recorded, strengths, quotas)
+    return adaptive_batches(pool, pieces, recorded, strengths, quotas, rounds)
 
 
 def expected_calls(protocol: Protocol, quota: int, opponents: int, prompts: int, iterations: int) -> int:
