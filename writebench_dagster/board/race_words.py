@@ -1,0 +1,106 @@
+"""A race in plain words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+
+from writebench_dagster.audit.wording import counted, listed
+from writebench_dagster.pipeline.race import Race
+from writebench_dagster.rating.race import FEWEST_PROMPTS
+from writebench_dagster.text.display import dollars
+
+
+@dataclass(frozen=True)
+class RacedModel:
+    model: str
+    status: str  # winner, contender, out or unplaced
+    score: float | None
+    behind: float | None  # the winner
+    behind_low: float | None
+    behind_high: float | None
+    prompts: int
+    unanswered: int
+    missing: int
+    cost_per_draft_usd: float | None
+
+
+def progress(race: Race) -> str | None:
+    """Say who is left after a round, once there is anything to go by."""
+    standing, names = race.standing, [writer.name for writer in race.job.writers]
+    if standing.winner is None or not standing.is_placed.any():
+        return None
+    left = [names[model] for model in race.best_first if standing.is_in[model]]
+    made = max(sum(each.state != "absent" for each in own.values()) for own in race.attempts)
+    line = f"After {counted(made, 'draft')}, {len(left)} of {len(names)} left: {listed(left)}."
+    finalists = dict.fromkeys(names[model] for pair in standing.pairs for model in pair[:2])
+    return f"Judging {len(standing.pairs)} pairs between {listed(finalists)}." if finalists else line
+
+
+def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
+    standing, margin = race.standing, f"{race.within:g} point{'' if race.within == 1 else 's'}"
+    unplaced = [row.model for row in rows.values() if row.status == "unplaced" and row.missing]
+    why = {
+        "budget": "the budget ran out. Pick again to go on from here",
+        "missing": "the judges have not scored the latest drafts. Pick again once they can"
+        if race.cut_short
+        else "some calls have no answer. Pick again once they can be answered, or leave their model out",
+        "prompts": "the prompts ran out. Add prompts, or accept a wider margin",
+    }.get(reason)
+    if standing.winner is None:
+        return f"There is no winner, since no draft has a score{'' if reason == 'prompts' else f': {why}'}."
+    winner = rows[standing.winner]
+    scored = f"{winner.score:.1f} on {counted(winner.prompts, 'prompt')}"
+    if reason == "settled":
+        field = counted(int(standing.is_placed.sum()), "model")
+        return f"Pick {winner.model}. It scored {scored}, and is within {margin} of the best of {field}, at 95%."
+    rivals = [row.model for model, row in rows.items() if standing.is_in[model] and row is not winner]
+    if not standing.is_placed[standing.winner]:
+        doubt = f"It takes {FEWEST_PROMPTS} prompts to tell models apart."
+    elif rivals or unplaced:
+        doubt = f"{listed(dict.fromkeys([*rivals, *unplaced]))} may yet be more than {margin} better."
+    else:
+        doubt = "It has too few drafts to show how often it fails."
+    return f"{winner.model} leads, with {scored}, but this is not settled. {doubt} The race stopped because {why}."
+
+
+def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
+    """`near` are the winner and then the others within the margin."""
+    winner, unpriced = near[0], [row.model for row in near if row.cost_per_draft_usd is None]
+    unknown = f"The cost of a draft is unknown for {listed(unpriced)}." if unpriced else ""
+    if cheapest is None:
+        return unknown
+    cost = f"{dollars(cheapest.cost_per_draft_usd)} a draft"
+    if cheapest is winner:
+        return f"No model within the margin is known to cost less than {winner.model}, at {cost}. {unknown}".strip()
+    against = "" if winner.model in unpriced else f" against {dollars(winner.cost_per_draft_usd)}"
+    return (
+        f"Best value: {cheapest.model}, at {cost}{against}. It is {cheapest.behind:.1f} behind "
+        f"({cheapest.behind_low:.1f} to {cheapest.behind_high:.1f}). {unknown}"
+    ).strip()
+
+
+def pair_notes(race: Race) -> Iterator[str]:
+    for final in (final for final in race.standing.finals if not isnan(final.share)):
+        leader, rival = (race.job.writers[model].name for model in (final.leader, final.rival))
+        judged = f"Side by side on {counted(final.prompts, 'prompt')}, the judges"
+        if final.low > 0.5:
+            yield f"{judged} preferred {rival} to {leader} ({final.share:.0%}), although it scored a little less."
+        elif final.high < 0.5:
+            yield f"{judged} preferred {leader} to {rival} ({1 - final.share:.0%})."
+        else:
+            yield f"{judged} had no clear preference between {leader} ({1 - final.share:.0%}) and {rival}."
+
+
+def unplaced_note(race: Race, model: int, row: RacedModel) -> str:
+    writer = race.job.writers[model]
+    if row.missing:
+        why = f"{counted(row.missing, 'draft')} could not be written or judged"
+    elif row.unanswered and not row.prompts:
+        why = "it refused, or answered with nothing"
+    elif race.results.is_open[model].any():
+        why = "the race stopped too soon"
+    elif race.setup.roster.is_held(writer) and not race.job.may_draft(writer):
+        why = "it shares an endpoint with another revision; serve it, and name it with --model"
+    else:
+        why = f"it has scores on {row.prompts} of the prompts, and it takes {FEWEST_PROMPTS}"
+    return f"{row.model} was not compared with the others: {why}."
