@@ -50,21 +50,25 @@ def play(trial: Trial, chance: Chance) -> Raced:
     """Run the product's race. A draft takes two calls, one to write it and one to judge it."""
     (models, slots), scores = trial.scores.shape, trial.scores
     iterations = slots // trial.prompts
-    results, calls, full = RaceResults.blank(models, trial.prompts, iterations), 0, 2 * scores.size
+    results, full = RaceResults.blank(models, trial.prompts, iterations), 2 * scores.size
+    is_written, is_sound = np.zeros(scores.shape, bool), scores > 0
     if trial.has_pairs:
         results.pair_calls = min(MOST_PAIR_CALLS, PAIRWISE_CALLS)
         size = (trial.prompts, iterations)
         full += sum(expected_calls("adaptive", PAIRWISE_CALLS, earlier, *size) for earlier in range(models))
-    while (standing := race_standing(results, WITHIN)).drafts or standing.pairs:
+    while (standing := race_standing(results, WITHIN)).drafts or standing.checks or standing.pairs:
         for place in standing.drafts:
             results.scores[place], results.is_open[place] = scores[place], False
+        for place in standing.checks:
+            is_written[place], results.is_checked[place] = True, is_sound[place]
+            results.may_check[place[0]] &= is_sound[place]
         for pair in standing.pairs:
             lead = scores[pair.first, pair.prompt] - scores[pair.second, pair.prompt]
             # The position bias and the noise are those of real verdicts. A point is a hundredth of a share.
             results.shares[pair] = float(np.clip(0.5 + lead / 100 + chance.normal(0.088, 0.126), 0, 1))
         results.pair_calls -= len(standing.pairs)
         results.may_pair = results.scores[:, : trial.prompts] > 0
-        calls += 2 * len(standing.drafts) + len(standing.pairs)
+    calls = (is_written | ~results.is_open).sum() + (~results.is_open).sum() + len(results.shares)
     even = present_mean(scores[:, : -(-calls // (2 * models))], axis=1).argmax()
     short, even_short = trial.truth.max() - trial.truth[[standing.winner, even]]
     return Raced(
@@ -73,23 +77,29 @@ def play(trial: Trial, chance: Chance) -> Raced:
 
 
 @cache
-def real_scores() -> Floats:
+def real_scores(source: str) -> Floats:
     """(models, prompts, iterations), by model name. A published 0 means unscored."""
     cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    with gzip.open(REFERENCE / "creative.jsonl.gz", "rt", encoding="utf-8") as lines:
+    column = "published_score" if source == "creative" else "published_chapter_avg"
+    with gzip.open(REFERENCE / f"{source}.jsonl.gz", "rt", encoding="utf-8") as lines:
         for row in map(json.loads, lines):
-            cells[row["model"]][row["prompt_id"]].append(row["published_score"] or np.nan)
+            cells[row["model"]][row["prompt_id"]].append(row[column] or np.nan)
     return np.array([[own[prompt] for prompt in sorted(own)] for _, own in sorted(cells.items())])
 
 
-def real(chance: Chance, models: slice | int = slice(None), has_pairs: bool = True) -> Trial:
-    """Draw 96 prompts with replacement, and one of each model's drafts of each. A number is a random field."""
-    table = real_scores()
-    table = table[models] if isinstance(models, slice) else chance.permutation(table)[:models]
-    prompts = chance.integers(table.shape[1], size=PROMPTS)
-    drafts = chance.integers(table.shape[2], size=(len(table), PROMPTS))
-    scores = table[np.arange(len(table))[:, None], prompts, drafts]
-    return Trial(np.nanmean(table, axis=(1, 2)), scores, PROMPTS, has_pairs)
+def real(
+    chance: Chance,
+    models: int | None = None,
+    has_pairs: bool = True,
+    source: str = "creative",
+    prompts: int = PROMPTS,
+) -> Trial:
+    """Draw some of the models, then prompts with replacement, then one of each model's drafts of each."""
+    table = chance.permutation(real_scores(source))[:models]
+    drawn = chance.integers(table.shape[1], size=prompts)
+    drafts = chance.integers(table.shape[2], size=(len(table), prompts))
+    scores = table[np.arange(len(table))[:, None], drawn, drafts]
+    return Trial(np.nanmean(table, axis=(1, 2)), scores, prompts, has_pairs)
 
 
 def real_hardest(chance: Chance) -> Trial:
@@ -106,19 +116,24 @@ def simulated(
     iterations: int = 1,
     tails: float = np.inf,
     empty: list[float] | None = None,
+    failure: float = 0,
 ) -> Trial:
-    """Models that are `gaps` below 80. `empty` gives each one's share of empty drafts, which score 0."""
+    """Models that are `gaps` below 80. `empty` is each one's share of drafts that score `failure`."""
     truth, shape = 80 - np.array(gaps), (len(gaps), iterations, prompts)
 
     def noise(size: tuple[int, ...]) -> Floats:
         is_normal = np.isinf(tails)
-        return chance.normal(size=size) if is_normal else chance.standard_t(tails, size) * (1 - 2 / tails) ** 0.5
+        return (
+            chance.normal(size=size) if is_normal else chance.standard_t(tails, size) * (1 - 2 / tails) ** 0.5
+        )
 
     # A third of the variance stays with a model and a prompt in every iteration.
     own = deviation * (noise((len(gaps), 1, prompts)) / 3**0.5 + noise(shape) * (2 / 3) ** 0.5)
     rates = np.array(empty or [0.0] * len(gaps))[:, None, None]
-    answered = truth[:, None, None] / (1 - rates) + chance.normal(0, 3.3, prompts) + own
-    return Trial(truth, np.where(chance.random(shape) < rates, 0, answered).reshape(len(gaps), -1), prompts)
+    answered = (truth[:, None, None] - rates * failure) / (1 - rates) + chance.normal(0, 3.3, prompts) + own
+    return Trial(
+        truth, np.where(chance.random(shape) < rates, failure, answered).reshape(len(gaps), -1), prompts
+    )
 
 
 def one_above(equals: int, **world: object) -> Callable[[Chance], Trial]:
@@ -129,10 +144,10 @@ PARTS: dict[str, dict[str, Callable[[Chance], Trial]]] = {
     "real": {
         "16 real models": real,
         "The same, in a suite without pairs": partial(real, has_pairs=False),
-        "The 8 that it was tuned on": partial(real, models=slice(0, None, 2)),
-        "The other 8": partial(real, models=slice(1, None, 2)),
-        "Any 12 of them": partial(real, models=12),
+        "Any 8 of them": partial(real, models=8),
         "Any 2 of them": partial(real, models=2),
+        "Longform's 22 models, on 96 prompts": partial(real, source="longform", has_pairs=False),
+        "The same on 12 prompts": partial(real, source="longform", has_pairs=False, prompts=12),
     },
     "hardest": {
         "One just over the margin above nine equals": one_above(9),
@@ -147,7 +162,9 @@ PARTS: dict[str, dict[str, Callable[[Chance], Trial]]] = {
         "Above four, on 10 prompts × 5 drafts": one_above(4, prompts=10, iterations=5),
         "Above four; the best leaves 5% empty": one_above(4, empty=[0.05, 0, 0, 0, 0]),
         "Above four that leave 5% empty": one_above(4, empty=[0] + [0.05] * 4),
-        "6 points above one that leaves 15% empty": partial(simulated, gaps=[0, 6], empty=[0, 0.15]),
+        "Above one that leaves 5% empty (SD 4)": one_above(1, empty=[0, 0.05], deviation=4),
+        "Above one that leaves 15% empty (SD 4)": one_above(1, empty=[0, 0.15], deviation=4),
+        "Above one that scores 20 on 10% (SD 4)": one_above(1, empty=[0, 0.1], deviation=4, failure=20),
         "30 models, each a point below the last": partial(simulated, gaps=list(range(30))),
     },
 }

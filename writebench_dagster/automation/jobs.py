@@ -44,7 +44,7 @@ def _pick_job(names: Names) -> dg.JobDefinition:
 
     @dg.job(
         name=names.of("pick"),
-        description="Race the models to find the best, for a part of a refresh's cost. No board is published.",
+        description="Race the models to find the best, for a part of a refresh's cost. Publishes nothing.",
         executor_def=dg.in_process_executor,
         run_tags=_RUN_TAGS,
     )

@@ -31,16 +31,21 @@ def progress(race: Race) -> str | None:
         return None
     left = [names[model] for model in race.best_first if standing.is_in[model]]
     made = max(sum(each.state != "absent" for each in own.values()) for own in race.attempts)
-    line = f"After {counted(made, 'draft')}, {len(left)} of {len(names)} left: {listed(left)}."
-    finalists = dict.fromkeys(names[model] for pair in standing.pairs for model in pair[:2])
-    return f"Judging {len(standing.pairs)} pairs between {listed(finalists)}." if finalists else line
+    if finalists := dict.fromkeys(names[model] for pair in standing.pairs for model in pair[:2]):
+        return f"Close finalists: judging {len(standing.pairs)} pairs between {listed(finalists)}."
+    if standing.checks:
+        return f"Checking {counted(len(standing.checks), 'more draft')} of {left[0]} for rare failures."
+    if standing.drafts:
+        only = ", which drafts on in case it has rare failures" if len(left) == 1 else ""
+        return f"After {counted(made, 'draft')}, {len(left)} of {len(names)} left: {listed(left)}{only}."
+    return None
 
 
 def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
     standing, margin = race.standing, f"{race.within:g} point{'' if race.within == 1 else 's'}"
     unplaced = [row.model for row in rows.values() if row.status == "unplaced" and row.missing]
     why = {
-        "budget": "the budget ran out. Pick again to go on from here",
+        "budget": "the budget allowed no more calls. Picking again goes on from here",
         "missing": "the judges have not scored the latest drafts. Pick again once they can"
         if race.cut_short
         else "some calls have no answer. Pick again once they can be answered, or leave their model out",
@@ -52,7 +57,9 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
     scored = f"{winner.score:.1f} on {counted(winner.prompts, 'prompt')}"
     if reason == "settled":
         field = counted(int(standing.is_placed.sum()), "model")
-        return f"Pick {winner.model}. It scored {scored}, and is within {margin} of the best of {field}, at 95%."
+        return (
+            f"Pick {winner.model}. It scored {scored}, and is within {margin} of the best of {field}, at 95%."
+        )
     rivals = [row.model for model, row in rows.items() if standing.is_in[model] and row is not winner]
     if not standing.is_placed[standing.winner]:
         doubt = f"It takes {FEWEST_PROMPTS} prompts to tell models apart."
@@ -60,7 +67,7 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
         doubt = f"{listed(dict.fromkeys([*rivals, *unplaced]))} may yet be more than {margin} better."
     else:
         doubt = "It has too few drafts to show how often it fails."
-    return f"{winner.model} leads, with {scored}, but this is not settled. {doubt} The race stopped because {why}."
+    return f"{winner.model} leads with {scored}, but it is not settled. {doubt} The race ended since {why}."
 
 
 def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
@@ -71,7 +78,7 @@ def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
         return unknown
     cost = f"{dollars(cheapest.cost_per_draft_usd)} a draft"
     if cheapest is winner:
-        return f"No model within the margin is known to cost less than {winner.model}, at {cost}. {unknown}".strip()
+        return f"Within the margin, {winner.model} is also the cheapest, at {cost}. {unknown}".strip()
     against = "" if winner.model in unpriced else f" against {dollars(winner.cost_per_draft_usd)}"
     return (
         f"Best value: {cheapest.model}, at {cost}{against}. It is {cheapest.behind:.1f} behind "
@@ -79,14 +86,26 @@ def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
     ).strip()
 
 
+def cheaper_note(others: Sequence[RacedModel], cheapest: RacedModel | None, within: float) -> Iterator[str]:
+    """Name the cheaper models that seem to be outside the margin, and may not be."""
+    names = [
+        row.model
+        for row in others
+        if row.behind_low is not None and row.behind_low <= within and row.cost_per_draft_usd is not None
+        if cheapest and row.cost_per_draft_usd < (cheapest.cost_per_draft_usd or 0)
+    ]
+    if names:
+        yield f"Cheaper, and probably but not surely outside the margin: {listed(names)}."
+
+
 def pair_notes(race: Race) -> Iterator[str]:
     for final in (final for final in race.standing.finals if not isnan(final.share)):
         leader, rival = (race.job.writers[model].name for model in (final.leader, final.rival))
         judged = f"Side by side on {counted(final.prompts, 'prompt')}, the judges"
         if final.low > 0.5:
-            yield f"{judged} preferred {rival} to {leader} ({final.share:.0%}), although it scored a little less."
+            yield f"{judged} preferred {rival} ({final.share:.0%}) to {leader}, which had the top score."
         elif final.high < 0.5:
-            yield f"{judged} preferred {leader} to {rival} ({1 - final.share:.0%})."
+            yield f"{judged} preferred {leader} ({1 - final.share:.0%}) to {rival}."
         else:
             yield f"{judged} had no clear preference between {leader} ({1 - final.share:.0%}) and {rival}."
 
@@ -94,7 +113,7 @@ def pair_notes(race: Race) -> Iterator[str]:
 def unplaced_note(race: Race, model: int, row: RacedModel) -> str:
     writer = race.job.writers[model]
     if row.missing:
-        why = f"{counted(row.missing, 'draft')} could not be written or judged"
+        why = f"the calls for {row.missing} of its drafts have no answer"
     elif row.unanswered and not row.prompts:
         why = "it refused, or answered with nothing"
     elif race.results.is_open[model].any():

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from writebench_dagster.board.build import rounded
-from writebench_dagster.board.race_words import RacedModel, pair_notes, unplaced_note, value_note, verdict
+from writebench_dagster.board.race_words import (
+    RacedModel,
+    cheaper_note,
+    pair_notes,
+    unplaced_note,
+    value_note,
+    verdict,
+)
 from writebench_dagster.models.judges import limits_of
 from writebench_dagster.pipeline.race import Race
 
@@ -36,6 +41,7 @@ def recommend(race: Race) -> Recommendation:
     cheapest = min(priced, key=lambda row: row.cost_per_draft_usd or 0, default=None)
     notes = [
         *([value_note(near, cheapest)] if len(near) > 1 else []),
+        *cheaper_note([row for row in ranked if row not in near], cheapest, race.within),
         *pair_notes(race),
         *(unplaced_note(race, model, row) for model, row in rows.items() if row.status == "unplaced"),
         *limits_of(race.setup.roster.panel),
@@ -72,7 +78,8 @@ def _reason(race: Race, rows: dict[int, RacedModel]) -> str:
     """Say why it stopped. A model that its calls kept out of the race may be the best, so none is settled."""
     standing = race.standing
     is_kept_out = any(row.missing for model, row in rows.items() if not standing.is_placed[model])
-    is_held_up = any(rows[model].missing for model in np.flatnonzero(standing.is_in & race.results.is_halted))
+    is_stuck = standing.is_in & ~race.results.may_draft
+    is_held_up = any(row.missing for model, row in rows.items() if is_stuck[model])
     if standing.is_settled and not is_kept_out:
         return "settled"
     if race.cut_short == "budget":
@@ -89,11 +96,15 @@ def _row(race: Race, model: int) -> RacedModel:
         status = "contender" if standing.is_in[model] or behind <= max(margin, race.within) else "out"
     else:
         status = "contender" if standing.prompts[model] and not standing.is_placed.any() else "unplaced"
-    gap = (behind, behind - margin, behind + margin) if model != standing.winner else (None,) * 3
+    gap = [behind, behind - margin, behind + margin] if model != standing.winner else [None] * 3
+    score, middle, low, high = rounded([standing.score[model], *gap])
     return RacedModel(
         race.job.writers[model].name,
         status,
-        *rounded([standing.score[model], *gap]),
+        score,
+        behind=middle,
+        behind_low=low,
+        behind_high=high,
         prompts=int(standing.prompts[model]),
         unanswered=sum(each.state == "unanswered" for each in race.attempts[model].values()),
         missing=race.lacking(model),

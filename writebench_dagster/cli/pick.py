@@ -41,7 +41,7 @@ def pick(
     form: FormatOption = Format.table,
 ) -> None:
     """Race the models, and stop paying for each once it has lost. A later run reuses every call."""
-    announce = (lambda plan, _: plan and note(plan)) if would_ask(yes) and not dry_run else None
+    announce = (lambda plan, _: note(plan) if plan else None) if would_ask(yes) and not dry_run else None
     result = Workspace(observer=Terminal(yes, announce)).pick(
         suite=suite,
         model=models or None,

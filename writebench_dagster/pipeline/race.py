@@ -17,7 +17,7 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.picked_pairs import add_picked_pairs
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
 from writebench_dagster.pipeline.race_calls import Attempt, RaceCalls
-from writebench_dagster.rating.race import RaceResults, RaceStanding, race_standing
+from writebench_dagster.rating.race import Place, RaceResults, RaceStanding, race_standing
 from writebench_dagster.rating.race_pairs import MOST_PAIR_CALLS, RacePair
 from writebench_dagster.suites.broken import FLOOR
 
@@ -47,6 +47,7 @@ class Race:
         self.results = RaceResults.blank(len(self.attempts), len(self.calls.order), len(self.job.iterations))
         self.cut_short: str | None = None  # budget or judges, if either ended it
         self._unjudged: list[int] | None = []  # the slots of the latest drafts, while no judge answers
+        self.results.may_check[:] = bool(self.setup.roster.panel)  # without judges, a score is free
         self._take_stored(plan)
         self.standing = self._standing()
 
@@ -56,6 +57,8 @@ class Race:
         while len(self.job.writers) > 1 and not self.cut_short:
             if self.standing.drafts:
                 self._draft(self.standing.drafts)
+            elif self.standing.checks:
+                self._check(self.standing.checks)
             elif self.standing.pairs:
                 self._compare(self.standing.pairs)
             else:
@@ -85,7 +88,7 @@ class Race:
         known = [cost for cost in costs if cost is not None]
         return fmean(known) if known else None
 
-    def _draft(self, wanted: Sequence[tuple[int, int]]) -> None:
+    def _draft(self, wanted: Sequence[Place]) -> None:
         if self._unjudged is not None and self.setup.roster.panel and not self.setup.store.is_dry_run:
             wanted = [place for place in wanted if place[1] == wanted[0][1]]  # the panel's trial
         got = self.caller.run(self.caller.together(self.calls.attempt(*place) for place in wanted))
@@ -93,15 +96,23 @@ class Race:
             self.attempts[model][slot] = attempt
             self.results.is_open[model, slot] = attempt.state == "waiting"
         for model in {model for model, _ in wanted}:
-            self.results.is_halted[model] = self._is_fruitless(model)
+            self.results.may_draft[model] = not self._is_fruitless(model)
         shown = [slot for (_, slot), each in zip(wanted, got, strict=True) if each.state == "answered"]
         if any(map(_is_scored, got)):
             self._unjudged = None
         elif shown and self.setup.roster.panel:
             self._unjudged = [*(self._unjudged or ()), *shown]
         unjudged = self._unjudged or []  # one hard prompt is no verdict on a judge
-        if any(each.awaits_judges for each in got) or (len(unjudged) >= _FRUITLESS and len(set(unjudged)) > 1):
+        if any(each.awaits_judges for each in got) or (
+            len(unjudged) >= _FRUITLESS and len(set(unjudged)) > 1
+        ):
             self.cut_short = "judges"
+
+    def _check(self, wanted: Sequence[Place]) -> None:
+        got = self.caller.run(self.caller.together(self.calls.check(*place) for place in wanted))
+        for (model, slot), is_sound in zip(wanted, got, strict=True):
+            self.results.is_checked[model, slot] = is_sound
+            self.results.may_check[model] &= is_sound
 
     def _is_fruitless(self, model: int) -> bool:
         made = [each for each in self.attempts[model].values() if each.state != "absent"]
@@ -169,7 +180,9 @@ def _stored_shares(plan: Plan, writers: Sequence[Writer], turn: dict[str, int]) 
         prompt_id, first, second = live.pair.shown
         share = live.verdict.first_share if live.verdict else None
         if share is not None and {first.model_key, second.model_key} <= numbers.keys():
-            shares[RacePair(numbers[first.model_key], numbers[second.model_key], turn[prompt_id])].append(share)
+            shares[RacePair(numbers[first.model_key], numbers[second.model_key], turn[prompt_id])].append(
+                share
+            )
     return {pair: fmean(each) for pair, each in shares.items()}
 
 

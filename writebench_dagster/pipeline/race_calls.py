@@ -21,7 +21,7 @@ from writebench_dagster.results.coverage import ANSWERED
 from writebench_dagster.results.pair_log import Side
 from writebench_dagster.results.partitions import DraftPartition, piece_of
 from writebench_dagster.store.rows import DraftRow, JudgmentRow, MatchupRow
-from writebench_dagster.suites.broken import unanswered_as
+from writebench_dagster.suites.broken import broken_flags, unanswered_as
 
 _FAILED = ("failed", "rejected", "given_up")
 
@@ -57,22 +57,15 @@ class RaceCalls:
 
     async def attempt(self, model: int, slot: int) -> Attempt:
         """Get a draft and have it judged."""
-        writer, (prompt, iteration) = self.job.writers[model], self.place(slot)
-        purpose = Purpose(self.setup.name, DraftRow.table, writer.name, iteration)
-        row, cost = self._stored(model, iteration).get(prompt.id), None
-        if row and reuse(row, writer, self.caller, purpose):
-            status, piece = row.status, piece_of(prompt, row) if row.draft_id else None
-        else:
-            written = await writer.write(self.caller, prompt, purpose, self.job.may_draft(writer))
-            status, piece = written.status, written.piece
-            cost = total_cost(o.cost_usd for o in written.outcomes) if written.origin == "call" else None
-        is_blank_file = status == "absent" and writer.source(prompt.id, iteration) == ""
-        if is_blank_file or (status in ANSWERED and (not piece or unanswered_as(self.setup.suite, piece))):
-            return Attempt("unanswered", cost_usd=cost)
-        if not piece:
-            return Attempt("failed" if status in _FAILED else status if status == "absent" else "waiting")
-        self._pieces[model, slot] = piece
-        return await self._judged(writer, piece, cost)
+        state, cost = await self._write(model, slot)
+        if state != "answered":
+            return Attempt(state, cost_usd=cost)
+        return await self._judged(self.job.writers[model], self._pieces[model, slot], cost)
+
+    async def check(self, model: int, slot: int) -> bool:
+        """Get a draft, and say whether it is there and not broken."""
+        state, _ = await self._write(model, slot)
+        return state == "answered" and not broken_flags(self.setup.suite, self._pieces[model, slot])
 
     async def compare(self, pair: RacePair) -> tuple[float, JudgedPair]:
         """Get the share of the draft that is shown first, or NaN."""
@@ -90,6 +83,26 @@ class RaceCalls:
         sides = Side(writers[0].key, 1, first.id), Side(writers[1].key, 1, second.id)
         share = pairing.rubric.first_share(outcome.value) if outcome.value else nan
         return share, (first.prompt.id, *sides, judge.key)
+
+    async def _write(self, model: int, slot: int) -> tuple[str, float | None]:
+        """Give the draft's state, and its cost unless that is among the stored ones."""
+        writer, (prompt, iteration) = self.job.writers[model], self.place(slot)
+        purpose = Purpose(self.setup.name, DraftRow.table, writer.name, iteration)
+        row, cost = self._stored(model, iteration).get(prompt.id), None
+        if row and reuse(row, writer, self.caller, purpose):
+            status, piece = row.status, piece_of(prompt, row) if row.draft_id else None
+        else:
+            written = await writer.write(self.caller, prompt, purpose, self.job.may_draft(writer))
+            status, piece = written.status, written.piece
+            if written.origin == "call" and status in ANSWERED:
+                cost = total_cost(outcome.cost_usd for outcome in written.outcomes)
+        is_blank_file = status == "absent" and writer.source(prompt.id, iteration) == ""
+        if is_blank_file or (status in ANSWERED and (not piece or unanswered_as(self.setup.suite, piece))):
+            return "unanswered", cost
+        if not piece:
+            return "failed" if status in _FAILED else status if status == "absent" else "waiting", None
+        self._pieces[model, slot] = piece
+        return "answered", cost
 
     async def _judged(self, writer: Writer, piece: Piece, cost: float | None) -> Attempt:
         if not (panel := self.setup.roster.panel):

@@ -1,26 +1,28 @@
 """Find a model within a margin of the best, with few drafts. Stateless: the results are the only memory.
 
-Ask for the standing, get the drafts and pairs that it wants, and ask again until it wants none.
+Ask for the standing, get the drafts, checks and pairs that it wants, and ask again until it wants none.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import ceil
+from math import ceil, inf, log
 
 import numpy as np
 
-from writebench_dagster.rating.inputs import Bools, Floats
+from writebench_dagster.rating.inputs import Bools, Floats, Ints
 from writebench_dagster.rating.race_fit import fit_race
 from writebench_dagster.rating.race_pairs import Final, RacePair, finals, pairs_wanted
 from writebench_dagster.records import Prompt, fingerprint
 from writebench_dagster.stats import present_mean
 
 FEWEST_PROMPTS = 4  # for an interval, as on the board
-RISK = 0.05
-F = 0.0
-SK = 1
-_GROWTH = 1.25  # of the drafts, from one look to the next
-_LOOKS = 6  # what all the looks at one gap amount to, since each shares most of its drafts with the last
+_RISK = 0.05
+_UNSEEN_RISK = 0.01  # of taking a winner that sometimes fails for one that never does
+_GROWTH = 1.15  # of the drafts, from one look to the next
+_LOOKS = 12  # what all the looks at one gap amount to, since each shares most of its drafts with the last
+_JUDGED_DRAFTS = 36  # after this many scores, the search for the winner's rare failures needs no judge
+
+Place = tuple[int, int]  # a model and a slot
 
 
 @dataclass
@@ -29,17 +31,28 @@ class RaceResults:
 
     prompts: int
     scores: Floats  # (models, slots), NaN where there is none
-    is_open: Bools  # (models, slots): not asked for yet
-    is_halted: Bools  # by model: it is not to be asked for more
+    is_open: Bools  # (models, slots): no score has been asked for yet
+    is_checked: Bools  # (models, slots): the draft has been written, and is not broken
     may_pair: Bools  # (models, prompts): it has a draft that may be in a pair
+    may_draft: Bools  # by model
+    may_check: Bools  # by model: no check has failed. After one, all its drafts are judged
     is_rated: Bools  # by model: it has all its matchups, so no two such need more
     pair_calls: int = 0  # the most that may still be asked for
     shares: dict[RacePair, float] = field(default_factory=dict)  # of the one shown first; NaN if it failed
 
     @classmethod
     def blank(cls, models: int, prompts: int, iterations: int) -> "RaceResults":
-        scores, nobody = np.full((models, prompts * iterations), np.nan), np.zeros(models, bool)
-        return cls(prompts, scores, np.isnan(scores), nobody, np.zeros((models, prompts), bool), nobody.copy())
+        slots = (models, prompts * iterations)
+        return cls(
+            prompts,
+            scores=np.full(slots, np.nan),
+            is_open=np.ones(slots, bool),
+            is_checked=np.zeros(slots, bool),
+            may_pair=np.zeros((models, prompts), bool),
+            may_draft=np.ones(models, bool),
+            may_check=np.ones(models, bool),
+            is_rated=np.zeros(models, bool),
+        )
 
 
 @dataclass(frozen=True)
@@ -49,14 +62,20 @@ class RaceStanding:
     winner: int | None  # so far
     is_settled: bool
     score: Floats
-    prompts: Floats
+    prompts: Ints
     behind: Floats  # the winner's score less its own
     behind_margin: Floats  # half the width of that gap's plain 95% interval
-    is_placed: Bools  # it has enough scores to be compared
     is_in: Bools  # the winner, and those that may yet be more than the margin above it
     finals: list[Final]
-    drafts: list[tuple[int, int]]  # wanted next: a model and a slot
-    pairs: list[RacePair]  # wanted next
+    # At most one of these is wanted next.
+    drafts: list[Place]  # to be written and judged
+    checks: list[Place]  # only to be written
+    pairs: list[RacePair]
+
+    @property
+    def is_placed(self) -> Bools:
+        """Whether a model has enough scores to be compared."""
+        return self.prompts >= FEWEST_PROMPTS
 
 
 def balanced_order(prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -74,29 +93,29 @@ def balanced_order(prompts: Sequence[Prompt]) -> list[Prompt]:
 
 def race_standing(results: RaceResults, within: float) -> RaceStanding:
     """Say who leads, whether it is surely `within` points of the best, and what to get next."""
-    models = len(results.scores)
-    cells = present_mean(results.scores.reshape(models, -1, results.prompts), axis=1)
+    cells = present_mean(results.scores.reshape(len(results.scores), -1, results.prompts), axis=1)
     prompts = np.isfinite(cells).sum(axis=1)
-    is_placed, may_draft = prompts >= FEWEST_PROMPTS, results.is_open.any(axis=1) & ~results.is_halted
+    is_placed, may_draft = prompts >= FEWEST_PROMPTS, results.is_open.any(axis=1) & results.may_draft
     score, lead, plain = _gaps(cells, is_placed)
-    is_in, winner, played = ~is_placed & may_draft, None, []
-    behind = margin = np.full(models, np.nan)
-    is_settled = False
-    if prompts.any():
-        ranked = np.where(is_placed if is_placed.any() else prompts > 0, score, -np.inf)
-        played = finals(np.where(is_placed, score, np.nan), within, results.shares)
-        winner = next((final.rival for final in played if final.low > 0.5), int(ranked.argmax()))
-        # Nobody leaves for good: if the lead changes, those that the new leader has not passed come back.
-        rivals = is_placed & (lead[winner] < -within) & ~(lead > 0).any(axis=0)
-        is_in |= rivals
-        behind, margin = score[winner] - score, plain[winner]
-        room = within + np.delete(np.where(is_placed, behind - F * margin, np.inf), winner).min(initial=np.inf)
-        is_settled = bool(is_placed[winner] and not is_in.any() and _is_steady(results, winner, room))
-        is_in[winner] = True
-    drafts = [] if is_settled else _next_drafts(results, is_in & may_draft)
-    pairs = [] if drafts else _next_pairs(results, played)
+    played = finals(np.where(is_placed, score, np.nan), within, results.shares)
+    highest = np.where(is_placed if is_placed.any() else prompts > 0, score, -inf).argmax()
+    winner = next((final.rival for final in played if final.low > 0.5), int(highest))
+    # Nobody leaves for good: if the lead changes, those that the new leader has not passed come back.
+    is_in = np.where(is_placed, (lead[winner] < -within) & ~(lead > 0).any(axis=0), may_draft)
+    behind, is_passed = score[winner] - score, bool(is_placed[winner] and not is_in.any())
+    is_in[winner] |= prompts.any()
+    room = within + np.nanmin(np.delete(behind - plain[winner] / 2, winner), initial=inf)
+    unchecked = _unchecked(results, winner, room) if is_passed else []
+    is_settled = is_passed and not unchecked
+    is_known = results.may_check[winner] and np.isfinite(results.scores[winner]).sum() >= _JUDGED_DRAFTS
+    checks = unchecked if is_known and may_draft[winner] else []
+    drafts = [] if is_settled or checks else _next_drafts(results, is_in & may_draft)
+    due = [final for final in played if not results.is_rated[[final.leader, final.rival]].all()]
+    pairs = [] if drafts else pairs_wanted(due, results.may_pair, results.shares, results.pair_calls)
+    checks = [] if pairs else checks  # the pairs may yet choose another winner
+    found = winner if prompts.any() else None
     return RaceStanding(
-        winner, is_settled, score, prompts, behind, margin, is_placed, is_in, played, drafts, pairs
+        found, is_settled, score, prompts, behind, plain[winner], is_in, played, drafts, checks, pairs
     )
 
 
@@ -108,29 +127,28 @@ def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:
     if is_placed.any():
         fit, among = fit_race(cells[is_placed]), np.ix_(is_placed, is_placed)
         # Only a mistake about the best model does harm, but any of the others could be the one to profit.
-        risk = RISK / (_LOOKS * max(len(cells) - 1, 1) ** 0.5)
+        t = stdtrit(fit.freedom, 1 - _RISK / (_LOOKS * max(len(cells) - 1, 1) ** (1 / 3)))
+        # A few disasters understate their own rate. This is Johnson's correction of t, against the row only.
+        skew = np.maximum(-fit.skew, 0)[:, None] / np.where(fit.error > 0, fit.error**2, inf)
         score[is_placed] = fit.score
-        t = stdtrit(fit.freedom, 1 - risk)
-        # A few disasters understate their own rate. This is Johnson's (1978) correction, against the row only.
-        tail = SK * np.maximum(-fit.skew, 0)[:, None] * (2 * t**2 + 1) / 6 / (fit.error**2 + np.diag(np.full(len(t), np.inf)))
-        lead[among] = fit.score[:, None] - fit.score - t * fit.error - tail
-        plain[among] = stdtrit(fit.freedom, 1 - RISK / 2) * fit.error
+        lead[among] = fit.score[:, None] - fit.score - t * fit.error - skew * (2 * t**2 + 1) / 6
+        plain[among] = stdtrit(fit.freedom, 1 - _RISK / 2) * fit.error
     return score, lead, plain
 
 
-def _is_steady(results: RaceResults, winner: int, room: float) -> bool:
-    """Say whether enough empty drafts to cost the winner `room` points would have shown by now.
+def _unchecked(results: RaceResults, winner: int, room: float) -> list[Place]:
+    """List the drafts that it still takes to rule out a rate of empty ones that would cost `room` points.
 
     No variance warns of a rare failure that has not happened yet.
     """
-    scores = results.scores[winner][np.isfinite(results.scores[winner])]
-    unseen = int(results.is_open[winner].sum())
-    slots = len(scores) + unseen
-    failures = np.floor(slots * max(room, 0) / max(scores.mean(), 1)) + 1
-    return bool(failures > unseen or (unseen / slots) ** failures <= RISK)
+    is_scored = np.isfinite(results.scores[winner])
+    is_seen = is_scored | (results.is_checked[winner] & results.may_check[winner])
+    rate = np.clip(room / max(results.scores[winner, is_scored].mean(), 1), 1e-6, 0.99)
+    lacking = max(ceil(log(_UNSEEN_RISK) / log(1 - rate)) - int(is_seen.sum()), 0)
+    return [(winner, slot) for slot in np.flatnonzero(results.is_open[winner] & ~is_seen)[:lacking].tolist()]
 
 
-def _next_drafts(results: RaceResults, asked: Bools) -> list[tuple[int, int]]:
+def _next_drafts(results: RaceResults, asked: Bools) -> list[Place]:
     """Bring these models to the next look, which is set by the one that has drafted least."""
     if not asked.any():
         return []
@@ -139,8 +157,3 @@ def _next_drafts(results: RaceResults, asked: Bools) -> list[tuple[int, int]]:
         look = max(look + 2, ceil(look * _GROWTH))
     wanted = (results.is_open & asked[:, None])[:, :look]
     return [(model, slot) for slot, model in np.argwhere(wanted.T).tolist()]
-
-
-def _next_pairs(results: RaceResults, played: Sequence[Final]) -> list[RacePair]:
-    due = [final for final in played if not results.is_rated[[final.leader, final.rival]].all()]
-    return pairs_wanted(due, results.may_pair, results.shares, results.pair_calls)

@@ -6,10 +6,10 @@ import numpy as np
 
 from writebench_dagster.rating.inputs import Floats
 
-POOLED_PROMPTS = 4  # how many prompts' worth of the field's variance each model's own starts from
+_POOLED_PROMPTS = 2  # how many prompts' worth of the field's variance each model's own starts from
+_SPARE_FREEDOM = 12  # pooling only ever raises a variance, so Student's t can be milder than for one model
 _LEAST_VARIANCE = 1.0  # a few equal marks do not show that a model never varies
 _PASSES = 5
-DF = 4
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,17 @@ def fit_race(cells: Floats) -> RaceFit:
         centred = values - (shares * values).sum(axis=0)
         score = covariance @ (weights * centred).sum(axis=1)
         effects = (shares * (values - score[:, None])).sum(axis=0)
-        squares = (known * (values - score[:, None] - effects) ** 2).sum(axis=1)
+        residuals = known * (values - score[:, None] - effects)
         freedom = (known - shares).sum(axis=1) * (1 - 1 / counts)
-        variance = _variances(squares, freedom)
+        variance = _variances((residuals**2).sum(axis=1), freedom)
         by_prompt = max((effects**2).sum() / max(shares.sum() - 1, 1), _LEAST_VARIANCE)
     own = np.diag(covariance)
     error = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
-    part, prompts = variance / counts, freedom + DF
+    np.fill_diagonal(error, 0)
+    part, prompts = variance / counts, freedom + _SPARE_FREEDOM
     unsure = part**2 / prompts
     satterthwaite = (part[:, None] + part) ** 2 / (unsure[:, None] + unsure)
-    skew = (known * (values - score[:, None] - effects) ** 3).sum(axis=1) / counts**3
-    return RaceFit(score, error, satterthwaite, skew)
+    return RaceFit(score, error, satterthwaite, (residuals**3).sum(axis=1) / counts**3)
 
 
 def _variances(squares: Floats, freedom: Floats) -> Floats:
@@ -57,6 +57,7 @@ def _variances(squares: Floats, freedom: Floats) -> Floats:
 
     One empty draft sinks a mean of four, and only the model's own variance keeps that from ending its race.
     """
-    pooled = squares.sum() / max(freedom.sum(), 1)
-    shrunk = (squares + POOLED_PROMPTS * pooled) / (freedom + POOLED_PROMPTS)
+    # Those who have drafted most speak for the field: the weak models, which left early, vary far more.
+    pooled = (squares * freedom**2).sum() / max((freedom**3).sum(), 1)
+    shrunk = (squares + _POOLED_PROMPTS * pooled) / (freedom + _POOLED_PROMPTS)
     return np.maximum(np.maximum(shrunk, squares / np.maximum(freedom, 1)), _LEAST_VARIANCE)

@@ -69,5 +69,8 @@ def _final(leader: int, rival: int, shares: Mapping[RacePair, float]) -> Final:
     means = [fmean(each) for each in by_prompt.values()]
     if (count := len(means)) < _FEWEST_PROMPTS:
         return Final(leader, rival, count, nan, nan, nan)
-    share, margin = fmean(means), student_t(count - 1, _LEVEL) * sqrt(max(variance(means), _LEAST_VARIANCE) / count)
+    share, margin = (
+        fmean(means),
+        student_t(count - 1, _LEVEL) * sqrt(max(variance(means), _LEAST_VARIANCE) / count),
+    )
     return Final(leader, rival, count, share, share - margin, share + margin)
