@@ -24,6 +24,7 @@ _SHARED_SCORING = (
     "models/judges.py",
     "suites/rubric_files.py",
     "suites/broken.py",
+    "suites/placeholders.py",
 )
 
 
@@ -76,7 +77,9 @@ class Fingerprints:
             judges,
             self._imports.index.version,
             self._suite.rules.strips_stored_reasoning,
+            self._suite.rules.knows_languages,
             self._suite.floors_unanswered,
+            self._suite.options.unanswered,
         )
 
     @property
@@ -86,7 +89,7 @@ class Fingerprints:
 
 
 def _of_script(script: Script) -> str:
-    return fingerprint([(m.role, m.content) for m in (script.system, *script.turns) if m])
+    return fingerprint([(m.role, m.content) for m in (*script.opening, *script.turns)])
 
 
 @cache
