@@ -11,6 +11,7 @@ from writebench_dagster.version import VERSION
 
 if TYPE_CHECKING:
     from writebench_dagster.api.compare import Comparison
+    from writebench_dagster.api.pick import Pick
     from writebench_dagster.api.records import Estimate, RunResult, Spending
     from writebench_dagster.api.text_scores import Scores, TextScore
     from writebench_dagster.api.try_judge import JudgeTrial
@@ -24,6 +25,7 @@ __all__ = [
     "Estimate",
     "InputError",
     "JudgeTrial",
+    "Pick",
     "RunResult",
     "Scores",
     "Spending",
@@ -35,6 +37,7 @@ __all__ = [
 ]
 _HOMES = {
     "api.compare": ("Comparison",),
+    "api.pick": ("Pick",),
     "api.records": ("Estimate", "RunResult", "Spending"),
     "api.text_scores": ("Scores", "TextScore"),
     "api.try_judge": ("JudgeTrial",),

@@ -11,7 +11,8 @@ import pytest
 import writebench_dagster as wb
 from tests.automation.test_definitions import tick
 from tests.end_to_end import test_five_suites
-from tests.support.provider import QUALITY, completion, error, prose, rubric_reply, simulated
+from tests.suites.task.simulated import support
+from tests.support.provider import QUALITY, completion, error, prose, rubric_reply
 from tests.support.workspace import Space, wait_until
 from writebench_dagster.definitions import build_definitions
 from writebench_dagster.readers.bundled import DATA
@@ -174,6 +175,7 @@ def test_frozen_and_folder_models_race_on_what_they_have(space, provider):
     result = space.json("pick")
     assert (result["winner"], result["settled"], provider.count("draft", "w-80")) == ("w-80", True, 0)
     assert [rows(result)[name]["status"] for name in ("mine", "few")] == ["out", "unplaced"]
+    assert provider.count("draft", "w-50") < 12  # the folder that has too few holds nobody in the race
     assert rows(result)["mine"]["cost_per_draft_usd"] is None
 
 
@@ -195,6 +197,13 @@ def test_every_suite_can_be_raced_and_the_author_is_no_model(space, provider):
         assert space.run("--dry-run", "--suite", suite, "--model", "w-30", "--model", "w-70")["calls"] == 0
 
 
+def test_a_named_task_can_be_raced(space, provider):
+    result = support(space).json("pick")
+    assert (result["suite"], result["winner"], result["settled"]) == ("support", "w-70", True)
+    assert space.run()["calls"] == result["saved_calls"]
+    assert_each_call_once(provider)
+
+
 def test_from_python(space, provider):
     workspace = wb.Workspace(space.configure(FIELD, limit=8).root)
     alone = workspace.pick(model="w-30")
@@ -207,7 +216,6 @@ def test_from_python(space, provider):
 
 
 def test_as_a_dagster_job(space, provider):
-    provider.respond = lambda call: simulated(call, 60)
     space.configure([priced(name, 50) for name in FIELD], limit=12, top={"budget_usd": 0.12})
     job = build_definitions(space.root).resolve_job_def("creative_pick")
     config = {"ops": {"creative_race": {"config": {"within": 3}}}}

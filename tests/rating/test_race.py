@@ -28,7 +28,7 @@ def test_on_real_scores_it_is_cheap_and_right(reference):
 def test_a_field_just_over_the_margin_seldom_gets_a_confident_wrong_winner(field):
     found = races(field, range(5000, 5100))
     assert sum(each.is_settled and not each.is_within for each in found) <= 5
-    assert sum(each.is_settled for each in found) >= 10
+    assert sum(each.is_settled for each in found) >= 3
 
 
 def test_one_empty_draft_does_not_end_a_race_and_a_low_score_does():
@@ -40,7 +40,7 @@ def test_one_empty_draft_does_not_end_a_race_and_a_low_score_does():
 def test_four_perfect_scores_settle_nothing():
     assert not standing_of([100] * 4, [100] * 4).is_settled
     assert not standing_of([100] * 4, [90] * 4).is_settled
-    assert standing_of([100] * 30, [90] * 4).is_settled
+    assert standing_of([100] * 48, [90] * 4).is_settled
 
 
 def test_a_model_comes_back_when_the_leader_falls():

@@ -25,7 +25,7 @@ from writebench_dagster.text.display import dollars
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 # As in benchmarks/pick.py on real scores: two models go to the end, and the others leave early.
-_FINALIST_DRAFTS, _OTHER_DRAFTS = 56, 9
+_FINALIST_DRAFTS, _OTHER_DRAFTS = 54, 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,13 +78,16 @@ def pick(settings: Settings, suite: str | None, models: list[str], within: float
     if isinstance(within, bool) or not isinstance(within, Real) or not 0 <= float(within) <= 100:
         raise InputError("The margin (--within, or within) must be a number of points, from 0 to 100.")
     work = Picking(chosen_suite(settings.config, suite), models, float(within), terms.observer)
+    most = Tally()
     if terms.dry_run or terms.observer.wants_estimate:
         most = _rest_of_a_run(settings, work, terms)
-        work = replace(work, most=f"A close field takes more, up to the rest of a full run: {_priced(most)}.")
+        work = replace(
+            work, most=f"The most that a race can take is the rest of a full run: {_priced(most)}."
+        )
     found, spending = spend(settings, work, terms)
     if found is None:
         most = most if spending.calls > 0 else Tally()
-        summary = f"{spending.summary} {work.most}"
+        summary = f"{spending.summary} {work.most}" if spending.calls else spending.summary
         return Pick(
             **spending_fields(replace(spending, summary=summary)),
             suite=work.suite,
@@ -92,6 +95,8 @@ def pick(settings: Settings, suite: str | None, models: list[str], within: float
             most_calls=max(most.calls, spending.calls),
             most_cost_usd=None if most.cost_usd is None else max(most.cost_usd, spending.cost_usd or 0),
         )
+    if found.reason == "missing" and spending.complete:  # no call failed, but the race was cut short
+        spending = replace(spending, stopped=("The race lacks scores that it needs.",))
     saved = _rest_of_a_run(settings, work, terms)
     if saved.calls:
         so_far = "It saved" if found.reason in ("settled", "prompts") else "So far it has saved"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from writebench_dagster.api.compare import Comparison
+    from writebench_dagster.api.pick import Pick
     from writebench_dagster.api.text_scores import Scores
     from writebench_dagster.api.try_judge import JudgeTrial
     from writebench_dagster.api.write import WriteResult
@@ -69,6 +70,22 @@ class Workspace:
 
         terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data)
         return run(self._settings(), *_selected(suite, model), terms)
+
+    def pick(
+        self,
+        *,
+        suite: str | None = None,
+        model: Names = None,
+        within: float = 2,
+        budget_usd: float | None = None,
+        retry_failed: bool = False,
+        dry_run: bool = False,
+    ) -> "Pick":
+        """Race the models until one is surely `within` points of the best. No board is published."""
+        from writebench_dagster.api.pick import pick
+
+        terms = Terms(self._observer, budget_usd, retry_failed, dry_run)
+        return pick(self._settings(), _one(suite), arguments.selection("model", model), within, terms)
 
     def compare(
         self, a: str, b: str, *, suite: str | None = None, budget_usd: float | None = None

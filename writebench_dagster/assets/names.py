@@ -17,7 +17,12 @@ RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_p
 NAMED_TAG = "writebench/named"
 
 ResourceT = TypeVar("ResourceT")
-Context = dg.AssetExecutionContext | dg.SensorEvaluationContext | dg.ScheduleEvaluationContext
+Context = (
+    dg.AssetExecutionContext
+    | dg.OpExecutionContext
+    | dg.SensorEvaluationContext
+    | dg.ScheduleEvaluationContext
+)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def progress(race: Race) -> str | None:
         return f"Close finalists: judging {len(standing.pairs)} pairs between {listed(finalists)}."
     if standing.checks:
         return f"Checking {counted(len(standing.checks), 'more draft')} of {left[0]} for rare failures."
-    if standing.drafts:
+    if any(standing.is_placed[model] for model, _ in standing.drafts):
         only = ", which drafts on in case it has rare failures" if len(left) == 1 else ""
         return f"After {counted(made, 'draft')}, {len(left)} of {len(names)} left: {listed(left)}{only}."
     return None
@@ -48,7 +48,7 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
         "budget": "the budget allowed no more calls. Picking again goes on from here",
         "missing": "the judges have not scored the latest drafts. Pick again once they can"
         if race.cut_short
-        else "some calls have no answer. Pick again once they can be answered, or leave their model out",
+        else "some drafts could not be written or scored. Pick again once they can, or without that model",
         "prompts": "the prompts ran out. Add prompts, or accept a wider margin",
     }.get(reason)
     if standing.winner is None:
@@ -67,13 +67,20 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
         doubt = f"{listed(dict.fromkeys([*rivals, *unplaced]))} may yet be more than {margin} better."
     else:
         doubt = "It has too few drafts to show how often it fails."
-    return f"{winner.model} leads with {scored}, but it is not settled. {doubt} The race ended since {why}."
+    return f"{winner.model} leads with {scored}, but the race is unsettled. {doubt} It ended because {why}."
+
+
+def contenders_note(rows: Sequence[RacedModel]) -> Iterator[str]:
+    if names := [row.model for row in rows if row.status == "contender"]:
+        yield f"Also in contention: {listed(names)}."
 
 
 def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
     """`near` are the winner and then the others within the margin."""
     winner, unpriced = near[0], [row.model for row in near if row.cost_per_draft_usd is None]
     unknown = f"The cost of a draft is unknown for {listed(unpriced)}." if unpriced else ""
+    if len(near) == 1:
+        return "No other model scored within the margin, so it is also the best value."
     if cheapest is None:
         return unknown
     cost = f"{dollars(cheapest.cost_per_draft_usd)} a draft"
@@ -113,7 +120,7 @@ def pair_notes(race: Race) -> Iterator[str]:
 def unplaced_note(race: Race, model: int, row: RacedModel) -> str:
     writer = race.job.writers[model]
     if row.missing:
-        why = f"the calls for {row.missing} of its drafts have no answer"
+        why = f"it has no score for {row.missing} of the drafts that it was asked for"
     elif row.unanswered and not row.prompts:
         why = "it refused, or answered with nothing"
     elif race.results.is_open[model].any():

@@ -6,6 +6,7 @@ from writebench_dagster.board.build import rounded
 from writebench_dagster.board.race_words import (
     RacedModel,
     cheaper_note,
+    contenders_note,
     pair_notes,
     unplaced_note,
     value_note,
@@ -40,7 +41,8 @@ def recommend(race: Race) -> Recommendation:
     priced = [row for row in near if row.cost_per_draft_usd is not None or len(near) == 1]
     cheapest = min(priced, key=lambda row: row.cost_per_draft_usd or 0, default=None)
     notes = [
-        *([value_note(near, cheapest)] if len(near) > 1 else []),
+        *contenders_note(ranked),
+        *([value_note(near, cheapest)] if race.standing.is_placed.any() else []),
         *cheaper_note([row for row in ranked if row not in near], cheapest, race.within),
         *pair_notes(race),
         *(unplaced_note(race, model, row) for model, row in rows.items() if row.status == "unplaced"),
@@ -97,7 +99,7 @@ def _row(race: Race, model: int) -> RacedModel:
     else:
         status = "contender" if standing.prompts[model] and not standing.is_placed.any() else "unplaced"
     gap = [behind, behind - margin, behind + margin] if model != standing.winner else [None] * 3
-    score, middle, low, high = rounded([standing.score[model], *gap])
+    score, middle, low, high = rounded([standing.score[model].clip(0, 100), *gap])
     return RacedModel(
         race.job.writers[model].name,
         status,

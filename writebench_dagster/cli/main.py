@@ -23,6 +23,7 @@ GROUPS = {
         "init": "Write a writebench.toml to start from, or add your own task or voice.",
     },
     "Rank models": {
+        "pick": "Find the best model, for a part of a run's cost.",
         "run": "Draft, judge and rate whatever is missing or stale.",
         "leaderboard": "Print the board.",
         "compare": "Say whether one model is better than another.",

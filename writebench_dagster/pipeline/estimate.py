@@ -8,6 +8,7 @@ from writebench_dagster.pipeline.assignment import assign_judges
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.matchups import PairJudging
 from writebench_dagster.pipeline.pairing import open_iterations
+from writebench_dagster.pipeline.picked_pairs import count_picked_pairs
 from writebench_dagster.pipeline.planner import Plan
 from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.providers.types import Request
@@ -56,4 +57,5 @@ def _estimate_unchosen_pairs(job: Job, snapshot: Snapshot, caller: DryRunCaller)
         if is_open or not (is_played_out or all(coverage.is_settled for coverage in earlier)):
             size = (opponents, len(prompts), len(setup.iterations))
             calls = expected_calls(pairing.protocol.name, pairing.calls, *size) - recorded
+            calls -= count_picked_pairs(snapshot, writer.key, [each.key for each in present[:opponents]])
             estimate_pairs(setup, writer, pairing.message(prompts[0], text, text), calls, caller)

@@ -12,6 +12,7 @@ from writebench_dagster.pipeline.assignment import assign_judges
 from writebench_dagster.pipeline.imported_pairs import imported_verdict, record_imported_pairs
 from writebench_dagster.pipeline.job import Job, Reached
 from writebench_dagster.pipeline.pairing import admit_arrivals, choose_pairs, open_iterations
+from writebench_dagster.pipeline.picked_pairs import record_picked_pairs
 from writebench_dagster.pipeline.rows import call_columns, reuse, store_partition
 from writebench_dagster.records import fingerprint
 from writebench_dagster.results.coverage import Coverage, coverage_of
@@ -33,6 +34,7 @@ async def judge_matchups(job: Job, caller: Caller) -> Reached:
     with setup.store.lock():
         admit_arrivals(job, Snapshot(setup))
         record_imported_pairs(job)
+        record_picked_pairs(setup)
     # Two halves take turns, so that one's calls fill the slots while the other ends a round. The later half's
     # choices then depend on timing, so a small job stays whole and repeatable.
     count = len(job.writers)

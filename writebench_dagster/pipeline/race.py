@@ -16,7 +16,7 @@ from writebench_dagster.models.writers import FolderWriter, Writer
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.picked_pairs import add_picked_pairs
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
-from writebench_dagster.pipeline.race_calls import Attempt, RaceCalls
+from writebench_dagster.pipeline.race_calls import RaceDraft, RaceCalls
 from writebench_dagster.rating.race import Place, RaceResults, RaceStanding, race_standing
 from writebench_dagster.rating.race_pairs import MOST_PAIR_CALLS, RacePair
 from writebench_dagster.suites.broken import FLOOR
@@ -43,7 +43,7 @@ class Race:
     def __init__(self, plan: Plan, within: float, caller: Caller) -> None:
         self.job, self.setup, self.within, self.caller = entrants(plan), plan.setup, within, caller
         self.calls = RaceCalls(self.job, caller)
-        self.attempts: list[dict[int, Attempt]] = [{} for _ in self.job.writers]  # by model, then slot
+        self.attempts: list[dict[int, RaceDraft]] = [{} for _ in self.job.writers]  # by model, then slot
         self.results = RaceResults.blank(len(self.attempts), len(self.calls.order), len(self.job.iterations))
         self.cut_short: str | None = None  # budget or judges, if either ended it
         self._unjudged: list[int] | None = []  # the slots of the latest drafts, while no judge answers
@@ -157,10 +157,10 @@ class Race:
         for model, writer in enumerate(self.job.writers):
             stored = snapshot.summaries[writer.key].scores
             known = {
-                (draft.iteration, draft.prompt_id): Attempt("answered", scores)
+                (draft.iteration, draft.prompt_id): RaceDraft("answered", scores)
                 for draft in stored.drafts
                 if len(scores := [score for score in draft.scores if score is not None]) == len(draft.scores)
-            } | dict.fromkeys(stored.unanswered, Attempt("unanswered"))
+            } | dict.fromkeys(stored.unanswered, RaceDraft("unanswered"))
             for (iteration, prompt_id), attempt in known.items():
                 slot = (iteration - 1) * len(turn) + turn[prompt_id]
                 self.attempts[model][slot], self.results.is_open[model, slot] = attempt, False
@@ -186,5 +186,5 @@ def _stored_shares(plan: Plan, writers: Sequence[Writer], turn: dict[str, int]) 
     return {pair: fmean(each) for pair, each in shares.items()}
 
 
-def _is_scored(attempt: Attempt) -> bool:
+def _is_scored(attempt: RaceDraft) -> bool:
     return any(map(isfinite, attempt.scores))

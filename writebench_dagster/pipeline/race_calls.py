@@ -27,7 +27,7 @@ _FAILED = ("failed", "rejected", "given_up")
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RaceDraft:
     """What came of one slot of one model."""
 
     # answered; unanswered, if it is empty or a refusal; absent; failed; or waiting, if it is not answered yet
@@ -55,11 +55,11 @@ class RaceCalls:
         rows = (row for i in self.job.iterations for row in self._stored(model, i).values())
         return [row.cost_usd for row in rows if row.status in ANSWERED and row.origin == "call"]
 
-    async def attempt(self, model: int, slot: int) -> Attempt:
+    async def attempt(self, model: int, slot: int) -> RaceDraft:
         """Get a draft and have it judged."""
         state, cost = await self._write(model, slot)
         if state != "answered":
-            return Attempt(state, cost_usd=cost)
+            return RaceDraft(state, cost_usd=cost)
         return await self._judged(self.job.writers[model], self._pieces[model, slot], cost)
 
     async def check(self, model: int, slot: int) -> bool:
@@ -104,15 +104,15 @@ class RaceCalls:
         self._pieces[model, slot] = piece
         return "answered", cost
 
-    async def _judged(self, writer: Writer, piece: Piece, cost: float | None) -> Attempt:
+    async def _judged(self, writer: Writer, piece: Piece, cost: float | None) -> RaceDraft:
         if not (panel := self.setup.roster.panel):
             assessment = self.setup.suite.assess(piece, {})
-            return Attempt("answered", [assessment.score if assessment else nan], cost)
+            return RaceDraft("answered", [assessment.score if assessment else nan], cost)
         purpose = Purpose(self.setup.name, JudgmentRow.table, writer.name, piece.iteration)
         opinions = (await ask_panel(self.caller, panel, piece, purpose)).values()
         scores = [o.assessment.score if o.assessment and not _is_waiting(o) else nan for o in opinions]
         is_lacking = all(_is_waiting(o) or not o.assessment for o in opinions)
-        return Attempt("answered", scores, cost, is_lacking and any(map(_is_waiting, opinions)))
+        return RaceDraft("answered", scores, cost, is_lacking and any(map(_is_waiting, opinions)))
 
     def _piece(self, model: int, slot: int) -> Piece:
         prompt, iteration = self.place(slot)

@@ -19,7 +19,8 @@ FEWEST_PROMPTS = 4  # for an interval, as on the board
 _RISK = 0.05
 _UNSEEN_RISK = 0.01  # of taking a winner that sometimes fails for one that never does
 _GROWTH = 1.15  # of the drafts, from one look to the next
-_LOOKS = 12  # what all the looks at one gap amount to, since each shares most of its drafts with the last
+MIN = 2
+_LOOKS = 7  # what all the looks at one gap amount to, since each shares most of its drafts with the last
 _JUDGED_DRAFTS = 36  # after this many scores, the search for the winner's rare failures needs no judge
 
 Place = tuple[int, int]  # a model and a slot
@@ -97,8 +98,10 @@ def race_standing(results: RaceResults, within: float) -> RaceStanding:
     prompts = np.isfinite(cells).sum(axis=1)
     is_placed, may_draft = prompts >= FEWEST_PROMPTS, results.is_open.any(axis=1) & results.may_draft
     score, lead, plain = _gaps(cells, is_placed)
-    played = finals(np.where(is_placed, score, np.nan), within, results.shares)
     highest = np.where(is_placed if is_placed.any() else prompts > 0, score, -inf).argmax()
+    # Pairs show only answers, so they would flatter a model that has the floor more often.
+    floors = (results.scores == 0).sum(axis=1) / np.maximum(np.isfinite(results.scores).sum(axis=1), 1)
+    played = finals(np.where(is_placed & (floors <= floors[highest]), score, np.nan), within, results.shares)
     winner = next((final.rival for final in played if final.low > 0.5), int(highest))
     # Nobody leaves for good: if the lead changes, those that the new leader has not passed come back.
     is_in = np.where(is_placed, (lead[winner] < -within) & ~(lead > 0).any(axis=0), may_draft)
@@ -109,7 +112,8 @@ def race_standing(results: RaceResults, within: float) -> RaceStanding:
     is_settled = is_passed and not unchecked
     is_known = results.may_check[winner] and np.isfinite(results.scores[winner]).sum() >= _JUDGED_DRAFTS
     checks = unchecked if is_known and may_draft[winner] else []
-    drafts = [] if is_settled or checks else _next_drafts(results, is_in & may_draft)
+    asked = newcomers if (newcomers := may_draft & ~is_placed).any() else may_draft & is_in
+    drafts = [] if is_settled or checks else _next_drafts(results, asked)
     due = [final for final in played if not results.is_rated[[final.leader, final.rival]].all()]
     pairs = [] if drafts else pairs_wanted(due, results.may_pair, results.shares, results.pair_calls)
     checks = [] if pairs else checks  # the pairs may yet choose another winner
@@ -126,13 +130,14 @@ def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:
     score, (lead, plain) = present_mean(cells, axis=1), np.full((2, len(cells), len(cells)), np.nan)
     if is_placed.any():
         fit, among = fit_race(cells[is_placed]), np.ix_(is_placed, is_placed)
-        # Only a mistake about the best model does harm, but any of the others could be the one to profit.
-        t = stdtrit(fit.freedom, 1 - _RISK / (_LOOKS * max(len(cells) - 1, 1) ** (1 / 3)))
+        plain[among] = margins = stdtrit(fit.freedom, 1 - _RISK / 2) * fit.error
+        # Only a mistake about the best model does harm, but any model near the top could be the one to profit.
+        near = int((fit.score.max() - fit.score <= margins[fit.score.argmax()]).sum())
+        t = stdtrit(fit.freedom, 1 - _RISK / (_LOOKS * max(near, MIN)))
         # A few disasters understate their own rate. This is Johnson's correction of t, against the row only.
         skew = np.maximum(-fit.skew, 0)[:, None] / np.where(fit.error > 0, fit.error**2, inf)
         score[is_placed] = fit.score
         lead[among] = fit.score[:, None] - fit.score - t * fit.error - skew * (2 * t**2 + 1) / 6
-        plain[among] = stdtrit(fit.freedom, 1 - _RISK / 2) * fit.error
     return score, lead, plain
 
 

@@ -113,6 +113,10 @@ class Suite(ABC, Generic[OptionsT]):
         """List the texts that the writer was shown, and should not hand back."""
         return (piece.prompt.seeded(piece.iteration),)
 
+    def is_reference(self, folder: str) -> bool:
+        """Say whether a folder model holds the texts that models are measured against, so is none to pick."""
+        return False
+
     @property
     def floors_unanswered(self) -> bool:
         """Whether an empty or refused draft gets the lowest score, rather than none. EQ-Bench gives none."""

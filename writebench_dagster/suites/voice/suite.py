@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from statistics import median
 from typing import Any, ClassVar
 
@@ -70,6 +71,10 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
     @cached_property
     def briefing(self) -> Briefing:
         return Briefing(self.files, self.voice, self.options.example_tokens)
+
+    def is_reference(self, folder: str) -> bool:
+        own = self.root / (self.options.folder or "") / "references"
+        return (self.root / Path(folder).expanduser()).resolve() == own.resolve()
 
     def default_prompts(self) -> list[Prompt]:
         if not self.voice.tasks:
