@@ -18,7 +18,12 @@ NAMED_TAG = "writebench/named"
 WAITING_TAG, CARRIED_TAG = "writebench/waiting", "writebench/carries_on"
 
 ResourceT = TypeVar("ResourceT")
-Context = dg.AssetExecutionContext | dg.SensorEvaluationContext | dg.ScheduleEvaluationContext
+Context = (
+    dg.AssetExecutionContext
+    | dg.OpExecutionContext
+    | dg.SensorEvaluationContext
+    | dg.ScheduleEvaluationContext
+)
 
 
 @dataclass(frozen=True)
