@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError
@@ -9,6 +10,9 @@ from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.boards import LATEST, Boards
 from writebench_dagster.store.files import FORMAT_VERSION, format_of, open_files
 from writebench_dagster.suites.registry import chosen_suite
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def published_board(
@@ -32,6 +36,23 @@ def published_board(
                 board, notes=[f"Missing from the board until the next run: {unrun}.", *board.notes]
             )
     return board
+
+
+def curve_frame(settings: Settings, suite: str | None) -> "pd.DataFrame":
+    """Lay out the board's rows that are revisions, each led by its series, revision and step."""
+    from writebench_dagster.board.curves import curves
+    from writebench_dagster.results.frames import board_frame
+    from writebench_dagster.workspace.opened import OpenWorkspace
+
+    board = published_board(settings, suite)
+    with OpenWorkspace(settings) as workspace:
+        found = curves(workspace.setup(board.suite).roster, board)
+    points = [point for curve in found for point in curve.points]
+    frame = board_frame(replace(board, rows=[point.row for point in points]))
+    frame.insert(0, "series", [curve.name for curve in found for _ in curve.points])
+    frame.insert(1, "revision", [point.revision for point in points])
+    frame.insert(2, "step", [point.step for point in points])
+    return frame
 
 
 def board_history(settings: Settings, suite: str | None) -> list[Board]:

@@ -1,6 +1,8 @@
 """Compare two models, and buy more matchups between them if that is asked for."""
 
+import math
 from dataclasses import dataclass, replace
+from numbers import Real
 
 from writebench_dagster.api.records import Spending, Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
@@ -15,10 +17,11 @@ from writebench_dagster.board.duel_details import (
     rubric_gaps,
 )
 from writebench_dagster.board.duel_reasons import WorstPrompt, reasons, worst_prompts
+from writebench_dagster.board.gate import Gate, gate
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.config.load import Settings
-from writebench_dagster.errors import Declined
+from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.pipeline.estimate import estimate_pairs
 from writebench_dagster.pipeline.extra_pairs import Offer, buy
 from writebench_dagster.text.display import dollars
@@ -59,6 +62,11 @@ class Comparison(Spending):
     criteria: tuple[CriterionGap, ...]
     pairwise_criteria: tuple[CriterionGap, ...]
     prompts: tuple[PromptGap, ...]
+    gate: Gate | None = None
+
+    @property
+    def complete(self) -> bool:
+        return super().complete and not (self.gate and self.gate.result == "incomplete")
 
 
 @dataclass(frozen=True)
@@ -80,17 +88,27 @@ class Purchase(Work[int]):
         return bought
 
 
-def compare(settings: Settings, a: str, b: str, suite: str | None, terms: Terms) -> Comparison:
+def compare(
+    settings: Settings,
+    a: str,
+    b: str,
+    suite: str | None,
+    terms: Terms,
+    fail_if_worse: bool = False,
+    by: float | None = None,
+) -> Comparison:
+    if by is not None and not (fail_if_worse and isinstance(by, Real) and 0 <= by < math.inf):
+        raise InputError("--by goes with --fail-if-worse, and takes a number of points, zero or more.")
     with OpenWorkspace(settings) as workspace:
         setup, spending = workspace.setup(suite), Spending()
-        two = compare_writers(setup, a, b)
+        two = compare_writers(setup, a, b, may_lack_drafts=fail_if_worse)
         if terms.budget_usd is not None and two.offer:
             spending = _buy(settings, Purchase(setup.name, two.offer), terms)
             two = compare_writers(setup, a, b)
         elif terms.budget_usd is not None:
             why = "it is settled" if two.winner else "there is no call to buy"
             terms.observer.note(f"Nothing was spent: {why}.")
-        return _comparison(two, spending)
+        return replace(_comparison(two, spending), gate=gate(two, float(by or 0)) if fail_if_worse else None)
 
 
 def _buy(settings: Settings, purchase: Purchase, terms: Terms) -> Spending:

@@ -111,13 +111,13 @@ class TwoWriters:
         return said + (f" {calls} would narrow the interval, but probably not enough." if offer else "")
 
 
-def compare_writers(setup: SuiteSetup, name_a: str, name_b: str) -> TwoWriters:
+def compare_writers(setup: SuiteSetup, name_a: str, name_b: str, may_lack_drafts: bool = False) -> TwoWriters:
     setup.check()
     a, b = setup.roster.writer_named(name_a), setup.roster.writer_named(name_b)
     if a.key == b.key:
         raise InputError(f"{a.name} is named twice. Name two different models.")
     snapshot = Snapshot(setup)
-    for writer in (a, b):
+    for writer in () if may_lack_drafts else (a, b):
         if not (snapshot.drafts(writer.key) or snapshot.summaries[writer.key].scores.unanswered):
             raise InputError(f"{writer.name} has no drafts in {setup.name}: {why_missing(snapshot, writer)}.")
     first, second = snapshot.index[a.key], snapshot.index[b.key]

@@ -3,9 +3,9 @@
 import textwrap
 
 from writebench_dagster.api.compare import Comparison
-from writebench_dagster.board.duel_details import CriterionGap
 from writebench_dagster.cli.output import figure, print_table, say
 
+GATE_TITLES = {"passed": "Passed", "failed": "Failed", "incomplete": "Too much is missing to tell"}
 _ENDS = 4  # rows shown from each end of a long table
 
 
@@ -16,14 +16,14 @@ def print_comparison(result: Comparison) -> None:
         (result.criteria, "Rubric criterion"),
         (result.pairwise_criteria, "Pairwise criterion (pluses)"),
     ):
-        rows = [[gap.criterion, _signed(gap.difference), _interval(gap)] for gap in gaps]
+        rows = [[gap.criterion, signed(gap.difference), interval(gap.low, gap.high)] for gap in gaps]
         _print_ends([heading, "Difference", "95% interval"], rows)
     rows = [
         [
             f"{gap.prompt} {gap.title}".strip(),
             figure(gap.a),
             figure(gap.b),
-            _signed(gap.difference, 1),
+            signed(gap.difference, 1),
             f"{gap.share:.0%} of {gap.matchups}" if gap.matchups else "-",
         ]
         for gap in result.prompts
@@ -37,6 +37,8 @@ def print_comparison(result: Comparison) -> None:
         say(sentence)
     if result.to_settle:
         say(result.to_settle.advice)
+    if result.gate:
+        say(f"\n{GATE_TITLES[result.gate.result]}: {' '.join(result.gate.reasons)}")
 
 
 def _print_worst(result: Comparison) -> None:
@@ -58,9 +60,9 @@ def _print_ends(headings: list[str], rows: list[list[str]]) -> None:
         print_table(headings, rows)
 
 
-def _signed(value: float | None, digits: int = 2) -> str:
+def signed(value: float | None, digits: int = 2) -> str:
     return "-" if value is None else f"{value:+.{digits}f}"
 
 
-def _interval(gap: CriterionGap) -> str:
-    return "-" if gap.low is None else f"{_signed(gap.low)} to {_signed(gap.high)}"
+def interval(low: float | None, high: float | None, digits: int = 2) -> str:
+    return "-" if low is None else f"{signed(low, digits)} to {signed(high, digits)}"

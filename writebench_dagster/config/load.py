@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote_plus
 
+from writebench_dagster.config.checkpoints import Checkpoint
 from writebench_dagster.config.schema import Config, ModelConfig, ProviderConfig
+from writebench_dagster.config.sweeps import is_sweep, stem_of, swept
 from writebench_dagster.config.validation import nearest, validate
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import read_env, read_toml
@@ -41,6 +43,8 @@ class Settings:
     config: Config
     variables: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    sweeps: Mapping[str, list[str]] = field(default_factory=dict)  # the rows that each one's name stands for
+    arriving: tuple[Checkpoint, ...] = ()  # those that this command brings, which are not stored yet
 
     def changed(self, **keys: Any) -> "Settings":
         """Copy the settings, with other values for these top-level keys of the config."""
@@ -75,16 +79,28 @@ def variables_in(root: Path) -> dict[str, str]:
 def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAME) -> Settings:
     variables = variables_in(root)
     used: set[str] = set()
+    # A sweep's names are made before variables are filled in, so that they hold no secret.
+    tables = dict(enumerate(table["models"], 1)) if isinstance(table.get("models"), list) else {}
+    rows = {number: swept(each, f"{source}: models[{number}]") for number, each in tables.items()}
+    rows = _expand(rows, variables, used, source)
     expanded = _expand(dict(table), variables, used, source)
+    expanded |= {"models": [each[0] for each in rows.values()]} if rows else {}
     if isinstance(given := expanded.setdefault("providers", {}), dict):
         for name, defaults in BUILT_IN_PROVIDERS.items():
             if isinstance(own := given.get(name, {}), dict):
                 given[name] = {**defaults, "dialect": name, **own}
     config = validate(Config, expanded, source)
+    models = [(n, validate(ModelConfig, row, source, f"models[{n}]")) for n in rows for row in rows[n]]
+    stems = {
+        n: _expand(stem_of(each), variables, used, source) for n, each in tables.items() if is_sweep(each)
+    }
+    sweeps = _sweeps(stems, models)
+    suites = {name: _with_rows(options, sweeps) for name, options in config.suites.items()}
+    config = config.model_copy(update={"models": [entry for _, entry in models], "suites": suites})
     for name in {*WRITERS_WITHOUT_ENDPOINT, *JUDGES_WITHOUT_ENDPOINT, "import"} & set(config.providers):
         raise InputError(f"{source}: providers.{name} takes a name that is built in; call it something else.")
-    _check_entries(config, "models", config.models, WRITERS_WITHOUT_ENDPOINT, source)
-    _check_entries(config, "judges", config.judges, JUDGES_WITHOUT_ENDPOINT, source)
+    _check_entries(config, "models", models, WRITERS_WITHOUT_ENDPOINT, source)
+    _check_entries(config, "judges", enumerate(config.judges, 1), JUDGES_WITHOUT_ENDPOINT, source)
     names = {name for name in used if _SECRET_NAME.search(name)}
     names |= {provider.api_key_env for provider in config.providers.values() if provider.api_key_env}
     names |= {str(v) for table in config.suites.values() for k, v in table.items() if k.endswith("_key_var")}
@@ -93,7 +109,8 @@ def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAM
         values = [*provider.headers.values(), *provider.query.values()]
         # An error may quote a value as it was sent, or the token without its scheme.
         secrets |= {form for v in values for form in (v, quote_plus(v), re.sub(r"^(Bearer|Basic) ", "", v))}
-    return Settings(root, config, variables, tuple(sorted((s for s in secrets if len(s) > 5), key=len)[::-1]))
+    longest_first = tuple(sorted((s for s in secrets if len(s) > 5), key=len)[::-1])
+    return Settings(root, config, variables, longest_first, sweeps)
 
 
 def name_fault(name: str) -> str | None:
@@ -116,11 +133,30 @@ def _expand(value: Any, variables: Mapping[str, str], used: set[str], source: st
     return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
 
 
+def _sweeps(stems: Mapping[int, str], models: list[tuple[int, ModelConfig]]) -> dict[str, list[str]]:
+    """List the rows by their sweep's name, unless another entry has that name."""
+    return {
+        stem: [entry.name for number, entry in models if stems.get(number) == stem]
+        for stem in set(stems.values()) - {entry.name for _, entry in models}
+    }
+
+
+def _with_rows(options: dict[str, Any], sweeps: Mapping[str, list[str]]) -> dict[str, Any]:
+    """Put a sweep's rows in place of its name, in a suite's list of models."""
+    if not isinstance(names := options.get("models"), list):
+        return options
+    return options | {"models": [row for name in names for row in sweeps.get(str(name), [name])]}
+
+
 def _check_entries(
-    config: Config, section: str, entries: list[ModelConfig], others: tuple[str, ...], source: str
+    config: Config,
+    section: str,
+    entries: Iterable[tuple[int, ModelConfig]],
+    others: tuple[str, ...],
+    source: str,
 ) -> None:
     providers, names = [*config.providers, *others], set()
-    for number, entry in enumerate(entries, 1):
+    for number, entry in entries:
         where = f"{source}: {section}[{number}]"
         if entry.provider not in providers:
             raise InputError(

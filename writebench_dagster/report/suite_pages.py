@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from writebench_dagster.board.audit import audit_suite
+from writebench_dagster.board.curves import curves
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.records import fingerprint
 from writebench_dagster.report.board_table import board_columns, verdict
@@ -35,6 +36,7 @@ def _files(
     # Altair takes a second to import, which a site that is up to date need not wait for.
     from writebench_dagster.report.charts.audit import audit_charts
     from writebench_dagster.report.charts.cost import cost_chart
+    from writebench_dagster.report.charts.curve import curve_charts
     from writebench_dagster.report.charts.heat_map import heat_maps
     from writebench_dagster.report.charts.ranks import best_and_worst_chart
 
@@ -43,8 +45,10 @@ def _files(
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
     titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in setup.prompts.items()}
     genres = genre_rankings(view)
+    series = [each for each in curves(setup.roster, view.board) if len(each.points) + bool(each.base) > 1]
     tabs = {
         "index.html": "Board",
+        "checkpoints.html": series and "Checkpoints",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
         "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
         "genres.html": genres and "Genres",
@@ -71,6 +75,10 @@ def _files(
         yield "index.html", render("board.html", "index.html", tab="index.html", **common, **front)
     costs = {kind: total_cost(row.get(f"{kind}_cost_usd") for row in rows) for kind in ("writing", "judging")}
     others: dict[str, dict[str, Any]] = {
+        "checkpoints.html": {
+            "curves": [(curve, curve_charts(curve)) for curve in series],
+            "pages": {entrant.name: entrant.page for entrant in entrants},
+        },
         "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
         "criteria.html": {"criteria": criteria},
         "genres.html": {"genres": genres},

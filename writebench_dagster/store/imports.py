@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
+from writebench_dagster.store.checkpoints import Checkpoints
 from writebench_dagster.store.stores import Store
 
 EQBENCH_PROMPT = "eqbench"  # the judge prompt behind a file that names none
@@ -97,6 +98,7 @@ class Imports:
         self._store, self._suite = store, suite
         self._collection, self._path = f"sources/{suite}", f"imports/{suite}.json"
         self._judge_prompts = f"imported judge prompts/{suite}"
+        self.checkpoints = Checkpoints(store)
 
     @cached_property
     def index(self) -> ImportIndex:

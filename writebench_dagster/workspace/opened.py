@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings
+from writebench_dagster.store.checkpoints import Checkpoints
 from writebench_dagster.store.ledger import Budget
 from writebench_dagster.store.stores import Store
 from writebench_dagster.suites.registry import chosen_suite
@@ -51,6 +52,10 @@ class OpenWorkspace:
 
     def setups(self) -> list[SuiteSetup]:
         return [self.setup(name) for name in self.config.suites] or [self.setup()]
+
+    def keep_checkpoints(self) -> None:
+        """Store the checkpoints that this command brings. Call before spending on them."""
+        Checkpoints(self.store).add(self.settings.arriving)
 
     def budget(self, scope: str, usd: float | None = None) -> Budget:
         return Budget(scope, self.config.budget_usd if usd is None else usd, self.config.total_budget_usd)

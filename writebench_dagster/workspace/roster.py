@@ -1,15 +1,19 @@
 """Who writes and who judges in one suite."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain, count
 from typing import Any, TypeVar
 
+from writebench_dagster.config.checkpoints import Checkpoint, revised
 from writebench_dagster.config.load import CONFIG_NAME
 from writebench_dagster.config.schema import Config, ModelConfig, ProviderConfig, RecipeConfig
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.pairwise import Pairing
 from writebench_dagster.models.crew import Crew, CrewChoices
+from writebench_dagster.models.generated import GeneratedWriter
 from writebench_dagster.models.judges import Judge, ModelJudge, StyleJudge
 from writebench_dagster.models.writers import IMPORT, FolderWriter, ModelWriter, RecipeWriter, Writer
 from writebench_dagster.providers.types import Model
@@ -29,7 +33,7 @@ class Roster:
 
     @cached_property
     def writers(self) -> list[Writer]:
-        """The imported ones, then the config's."""
+        """The imported ones, then the config's, then the checkpoints."""
         own = [self.writer(entry) for entry in self._config.models if self._takes(entry)]
         names, keys = {writer.name for writer in own}, {writer.key for writer in own}
         imported = [
@@ -37,8 +41,14 @@ class Roster:
             for model in self._imports.index.models
         ]
         every = [*(writer for writer in imported if writer.key not in keys), *own]
-        chosen = self._chosen([writer.name for writer in every], self._suite.options.models, "models")
-        return _distinct([writer for writer in every if writer.name in chosen], "models")
+        added = [self.writer(self._entry_of(checkpoint)) for checkpoint in self.checkpoints.values()]
+        chosen = self._chosen([w.name for w in (*every, *added)], self._suite.options.models, "models")
+        return _joined(_distinct([writer for writer in every if writer.name in chosen], "models"), added)
+
+    @cached_property
+    def checkpoints(self) -> dict[str, Checkpoint]:
+        """By model key, what `import` and `run --revision` have put on this board."""
+        return {each.key: each for each in self._imports.checkpoints.all if each.suite == self._name}
 
     @cached_property
     def panel(self) -> list[Judge]:
@@ -83,7 +93,12 @@ class Roster:
         common = (entry, self._config.providers.get(entry.provider), self._suite.writer_sampling, self._suite)
         if entry.recipe:
             return RecipeWriter(*common, partial(self.crew, entry.recipe, entry.frozen))
-        return FolderWriter(*common) if entry.provider == "folder" else ModelWriter(*common, self._imports)
+        if entry.provider == "folder":
+            return FolderWriter(*common)
+        writer = ModelWriter(*common, self._imports)
+        if (checkpoint := self.checkpoints.get(writer.key)) and checkpoint.generations:
+            return GeneratedWriter(*common, self._imports, checkpoint)
+        return writer
 
     def imported_writer(self, model: ImportedModel, name: str | None = None) -> Writer:
         entry = vars(model) | {"name": name or model.name, "provider": IMPORT, "frozen": True}
@@ -99,6 +114,10 @@ class Roster:
     def is_held(self, writer: Model) -> bool:
         """Say whether another entry differs only in revision: the endpoint serves only one of them."""
         return writer.key in self._held
+
+    def is_passive(self, writer: Model) -> bool:
+        """Say whether it chooses no opponents: it is frozen, and is no checkpoint."""
+        return writer.config.frozen and writer.key not in self.checkpoints
 
     def crew(self, recipe: RecipeConfig, may_be_frozen: bool = False) -> Crew:
         drafter = self.crew_choices.drafter(recipe.drafter, may_be_frozen)
@@ -116,7 +135,28 @@ class Roster:
 
     @cached_property
     def _held(self) -> set[str]:
-        return {writer.key for writer in _sharing_an_endpoint(self.writers)}
+        served = (w for w in self.writers if not w.config.frozen and _source(w.config) in self._last_served)
+        return {writer.key for writer in (*_sharing_an_endpoint(self.writers), *served)}
+
+    @cached_property
+    def _last_served(self) -> dict[tuple[str, str], str | None]:
+        """By provider and id, the revision that `run --revision` last named, in any suite."""
+        return {_source(c.entry): c.entry.revision for c in self._imports.checkpoints.all if c.is_served}
+
+    def _entry_of(self, checkpoint: Checkpoint) -> ModelConfig:
+        """Follow the entry that a checkpoint came from, if it is the same model still.
+
+        Only the revision that was served last can be called.
+        """
+        stored = checkpoint.entry
+        parents = (entry for entry in self._config.models if entry.id == stored.id and stored.revision)
+        revisions = (revised(entry, stored.revision or "") for entry in parents)
+        entry = next((each for each in revisions if self.writer(each).key == checkpoint.key), None)
+        is_last = checkpoint.is_served and self._last_served[_source(stored)] == stored.revision
+        if entry and is_last:
+            return entry
+        provider = stored.provider if checkpoint.is_served else IMPORT
+        return (entry or stored).model_copy(update={"provider": provider, "frozen": True})
 
     def _can_judge(self, entry: ModelConfig) -> bool:
         return isinstance(self._suite, JudgedSuite) and (self._suite.takes_typed_judges or not entry.typed)
@@ -147,6 +187,20 @@ class Roster:
                     f"[[{key}]]. {nearest(name, known)}"
                 )
         return set(known if names is None else names)
+
+
+def _source(entry: ModelConfig) -> tuple[str, str]:
+    return entry.provider, entry.id
+
+
+def _joined(writers: list[Writer], checkpoints: Sequence[Writer]) -> list[Writer]:
+    """Add the checkpoints that are not there yet. One whose name is taken gets a number."""
+    keys, by_name = {writer.key for writer in writers}, {writer.name: writer for writer in writers}
+    for writer in (each for each in checkpoints if each.key not in keys):
+        names = chain([writer.name], (f"{writer.name} ({number})" for number in count(2)))
+        name = next(each for each in names if each not in by_name)
+        by_name[name] = replace(writer, config=writer.config.model_copy(update={"name": name}))
+    return list(by_name.values())
 
 
 def _sharing_an_endpoint(models: Sequence[ModelT]) -> list[ModelT]:

@@ -1,0 +1,1 @@
+"""Files for fine-tuners: requests and preferences out, and generations in."""
