@@ -21,6 +21,7 @@ from tests.eqbench.histories import (
     stories_in,
     story,
 )
+from tests.support.generations import prompt_ids, rows_of, write_rows
 from tests.support.workspace import Space
 
 
@@ -267,3 +268,24 @@ def test_a_damaged_file_is_named_and_nothing_is_written(space, content, cause):
     assert "bad.json" in said and cause in said
     assert (space.root / "bad.json").read_text() == content
     assert sorted(path.name for path in space.root.iterdir()) == ["bad.json", RUNS]
+
+
+def test_a_suite_of_any_name_takes_its_kinds_runs_and_checkpoints_join_them(space, provider):
+    space.cli("import", save(space, RUNS, runs("w-30", "w-70")))
+    config = (space.root / "writebench.toml").read_text()
+    table = config[config.index("[suites.creative]") :]
+    named = [table.replace("[suites.creative]", f'[suites.{name}]\nkind = "creative"') for name in "ab"]
+    (space.root / "writebench.toml").write_text(config.replace(table, "\n".join(named)))
+    assert "--suite" in space.cli("import", RUNS, status=2).stderr
+    assert space.json("import", RUNS, "--suite", "b")[0]["suite"] == "b"
+    assert list(space.board("--suite", "b")) == ["w-70", "w-30"]
+    assert (
+        space.json("export", "--out", "out")["stories"]
+        == space.json("import", "out", "--suite", "a")[0]["stories"]
+    )
+    assert "--suite" in space.cli("export", "--out", "out", status=2).stderr
+    assert space.run("--dry-run")["calls"] == 0
+    rows = rows_of("tuned", 0.5, prompt_ids(space, "--suite", "b"))
+    space.cli("import", write_rows(space.root / "rows.jsonl", rows), "--suite", "b")
+    stages = {each["stage"]: each["calls"] for each in space.run("--dry-run")["stages"]}
+    assert stages["judgments"] == len(rows) and stages["matchups"]

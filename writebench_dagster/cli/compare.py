@@ -34,7 +34,7 @@ def compare(
         bool,
         typer.Option(
             "--fail-if-worse",
-            help="Exit with 1 if A is surely worse or fails more often, and 3 if too much is missing to tell.",
+            help="Exit with 1 if A is surely worse or fails more often, and 3 if too much is missing.",
         ),
     ] = False,
     by: Annotated[

@@ -1,9 +1,8 @@
 """Turn an entry with lists of settings into an entry for each combination."""
 
-import os
 import re
 from collections.abc import Sequence
-from itertools import product
+from itertools import product, zip_longest
 from typing import Any
 
 from writebench_dagster.errors import InputError
@@ -61,7 +60,7 @@ def _excerpts(texts: Sequence[str]) -> list[str]:
     """Quote each text's words from where the texts begin to differ, without marks that a shell would read."""
     words = [re.findall(r"\w+", text) for text in texts]
     said = [each for each in words if each]
-    common = len(os.path.commonprefix(said)) if len(said) > 1 else 0
+    common = next((n for n, column in enumerate(zip_longest(*said)) if len(set(column)) > 1), 0)
     excerpts = []
     for each in words:
         start = common if len(" ".join(each)) > _EXCERPT and len(each) > common else 0

@@ -7,7 +7,8 @@ from writebench_dagster.eqbench.fields import Fields
 from writebench_dagster.eqbench.history import Run, Story, judgment_from
 from writebench_dagster.eqbench.runs_file import Json, RunsFormat
 from writebench_dagster.records import Prompt
-from writebench_dagster.suites.creative import EQBENCH_CRITERIA, EQBENCH_PROMPTS, PART, Creative
+from writebench_dagster.suites.creative import EQBENCH_CRITERIA, EQBENCH_PROMPTS, Creative
+from writebench_dagster.suites.rubric_suite import PART
 
 
 class CreativeRuns(RunsFormat):

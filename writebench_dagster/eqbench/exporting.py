@@ -41,15 +41,20 @@ class Exported:
 
 def export_workspace(workspace: OpenWorkspace, out: Path, suite: str | None) -> Exported:
     setups = [workspace.setup(suite)] if suite else workspace.setups()
-    others = [setup.name for setup in setups if setup.name not in FORMATS]
-    held = [snapshot for s in setups if s.name in FORMATS if _writers(snapshot := Snapshot(s))]
+    others = [setup.name for setup in setups if setup.suite.kind not in FORMATS]
+    held = [snapshot for s in setups if s.suite.kind in FORMATS if _writers(snapshot := Snapshot(s))]
     if not held:
         raise InputError(
             f"There is nothing to export: EQ-Bench's files hold drafts of {' and '.join(FORMATS)}, and this "
             "selection has none yet. Run or import one of those suites first."
         )
     for snapshot in held:
-        runs_format = FORMATS[snapshot.setup.name]
+        runs_format = FORMATS[snapshot.setup.suite.kind]
+        if len(alike := [s.setup.name for s in held if s.setup.suite.kind == runs_format.suite]) > 1:
+            raise InputError(
+                f"{listed(alike)} would share {runs_format.file_name}. Export each with --suite, to a folder "
+                "of its own."
+            )
         _check_replaceable(out / runs_format.file_name)
         if runs_format is CREATIVE:
             _check_replaceable(out / elo_file.ELO_FILE)
@@ -75,7 +80,7 @@ def _judges(setup: SuiteSetup) -> list[ModelJudge]:
 
 
 def _export_suite(snapshot: Snapshot, out: Path, done: Exported) -> None:
-    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name]
+    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.suite.kind]
     rows = {row.model: row for row in build_board(snapshot).rows}
     files = {out / runs_format.file_name: _runs(snapshot, rows, done.counts)}
     if runs_format is CREATIVE:
@@ -93,7 +98,8 @@ def _export_suite(snapshot: Snapshot, out: Path, done: Exported) -> None:
 
 
 def _runs(snapshot: Snapshot, rows: dict[str, BoardRow], counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    setup, runs_format = snapshot.setup, FORMATS[snapshot.setup.name].for_suite(snapshot.setup.suite.options)
+    setup = snapshot.setup
+    runs_format = FORMATS[setup.suite.kind].for_suite(setup.suite.options)
     judges, keys = _judges(setup), set()
     for model in _writers(snapshot):
         counts["stories"] += len(snapshot.drafts(model.key))
@@ -145,7 +151,7 @@ def _own_keys(snapshot: Snapshot, model: Writer) -> dict[str, object]:
 
 def _losses(setup: SuiteSetup) -> list[str]:
     judges, said = _judges(setup), []
-    if len(judges) > 1 and not FORMATS[setup.name].holds_a_panel:
+    if len(judges) > 1 and not FORMATS[setup.suite.kind].holds_a_panel:
         said.append(
             f"a run has one judge, so each model has a run for each of the {len(judges)}. "
             f"{elo_file.ELO_FILE} has the verdicts of all, and the scores of {judges[0].name}."

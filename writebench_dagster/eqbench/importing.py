@@ -20,6 +20,7 @@ from writebench_dagster.readers.files import list_files, read_text
 from writebench_dagster.records import Prompt
 from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.files import FolderFiles
+from writebench_dagster.suites.registry import chosen_suite, kind_of
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -40,35 +41,66 @@ class Imported:
 
 
 def import_files(
-    root: Path, paths: Sequence[Path], judge: str | None, publish: Publish
+    root: Path, paths: Sequence[Path], judge: str | None, publish: Publish, suite: str | None = None
 ) -> tuple[list[str], list[Imported]]:
     """Import each suite, and return notes and results. Nothing is stored unless every file can be read."""
     config = root / CONFIG_NAME
-    settings = load_settings(config) if config.exists() else None
+    settings = load_settings(config) if config.exists() or suite else None
     found = _survey(paths)
-    earlier: dict[str, list[Outline]] = {suite: [] for suite in FORMATS}
+    names = _suite_names(settings, found.suites, suite)
+    earlier: dict[str, list[Outline]] = {kind: [] for kind in FORMATS}
     if settings:
         with OpenWorkspace(settings) as workspace:
-            earlier = {
-                s: [outline for _, outline in placement.earlier_imports(workspace.store.documents, s)]
-                for s in FORMATS
+            earlier |= {
+                kind: [outline for _, outline in placement.earlier_imports(workspace.store.documents, name)]
+                for kind, name in names.items()
             }
             found.prompts = placement.earlier_prompts(workspace.store.documents) | found.prompts
-    notes = _find_prompts(root, settings, found, earlier[CREATIVE.suite])
+    notes = [
+        f"The {kind} runs were left out, since {suite} is of another kind."
+        for kind in found.suites
+        if kind not in names
+    ]
+    if CREATIVE.suite in names:
+        notes += _find_prompts(root, settings, names[CREATIVE.suite], found, earlier[CREATIVE.suite])
     _find_judges(found, judge)
-    prompts = {s: attribution.prompts_of(found, [*earlier[s], *found.outlines(s)]) for s in found.suites}
+    prompts = {kind: attribution.prompts_of(found, [*earlier[kind], *found.outlines(kind)]) for kind in names}
     if settings is None:
         notes.append(_start_workspace(root, found, prompts))
     return notes, [
-        _import_suite(root, found, suite, prompts[suite], judge or "", publish) for suite in found.suites
+        _import_suite(root, found, name, prompts[kind], judge or "", publish) for kind, name in names.items()
     ]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """List the files in a folder that are named as EQ-Bench's are."""
+    return [
+        path for path in list_files(folder, (".json", ".zip")) if any(n in path.name for n in _NAME_PARTS)
+    ]
+
+
+def _suite_names(settings: Settings | None, kinds: Sequence[str], suite: str | None) -> dict[str, str]:
+    """By kind, the suite that takes those runs: the one named, that of the kind's name, or its only one."""
+    if settings is None:
+        return {kind: kind for kind in kinds}
+    config = settings.config
+    if suite:
+        if (kind := kind_of(config, chosen_suite(config, suite))) not in kinds:
+            raise InputError(f"{suite} is a {kind} suite, and these files hold {' and '.join(kinds)} runs.")
+        return {kind: suite}
+    names = {}
+    for kind in kinds:
+        alike = [name for name in config.suites if kind_of(config, name) == kind]
+        if kind not in alike and (len(alike) > 1 or (not alike and kind in config.suites)):
+            raise InputError(f"No one suite is for {kind} runs. Name one of that kind with --suite.")
+        names[kind] = alike[0] if len(alike) == 1 else kind
+    return names
 
 
 def _survey(paths: Sequence[Path]) -> Survey:
     named: list[Path] = []
     for path in dict.fromkeys(paths):
-        inside = list_files(path, (".json", ".zip")) if path.is_dir() else None
-        named += [path] if inside is None else [p for p in inside if any(n in p.name for n in _NAME_PARTS)]
+        named += files_in(path) if path.is_dir() else [path]
     files = {path: json_files(path) for path in named}
     found = survey(file for each in files.values() for file in each)
     expected = "creative_bench_runs.json, elo_results.json, longform_bench_runs.json or a zip of one"
@@ -80,16 +112,18 @@ def _survey(paths: Sequence[Path]) -> Survey:
     return found
 
 
-def _find_prompts(root: Path, settings: Settings | None, found: Survey, earlier: list[Outline]) -> list[str]:
+def _find_prompts(
+    root: Path, settings: Settings | None, suite: str, found: Survey, earlier: list[Outline]
+) -> list[str]:
     attribution.attribute(found, [*found.runs[CREATIVE.suite].values(), *earlier])
     if not (unplaced := attribution.unplaced(found)):
         return []
     ids = {story.prompt_id for entry in unplaced for story in entry.stories if not story.prompt}
     prompts, where = starter.data_at_hand(root, CREATIVE.suite) or [], f"data/{CREATIVE.prompts_name}"
-    options = settings.config.suites.get(CREATIVE.suite, {}) if settings else {}
+    options = settings.config.suites.get(suite, {}) if settings else {}
     if settings and (options.get("prompts") or options.get("eqbench_data")):
-        with OpenWorkspace(settings.changed(suites={CREATIVE.suite: options | {"limit": None}})) as workspace:
-            prompts, where = workspace.setup(CREATIVE.suite).suite.prompts, f"[suites.{CREATIVE.suite}]"
+        with OpenWorkspace(settings.changed(suites={suite: options | {"limit": None}})) as workspace:
+            prompts, where = workspace.setup(suite).suite.prompts, f"[suites.{suite}]"
     # The original cannot run on a prompt without modifiers, so those are some other set with the same ids.
     if not ids <= {prompt.id for prompt in prompts if prompt.modifiers}:
         raise InputError(
@@ -171,8 +205,9 @@ def _place(
     setup: SuiteSetup, found: Survey, entries: Sequence[ModelConfig]
 ) -> dict[Origin, tuple[Outline, Writer]]:
     """A model's own name goes to its run in the Elo file, or else to its fullest and latest."""
-    runs = {origin: run for origin, run in found.runs[setup.name].items() if run.stories}
-    rated = {o: entry for o, entry in found.rated.items() if entry.stories and setup.name == CREATIVE.suite}
+    kind = setup.suite.kind
+    runs = {origin: run for origin, run in found.runs[kind].items() if run.stories}
+    rated = {o: entry for o, entry in found.rated.items() if entry.stories and kind == CREATIVE.suite}
     behind = {origin: attribution.runs_behind(entry, runs.values()) for origin, entry in rated.items()}
     leading = {id(run) for origin, each in behind.items() for run in each if run.model == origin[1]}
     board = placement.Placement(setup, entries)
@@ -189,10 +224,10 @@ def _place(
 def _store(
     setup: SuiteSetup, found: Survey, placed: dict[Origin, tuple[Outline, Writer]], judge: str
 ) -> Importer:
-    store, runs_format = Importer(setup), FORMATS[setup.name]
-    for file in dict.fromkeys(file for file, _ in found.runs[setup.name]):
+    store, runs_format = Importer(setup), FORMATS[setup.suite.kind]
+    for file in dict.fromkeys(file for file, _ in found.runs[setup.suite.kind]):
         for entry in file.entries():
-            if (file, entry.key) in found.runs[setup.name]:
+            if (file, entry.key) in found.runs[setup.suite.kind]:
                 run = runs_format.read(entry.key, fields_of(file, entry))
                 store.left_out += run.left_out
                 if run.stories:

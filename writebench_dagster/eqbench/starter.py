@@ -62,27 +62,27 @@ def panel_of(outlines: Sequence[Outline]) -> list[str]:
     ]
 
 
-def data_at_hand(root: Path, suite: str) -> list[Prompt] | None:
+def data_at_hand(root: Path, kind: str) -> list[Prompt] | None:
     """The prompts in the original tool's data folder, if that is here."""
-    runs_format = FORMATS[suite]
+    runs_format = FORMATS[kind]
     if (root / "data" / runs_format.data_marker).is_file():
         with suppress(InputError):
             return read_prompts(root / "data" / runs_format.prompts_name)
     return None
 
 
-def prepare_suite(root: Path, found: Survey, suite: str, prompts: Sequence[Prompt]) -> dict[str, Any]:
+def prepare_suite(root: Path, found: Survey, kind: str, prompts: Sequence[Prompt]) -> dict[str, Any]:
     """The options under which these stories are on the board. It writes the prompts file that they name."""
-    table: dict[str, Any] = {"iterations": max(s.iteration for o in found.outlines(suite) for s in o.stories)}
-    at_hand = data_at_hand(root, suite)
+    table: dict[str, Any] = {"iterations": max(s.iteration for o in found.outlines(kind) for s in o.stories)}
+    at_hand = data_at_hand(root, kind)
     if at_hand:
         table["eqbench_data"] = "data"
-    elif suite not in found.by_our_formula:
+    elif kind not in found.by_our_formula:
         table["data_version"] = 1
     if {text_fingerprint(p.text) for p in at_hand or ()} != {text_fingerprint(p.text) for p in prompts}:
-        table["prompts"] = prompts_name(suite)
+        table["prompts"] = prompts_name(kind)
         write_prompts(root / table["prompts"], prompts)
-    if "protocol" in suite_class(suite).Options.model_fields:
+    if "protocol" in suite_class(kind).Options.model_fields:
         table["protocol"] = "eqbench"
         table |= {"anchors": anchors} if (anchors := anchors_for(found.norms)) else {}
     return table

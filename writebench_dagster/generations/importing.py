@@ -50,7 +50,7 @@ def import_generations(
     changes = {writer: _changes(setup, writer, generations) for writer, generations in kept.items()}
     if (changed := {w.name: n["replaced"] for w, n in changes.items() if n["replaced"]}) and not may_replace:
         raise InputError(
-            f"The board has other texts for these drafts: {listed(f'{n} ({c})' for n, c in changed.items())}. "
+            f"The board has other texts for drafts of {listed(f'{n} ({c})' for n, c in changed.items())}. "
             "Nothing was imported. Give a new checkpoint its own --model or --revision, or add --replace to "
             "have the new texts judged in their place."
         )

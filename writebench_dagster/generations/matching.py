@@ -36,7 +36,7 @@ class Matcher:
         self._setup, self._writer = setup, writer
 
     def place(self, rows: Sequence[OutputRow]) -> Placed:
-        """Give each row its own iteration, or else its prompt's first free one. A failed row holds one too."""
+        """Give each row its own iteration, or else its prompt's first free one. Failed rows hold one."""
         placed, taken = Placed(), dict[tuple[str, int], OutputRow]()
         matches = [(row, self._match(row)) for row in rows]
         placed.unmatched = [row for row, match in matches if not match]

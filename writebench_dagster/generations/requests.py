@@ -29,7 +29,7 @@ def plain_writer(setup: SuiteSetup, id_: str = "model") -> Writer:
 def require_one_turn(setup: SuiteSetup, remedy: str) -> None:
     if any(len(setup.suite.script(prompt, 1).turns) > 1 for prompt in setup.prompts.values()):
         raise InputError(
-            f"A draft of {setup.name} takes several turns, each of which holds the replies before it. {remedy}"
+            f"A draft of {setup.name} takes several turns, each built on the replies before it. {remedy}"
         )
 
 
