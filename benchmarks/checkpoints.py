@@ -3,12 +3,13 @@
 import argparse
 import resource
 import tempfile
+from functools import cache
 
 import numpy as np
 
 from benchmarks.ratings import solve
 from benchmarks.simulator import Board, World
-from tests.support.provider import Provider
+from tests.support.provider import Provider, simulated
 from tests.support.workspace import Space
 from writebench_dagster.rating.duel import duel
 from writebench_dagster.rating.gate import fails_more_often, worse_by
@@ -34,11 +35,15 @@ def gate(trials: int) -> None:
 
 def _fails(prompts: int, loss: float, rates: list[float], seed: int) -> bool:
     """The failures are of the kind that is judged as any draft is, so only their own test sees them."""
+    failed = np.random.default_rng([seed, 3]).random((2, prompts)) < np.array(rates)[:, None]
+    return _is_worse(prompts, loss, seed) or fails_more_often(failed[0].astype(float) - failed[1])
+
+
+@cache
+def _is_worse(prompts: int, loss: float, seed: int) -> bool:
     board = Board(World(prompts=prompts), np.array([1100.0, 1100.0 - loss]), seed, twins=True)
     board.arrive(2, "adaptive")
-    failed = np.random.default_rng([seed, 3]).random((2, prompts)) < np.array(rates)[:, None]
-    differences = failed[0].astype(float) - failed[1]
-    return bool(worse_by(duel(solve(board, "adaptive"), 1, 0), False, 0)) or fails_more_often(differences)
+    return bool(worse_by(duel(solve(board, "adaptive"), 1, 0), False, 0))
 
 
 def series(length: int) -> None:
@@ -49,6 +54,10 @@ def series(length: int) -> None:
         space.run("--model", "w-50")
         for step in range(1, length + 1):
             provider.forget()
+            # The same text twice would be judged only once.
+            provider.respond = lambda call, n=step: (
+                f"{simulated(call)} {n}." if call.kind == "draft" else None
+            )
             before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
             space.run("--model", "w-60", "--revision", f"step-{100 * step}")
             seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before

@@ -69,6 +69,7 @@ def test_checkpoints_meet_each_other_and_a_changed_text_is_never_ignored(space, 
     ids = prompt_ids(space.configure([]))
     rows = [*rows_of("step-1", 0.3, ids, "checkpoint"), *rows_of("step-2", 0.7, ids, "checkpoint")]
     assert imported(space, rows)["models"] == ["step-1", "step-2"]
+    assert "0 of 4 drafts" in space.cli("compare", "step-2", "step-1", "--fail-if-worse", status=3).stdout
     assert space.run("--dry-run")["calls"] == space.run()["calls"] == 8 + 6
     board = space.board()
     assert board["step-2"]["elo"] > board["step-1"]["elo"] and board["step-2"]["pairs_judged"] == 6
@@ -96,9 +97,10 @@ def test_rows_find_their_iterations_by_their_text_and_strays_are_named(space):
         {"prompt": "Write of a ladder.", "output": "A third one of the ladder."},
         {"prompt_id": "a", "prompt": "Write of a moth.", "output": "A moth."},
         {"prompt_id": 99, "output": "Nothing asked for this."},
+        {"prompt_id": "a", "output": None, "error": "A timeout, which was tried again."},
     ]
     result = imported(space, rows, name="mine.jsonl")
-    assert result["models"] == ["mine"] and result["unmatched"] == 2
+    assert result["models"] == ["mine"] and result["unmatched"] == 2 and not result["failed"]
     for said in ("line 6 (a 'Write of a moth.')", "line 7 (99)", "iterations = 3", "seed modifier"):
         assert said in " ".join(result["notes"])
     space.run()
@@ -112,6 +114,7 @@ def test_an_entry_with_the_same_name_and_revision_takes_the_generations(space, p
     space.run("--model", "w-30")
     assert "w-30 (4)" in refusal(space, rows_of("w-30", 0.9, ids))
     assert imported(space, rows_of("tuned@a", 0.6, ids[:3]))["models"] == ["tuned"]
+    assert "until the next run: tuned." in space.cli("leaderboard").stdout
     space.run()
     row = space.board()["tuned"]
     assert provider.count("draft", "org/w-60") == (not frozen)

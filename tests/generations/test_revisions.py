@@ -4,8 +4,10 @@ import pytest
 
 import writebench_dagster as wb
 from tests.support.provider import error, simulated
+from writebench_dagster.automation.instance import open_instance
 from writebench_dagster.config.load import name_fault, settings_from
 from writebench_dagster.errors import InputError
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 
 def serve(space, provider, revision, *flags, status=0):
@@ -21,6 +23,8 @@ def test_a_revision_stays_and_only_the_one_being_served_is_drafted(space, provid
     costs = [serve(space, provider, f"step-{step}")["calls"] for step in (1, 2, 3)]
     assert costs == [4 + 4 + 6] * 3 and space.run()["calls"] == 0
     assert set(space.board()) == {"w-30", "tuned@step-1", "tuned@step-2", "tuned@step-3"}
+    with OpenWorkspace.at(space.root / "writebench.toml") as opened, open_instance(opened) as instance:
+        assert set(instance.get_dynamic_partitions("creative_models")) == {*space.board(), "tuned"}
 
     space.configure(["w-30", "tuned"], limit=5)
     provider.forget()

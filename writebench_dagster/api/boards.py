@@ -1,13 +1,16 @@
 """Read the published boards. That takes neither the ledger nor the suite, so it is quick."""
 
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from writebench_dagster.config.load import Settings
+from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.errors import InputError
 from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.boards import LATEST, Boards
+from writebench_dagster.store.checkpoints import read_checkpoints
 from writebench_dagster.store.files import FORMAT_VERSION, format_of, open_files
 from writebench_dagster.suites.registry import chosen_suite
 
@@ -20,21 +23,18 @@ def published_board(
 ) -> Board:
     """Read the latest board, with a note of the models that have not run, or else an earlier one."""
     name = chosen_suite(settings.config, suite)
-    board = boards_of(settings, name).read(LATEST if number is None else str(number))
+    boards = boards_of(settings, name)
+    board = boards.read(LATEST if number is None else str(number))
+    checkpoints = {each.key: each.entry for each in read_checkpoints(boards.files) if each.suite == name}
     if board is None:
         fix = "`writebench run` makes one" if number is None else "--history lists them"
         raise InputError(f"There is no such board for {name} yet; {fix}.")
     if without_favour:
         board = _without_favour(settings, name)
     elif number is None and not settings.config.suites[name].get("eqbench_data"):
-        board = _with_judge_prompt_notes(settings, board)
-    if number is None and settings.config.suites[name].get("models") is None:
-        known = {*board.models, *(each.model for each in board.missing)}
-        entries = (entry for entry in settings.config.models if entry.suites is None or name in entry.suites)
-        if unrun := ", ".join(entry.name for entry in entries if entry.name not in known):
-            board = replace(
-                board, notes=[f"Missing from the board until the next run: {unrun}.", *board.notes]
-            )
+        board = _with_judge_prompt_notes(settings, board, checkpoints)
+    if number is None and (unrun := ", ".join(_unrun(settings, board, checkpoints))):
+        board = replace(board, notes=[f"Missing from the board until the next run: {unrun}.", *board.notes])
     return board
 
 
@@ -69,9 +69,20 @@ def boards_of(settings: Settings, suite: str) -> Boards:
     return Boards(files, suite)
 
 
-def _with_judge_prompt_notes(settings: Settings, board: Board) -> Board:
+def _unrun(settings: Settings, board: Board, checkpoints: Mapping[str, ModelConfig]) -> list[str]:
+    takes_all = settings.config.suites[board.suite].get("models") is None
+    entries = [
+        e for e in settings.config.models if takes_all and (e.suites is None or board.suite in e.suites)
+    ]
+    keys = {model.key for model in board.models.values()}
+    entries += [entry for key, entry in checkpoints.items() if key not in keys]
+    known = {*board.models, *(each.model for each in board.missing)}
+    return list(dict.fromkeys(entry.name for entry in entries if entry.name not in known))
+
+
+def _with_judge_prompt_notes(settings: Settings, board: Board, checkpoints: Container[str]) -> Board:
     """An earlier release published imported judgments beside its own with no note."""
-    has_both = len({model.provider == "import" for model in board.models.values()}) > 1
+    has_both = len({m.provider == "import" and m.key not in checkpoints for m in board.models.values()}) > 1
     if not has_both or any("judge prompt" in note for note in board.notes):
         return board
     from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes

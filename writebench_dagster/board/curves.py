@@ -51,8 +51,7 @@ def curves(roster: Roster, board: Board) -> list[Curve]:
             points = [
                 Point(*each, by_key[writers[each[0]].key]) for each in zip(own, _steps(own), strict=True)
             ]
-            name = points[0].row.model.replace(own[0], "", 1).replace("@ ", " ").strip("@-_/ ")
-            found.append(Curve(name or UNNAMED, points, next(iter(bases), None)))
+            found.append(Curve(_series_name(own[0], writers[own[0]]), points, next(iter(bases), None)))
     return found
 
 
@@ -72,6 +71,12 @@ def _model_and_revision(roster: Roster, writer: Writer) -> tuple[str, str]:
     if not entry.revision and (found := _STEP_IN_ID.fullmatch(entry.id)):
         return found[1] or UNNAMED, found[2]
     return entry.id, entry.revision or ""
+
+
+def _series_name(revision: str, writer: Writer) -> str:
+    """Take the revision out of a row's name: `tuned@step-200 (high)` is of the series `tuned (high)`."""
+    start, found, end = writer.name.rpartition(revision)
+    return (start.rstrip("@-_/ ") + end.rstrip("/") or UNNAMED) if found else writer.config.id
 
 
 def _numbers(revision: str) -> list[float]:

@@ -12,6 +12,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.generations.preferences import MIN_MARGIN, preferences
 from writebench_dagster.generations.requests import batch_requests
 from writebench_dagster.generations.writing import as_json_lines, write_json_lines
+from writebench_dagster.models.judges import limits_of
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -95,6 +96,8 @@ def _preference_rows(setup: SuiteSetup, names: list[str], min_margin: float) -> 
     }
     if said := "; ".join(what for what, count in left_out.items() if count):
         note(f"Left out: {said}.")
+    for sentence in limits_of(setup.roster.panel):
+        note(sentence)
     if not found.rows:
         raise InputError(
             f"{setup.name} has no preferences to export. They take two judged drafts of the very same text: "

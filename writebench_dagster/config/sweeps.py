@@ -27,7 +27,7 @@ def swept(table: Any, where: str) -> list[Any]:
     choices = [list(zip(table[key], _labels(key, table[key]), strict=True)) for key in keys]
     fixed = {key: value for key, value in table.items() if key not in keys}
     effort = [str(fixed["effort"])] if fixed.get("effort") and not table.get("name") else []
-    tables = []
+    tables: list[Any] = []
     for chosen in product(*choices):
         if len(tables) == _MOST_ROWS:
             raise InputError(f"{where} sweeps more than {_MOST_ROWS} combinations. Shorten its lists.")

@@ -106,7 +106,10 @@ def _survey(paths: Sequence[Path]) -> Survey:
     expected = "creative_bench_runs.json, elo_results.json, longform_bench_runs.json or a zip of one"
     for path, each in files.items():
         if found.known_files.isdisjoint(each):
-            raise InputError(f"{path} holds none of EQ-Bench's runs, ratings or prompts. Name {expected}.")
+            raise InputError(
+                f"{path} holds none of EQ-Bench's runs, ratings or prompts. Name {expected}, or a file of "
+                "generations with a row for each output."
+            )
     if not found.suites:
         raise InputError(f"There is no story in {listed(map(str, paths))}. Name {expected}.")
     return found

@@ -43,7 +43,7 @@ def import_generations(
     placed = {
         writer: Matcher(setup, writer).place(own) for writer, own in _by_writer(setup, rows, model, revision)
     }
-    unmatched = [_described(row) for each in placed.values() for row in each.unmatched]
+    unmatched = [row for each in placed.values() for row in each.unmatched]
     notes = _notes(setup, placed, unmatched)
     if not (kept := {writer: each.generations for writer, each in placed.items() if each.generations}):
         raise InputError(" ".join([f"Nothing was imported into {setup.name}.", *notes]))
@@ -65,7 +65,7 @@ def import_generations(
         replaced=total["replaced"],
         failed=sum(len(each.failed) for each in placed.values()),
         unmatched=len(unmatched),
-        unmatched_rows=unmatched,
+        unmatched_rows=[f"{row.place} ({_prompt_of(row)})" for row in unmatched],
         notes=notes,
     )
 
@@ -148,16 +148,20 @@ def _stored(setup: SuiteSetup, writer: Writer, generations: dict[tuple[str, int]
     return setup.store.imports.checkpoints.with_generations(checkpoint, held | new)
 
 
-def _described(row: OutputRow) -> str:
+def _prompt_of(row: OutputRow) -> str:
     text = " ".join(row.asked[-1][1].split())[:40] if row.asked else ""
-    return f"{row.place} ({' '.join(filter(None, (row.prompt_id or row.request_id, text and repr(text))))})"
+    return " ".join(filter(None, (row.prompt_id or row.request_id, text and repr(text))))
 
 
-def _notes(setup: SuiteSetup, placed: dict[Writer, Placed], unmatched: Sequence[str]) -> list[str]:
+def _notes(setup: SuiteSetup, placed: dict[Writer, Placed], unmatched: Sequence[OutputRow]) -> list[str]:
     table, notes = f"[suites.{setup.name}]", []
     if unmatched:
+        places: dict[str, str] = {}  # each prompt's first row
+        for row in unmatched:
+            places.setdefault(_prompt_of(row), row.place)
+        named = listed((f"{place} ({prompt})" for prompt, place in places.items()), 10)
         notes.append(
-            f"No prompt of {setup.name} matches {counted(len(unmatched), 'row')}: {listed(unmatched, 10)}. "
+            f"No prompt of {setup.name} matches {counted(len(unmatched), 'row')}: {named}. "
             f"Check --suite, and that {table} has the prompts and the limit that they were made with."
         )
     if failed := [row for each in placed.values() for row in each.failed]:

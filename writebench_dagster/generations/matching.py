@@ -1,6 +1,6 @@
 """Find the prompt and the iteration that each of one model's rows answers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -40,14 +40,17 @@ class Matcher:
         placed, taken = Placed(), dict[tuple[str, int], OutputRow]()
         matches = [(row, self._match(row)) for row in rows]
         placed.unmatched = [row for row, match in matches if not match]
-        first = min((row.iteration for row in rows if row.iteration is not None), default=1)
-        found = [(row, match, _own_iteration(row, match, first == 0)) for row, match in matches if match]
+        from_zero = any(row.iteration == 0 for row in rows)
+        found = [(row, match, _own_iteration(row, match, from_zero)) for row, match in matches if match]
+        answers = Counter(match.prompt.id for row, match, _ in found if row.generation)
         # Those with the fewest places to choose from go first, and a retry before the failure that it mends.
         found.sort(
             key=lambda each: (each[2] is None, not each[1].iterations, bool(each[2] and each[0].error))
         )
         for row, match, own in found:
             id_ = match.prompt.id
+            if row.error and not own and answers[id_] >= len(self._setup.iterations):
+                continue  # it was tried again
             iteration = own or next(i for i in chain(match.iterations, count(1)) if (id_, i) not in taken)
             held = taken.setdefault((id_, iteration), row)
             if held is not row and row.generation and row.generation != held.generation:

@@ -45,7 +45,7 @@ def _files(
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
     titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in setup.prompts.items()}
     genres = genre_rankings(view)
-    series = [each for each in curves(setup.roster, view.board) if len(each.points) + bool(each.base) > 1]
+    series = [each for each in curves(setup.roster, view.board) if len(each.points) > 1]
     tabs = {
         "index.html": "Board",
         "checkpoints.html": series and "Checkpoints",

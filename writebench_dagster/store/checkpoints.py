@@ -4,12 +4,16 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from writebench_dagster.config.checkpoints import Checkpoint
 from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
-from writebench_dagster.store.stores import Store
+from writebench_dagster.store.files import Files
+
+if TYPE_CHECKING:  # `leaderboard` reads the checkpoints, and need not wait for the database
+    from writebench_dagster.store.stores import Store
 
 # One file for all suites, since what an endpoint serves concerns them all.
 _PATH = "imports/checkpoints/all.json"
@@ -26,13 +30,13 @@ class Generation:
 
 
 class Checkpoints:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: "Store") -> None:
         self._store = store
 
     @cached_property
     def all(self) -> list[Checkpoint]:
         """Those stored when first read, and those that this command brings. The last served comes last."""
-        return _merged(self._read(), self._store.settings.arriving)
+        return _merged(read_checkpoints(self._store.files), self._store.settings.arriving)
 
     def generations(self, checkpoint: Checkpoint) -> dict[str, Generation]:
         stored = self._store.documents.get(_TEXTS, checkpoint.generations, {})
@@ -47,27 +51,30 @@ class Checkpoints:
     def add(self, checkpoints: Sequence[Checkpoint]) -> None:
         if checkpoints:
             with self._store.lock("checkpoints"):
-                self._write(_merged(self._read(), checkpoints))
+                self._write(_merged(read_checkpoints(self._store.files), checkpoints))
 
     def remove(self, suite: str, key: str) -> None:
         with self._store.lock("checkpoints"):
-            self._write(each for each in self._read() if (each.suite, each.key) != (suite, key))
-
-    def _read(self) -> list[Checkpoint]:
-        content = self._store.files.read(_PATH)
-        try:
-            stored = json.loads(content) if content is not None else []
-            return [Checkpoint(**each | {"entry": ModelConfig(**each["entry"])}) for each in stored]
-        except (ValueError, KeyError, TypeError):
-            raise StorageError(
-                f"{self._store.files.where(_PATH)} is damaged. Restore it, or delete it and add the "
-                "checkpoints again with `import` or `run --revision`; no reply is paid for twice."
-            ) from None
+            self._write(
+                each for each in read_checkpoints(self._store.files) if (each.suite, each.key) != (suite, key)
+            )
 
     def _write(self, checkpoints: Iterable[Checkpoint]) -> None:
         stored = [vars(c) | {"entry": c.entry.model_dump(exclude_defaults=True)} for c in checkpoints]
         text = self._store.settings.scrub(json.dumps(stored, indent=1), is_prose=True)
         self._store.files.write(_PATH, text.encode())
+
+
+def read_checkpoints(files: Files) -> list[Checkpoint]:
+    content = files.read(_PATH)
+    try:
+        stored = json.loads(content) if content is not None else []
+        return [Checkpoint(**each | {"entry": ModelConfig(**each["entry"])}) for each in stored]
+    except (ValueError, KeyError, TypeError):
+        raise StorageError(
+            f"{files.where(_PATH)} is damaged. Restore it, or delete it and add the "
+            "checkpoints again with `import` or `run --revision`; no reply is paid for twice."
+        ) from None
 
 
 def _merged(known: Iterable[Checkpoint], new: Iterable[Checkpoint]) -> list[Checkpoint]:
