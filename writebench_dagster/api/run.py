@@ -40,6 +40,7 @@ class Refresh(Work[tuple[str, ...]]):
         plans = self._planned(workspace)
         for plan in plans:
             plan.setup.data.pin()
+        workspace.keep_checkpoints()
         done: dict[str, list[Job]] = {}
         if due := [plan for plan in plans if plan.is_due]:
             # A run with nothing to do need not wait for Dagster.

@@ -45,6 +45,7 @@ class Workspace:
         *,
         suite: Names = None,
         model: Names = None,
+        revision: str | None = None,
         budget_usd: float | None = None,
         retry_failed: bool = False,
         upgrade_data: bool = False,
@@ -53,13 +54,14 @@ class Workspace:
         from writebench_dagster.api.run import estimate_run
 
         terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data)
-        return estimate_run(self._settings(), *_selected(suite, model), terms)
+        return estimate_run(*self._selected(suite, model, revision), terms)
 
     def run(
         self,
         *,
         suite: Names = None,
         model: Names = None,
+        revision: str | None = None,
         budget_usd: float | None = None,
         retry_failed: bool = False,
         upgrade_data: bool = False,
@@ -68,16 +70,24 @@ class Workspace:
         from writebench_dagster.api.run import run
 
         terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data)
-        return run(self._settings(), *_selected(suite, model), terms)
+        return run(*self._selected(suite, model, revision), terms)
 
     def compare(
-        self, a: str, b: str, *, suite: str | None = None, budget_usd: float | None = None
+        self,
+        a: str,
+        b: str,
+        *,
+        suite: str | None = None,
+        budget_usd: float | None = None,
+        fail_if_worse: bool = False,
+        by: float | None = None,
     ) -> "Comparison":
         """Say whether A is better than B. Only with `budget_usd` does it buy more matchups between them."""
         from writebench_dagster.api.compare import compare
 
         models = arguments.text("a", a), arguments.text("b", b)
-        return compare(self._settings(), *models, _one(suite), Terms(self._observer, budget_usd))
+        terms = Terms(self._observer, budget_usd)
+        return compare(self._settings(), *models, _one(suite), terms, fail_if_worse, by)
 
     def score(
         self,
@@ -162,6 +172,12 @@ class Workspace:
         number = None if board is None else arguments.whole("board", board, 1)
         return board_frame(published_board(self._settings(), _one(suite), number))
 
+    def curve(self, suite: str | None = None) -> "pd.DataFrame":
+        """Read the board's rows that are revisions of a model, in their natural order."""
+        from writebench_dagster.api.boards import curve_frame
+
+        return curve_frame(self._settings(), _one(suite))
+
     def drafts(self, suite: str | None = None, *, everything: bool = False) -> "pd.DataFrame":
         """Read the drafts that are on the board, or with `everything` all that are stored."""
         return self._table("drafts", suite, everything)
@@ -188,9 +204,14 @@ class Workspace:
     def _settings(self) -> Settings:
         return load_settings(self.path / CONFIG_NAME)
 
+    def _selected(
+        self, suite: Names, model: Names, revision: str | None
+    ) -> tuple[Settings, list[str], list[str]]:
+        from writebench_dagster.api.revisions import select_models
 
-def _selected(suite: Names, model: Names) -> tuple[list[str], list[str]]:
-    return arguments.selection("suite", suite), arguments.selection("model", model)
+        chosen = arguments.selection("suite", suite), arguments.selection("model", model)
+        label = None if revision is None else arguments.text("revision", revision)
+        return select_models(self._settings(), *chosen, label)
 
 
 def _one(suite: str | None) -> str | None:

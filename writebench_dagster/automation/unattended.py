@@ -122,7 +122,8 @@ def _unranked(now: Plan) -> list[Need]:
     """Find the models with no place on the board yet. A new panel or more prompts wait for the night."""
     board = now.setup.store.boards.read()
     ranked = {board.models[row.model].key for row in board.rows if row.rank} if board else set()
-    return [need for need in now.needs if need.writer.key not in ranked and not need.writer.config.frozen]
+    is_passive = now.setup.roster.is_passive
+    return [need for need in now.needs if need.writer.key not in ranked and not is_passive(need.writer)]
 
 
 def _day(workspace: OpenWorkspace, moment: float) -> str:

@@ -28,6 +28,11 @@ GROUPS = {
         "compare": "Say whether one model is better than another.",
         "report": "Write the boards, drafts and audit as a static site.",
     },
+    "Track checkpoints": {
+        "import": "Put generations, or EQ-Bench's files, on the board.",
+        "export": "Write prompts, preferences or EQ-Bench's files.",
+        "remove": "Take a checkpoint off the board.",
+    },
     "Check the judges": {
         "audit": "Measure the judges' bias and agreement.",
         "try-judge": "Try a candidate on a sample, and price its backfill.",
@@ -46,8 +51,6 @@ GROUPS = {
     "Come from other tools": {
         "eqbench": "Run EQ-Bench Creative Writing v3 with its own flags.",
         "eqbench-longform": "Run EQ-Bench Longform with its own flags.",
-        "import": "Put EQ-Bench's results files on the board.",
-        "export": "Write the board's results as EQ-Bench's files.",
         "env": "Run an environment with vf-eval's flags.",
     },
 }

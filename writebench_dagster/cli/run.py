@@ -32,6 +32,9 @@ def run(
     models: Annotated[
         list[str] | None, typer.Option("--model", help="Only this model; may be repeated.")
     ] = None,
+    revision: Annotated[
+        str | None, typer.Option("--revision", help="Add the checkpoint that --model is serving now.")
+    ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
     retry_failed: RetryOption = False,
@@ -47,7 +50,7 @@ def run(
     announce = (lambda _, price: note(price.summary)) if is_announced else None
     workspace = Workspace(observer=Terminal(yes, announce))
     asked: dict[str, Any] = {"suite": suites or None, "model": models or None, "budget_usd": budget}
-    asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data}
+    asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data, "revision": revision}
     if dry_run:
         _print_stages(workspace.estimate(**asked), form)
         return

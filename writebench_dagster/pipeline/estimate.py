@@ -48,7 +48,7 @@ def _estimate_unchosen_pairs(job: Job, snapshot: Snapshot, caller: DryRunCaller)
     present = [w for w in snapshot.writers if w and (w.key in snapshot.arrived or w in job.writers)]
     text = stand_in(setup.suite.turn_tokens)
     for opponents, writer in enumerate(present if prompts else ()):
-        if not opponents or writer not in job.writers or writer.config.frozen:
+        if not opponents or writer not in job.writers or setup.roster.is_passive(writer):
             continue
         earlier = (c for stage in ("drafts", "judgments") for c in snapshot.coverage(writer, stage).values())
         is_open, recorded = bool(open_iterations(snapshot, writer)), len(snapshot.live_pairs(writer.key))

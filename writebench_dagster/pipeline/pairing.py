@@ -22,16 +22,15 @@ def ready_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
     for draft in snapshot.drafts(writer.key):
         by_iteration[draft.iteration].append(draft)
     ready, is_waiting, unanswered = {}, False, set(snapshot.summaries[writer.key].scores.unanswered)
+    is_passive = snapshot.setup.roster.is_passive(writer)
     for iteration, coverage in snapshot.coverage(writer, "drafts").items():
         own = by_iteration[iteration]
         is_drafted = not coverage.pending and coverage.failed <= coverage.done
         scored = sum(any(score is not None for score in draft.scores) for draft in own)
         answers = sum((iteration, draft.prompt_id) not in unanswered for draft in own)
-        if own and is_drafted and (writer.config.frozen or 2 * scored >= answers):
+        if own and is_drafted and (is_passive or 2 * scored >= answers):
             ids = [draft.draft_id for draft in own]
-            ready[iteration] = fingerprint(pairing.protocol.name, pairing.calls, ids, writer.config.frozen)[
-                :12
-            ]
+            ready[iteration] = fingerprint(pairing.protocol.name, pairing.calls, ids, is_passive)[:12]
         elif own or not is_drafted:
             is_waiting = True
     return {} if is_waiting and pairing.protocol.is_fixed else ready
@@ -47,13 +46,13 @@ def open_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
 
 def admit_arrivals(job: Job, snapshot: Snapshot) -> None:
     """Give the job's ready writers their place in the order. Call under the suite's lock."""
-    order = list(snapshot.arrived)
+    order, is_passive = list(snapshot.arrived), job.setup.roster.is_passive
     ready = [writer for writer in job.writers if open_iterations(snapshot, writer)]
     for writer in ready:
-        if writer.key in order and not writer.config.frozen and _has_lost_its_pairs(snapshot, writer):
+        if writer.key in order and not is_passive(writer) and _has_lost_its_pairs(snapshot, writer):
             order.remove(writer.key)
     # A frozen model chooses no opponents, so it goes first, where every other can choose it.
-    frozen = [writer.key for writer in ready if writer.config.frozen and writer.key not in order]
+    frozen = [writer.key for writer in ready if is_passive(writer) and writer.key not in order]
     order = list(dict.fromkeys([*frozen, *order, *(writer.key for writer in ready)]))
     if order != snapshot.arrived:
         save_arrivals(job.setup.store, order)
@@ -65,7 +64,7 @@ def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer]) -> None
 
     pairing = job.setup.pairing
     assert pairing
-    protocol, choosing = pairing.protocol, [writer for writer in owners if not writer.config.frozen]
+    protocol, choosing = pairing.protocol, [w for w in owners if not job.setup.roster.is_passive(w)]
     quotas = {snapshot.index[writer.key]: _quota(job, snapshot, pairing, writer) for writer in choosing}
     usable = np.array(_usable(job, snapshot, pairing, choosing), dtype=bool) & snapshot.is_answer
     known = (len(snapshot.keys), snapshot.pieces, snapshot.verdicts, _scheduled(snapshot, pairing))

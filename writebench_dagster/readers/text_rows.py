@@ -10,7 +10,7 @@ from writebench_dagster.readers.documents import read_document
 from writebench_dagster.readers.files import JSON_SUFFIXES, json_lines, parse_json, read_text, unfenced
 from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, read_table
 
-_TEXT_FIELDS = ("output", "text", "completion")
+TEXT_FIELDS = ("output", "text", "completion")
 _JSON_ROWS = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*+"\s*:')
 
 
@@ -24,27 +24,27 @@ def read_texts(path: Path, name: str) -> list[NamedText]:
     """Read a document as one text called `name`, and rows as `name#1`, `name#2` and so on."""
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
-        table = read_table(path, *([field] for field in _TEXT_FIELDS))
+        table = read_table(path, *([field] for field in TEXT_FIELDS))
         unit = "line" if table.delimiter else "row"
         rows: list[tuple[str, Any]] = [(f"{path}, {unit} {row.line}", row.cells) for row in table.rows]
     elif suffix in JSON_SUFFIXES:
-        rows = _json_rows(unfenced(read_text(path)), str(path))
+        rows = json_rows(unfenced(read_text(path)), str(path))
     else:
         text = read_document(path)
         # Rows also come through a pipe, or under a name such as gens.txt.
-        if not (_JSON_ROWS.match(text) and any(f'"{field}"' in text for field in _TEXT_FIELDS)):
+        if not (_JSON_ROWS.match(text) and any(f'"{field}"' in text for field in TEXT_FIELDS)):
             return [NamedText(name, text)]
-        rows = _json_rows(text, str(path))
+        rows = json_rows(text, str(path))
     if not rows:
         raise InputError(f"{path} holds no texts. Add a row for each.")
     return [NamedText(f"{name}#{number}", *_text_and_prompt(*row)) for number, row in enumerate(rows, 1)]
 
 
-def _json_rows(text: str, source: str) -> list[tuple[str, Any]]:
+def json_rows(text: str, source: str) -> list[tuple[str, Any]]:
     if lines := json_lines(text, source):
         return list(lines)
     value = parse_json(text, source)
-    if isinstance(value, dict) and set(map(column_key, value)).isdisjoint(_TEXT_FIELDS):
+    if isinstance(value, dict) and set(map(column_key, value)).isdisjoint(TEXT_FIELDS):
         lists = [item for item in value.values() if isinstance(item, list)]  # as in {"results": [...]}
         value = lists[0] if len(lists) == 1 and all(isinstance(row, dict) for row in lists[0]) else value
     if not isinstance(value, list):
@@ -58,7 +58,7 @@ def _text_and_prompt(place: str, row: Any) -> tuple[str, str]:
     if not isinstance(row, Mapping):
         raise InputError(f'{place}: a row is a text, or an object such as {{"output": "Once..."}}.')
     given = [(column_key(name), name, value) for name, value in row.items()]
-    if not any(key in _TEXT_FIELDS for key, _, _ in given):
+    if not any(key in TEXT_FIELDS for key, _, _ in given):
         has = f"{', '.join(row):.200}" or "no field"
         raise InputError(f"{place}: the row has {has}. Put its text under output, text or completion.")
 
@@ -73,4 +73,4 @@ def _text_and_prompt(place: str, row: Any) -> tuple[str, str]:
             raise InputError(f"{place}: {' and '.join(found)} could each be the {what}. Rename all but one.")
         return next(iter(found.values()), "")
 
-    return only("text", *_TEXT_FIELDS), only("prompt", "prompt")
+    return only("text", *TEXT_FIELDS), only("prompt", "prompt")
