@@ -60,6 +60,7 @@ class Refresh(Work[tuple[str, ...]]):
         plans = self._planned(workspace)
         for plan in plans:
             plan.setup.data.pin()
+        workspace.keep_checkpoints()
         suites, patience = tuple(plan.setup.name for plan in plans), self._patience
         if patience.abandons:
             abandon(caller, patience.abandons)
