@@ -14,7 +14,7 @@ from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.models.judges import Opinion, ask_panel
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import Piece, Prompt
-from writebench_dagster.suites.base import Environment
+from writebench_dagster.suites.base import Environment, Suite
 from writebench_dagster.suites.broken import FLOOR, REFUSED, broken_flags, unanswered_as
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
@@ -85,12 +85,26 @@ def run_environment(root: Path, flags: Flags, terms: Terms) -> EnvResult:
     return EnvResult(**spending_fields(spending), **vars(found or Rollouts()), **about)
 
 
+def rollout_metrics(suite: Suite[Any], piece: Piece, opinions: Mapping[str, Opinion]) -> dict[str, Any]:
+    """Work out a draft's metrics. One that is empty or a refusal has only the floor for its reward."""
+    assert isinstance(suite, Environment)
+    assessments = {name: opinion.assessment for name, opinion in opinions.items()}
+    # A raw reply is kept even if it cannot be read.
+    replies = {
+        name: "".join(o.text for o in each.outcomes.values()) or None for name, each in opinions.items()
+    }
+    metrics = suite.draft_metrics(piece, assessments, replies)
+    if unanswered_as(suite, piece):
+        metrics = {name: value if isinstance(value, list) else None for name, value in metrics.items()}
+        metrics["reward"] = FLOOR if suite.floors_unanswered else None
+    return metrics
+
+
 async def _rollout(
     setup: SuiteSetup, caller: Caller, writer: Writer, prompt: Prompt, iteration: int
 ) -> Rollout:
     suite, panel = setup.suite, setup.roster.panel
     script = suite.script(prompt, iteration)
-    assert isinstance(suite, Environment)
     written = await writer.write(caller, prompt, Purpose(setup.name, "drafts", writer.name, iteration))
     piece = written.piece
     unanswered = unanswered_as(suite, piece) if piece else REFUSED if written.status == "refused" else None
@@ -100,17 +114,11 @@ async def _rollout(
         )
     else:
         opinions = {judge.name: Opinion(None, {}) for judge in panel}
-    assessments = {name: opinion.assessment for name, opinion in opinions.items()}
-    # A raw reply is kept even if it cannot be read.
-    replies = {
-        name: "".join(o.text for o in each.outcomes.values()) or None for name, each in opinions.items()
-    }
-    metrics = suite.draft_metrics(piece or Piece(prompt, iteration, ""), assessments, replies)
-    if unanswered or not piece:
-        metrics = {name: value if isinstance(value, list) else None for name, value in metrics.items()}
-        metrics["reward"] = FLOOR if unanswered and suite.floors_unanswered else None
+    metrics = rollout_metrics(suite, piece or Piece(prompt, iteration, ""), opinions)
+    if not (piece or unanswered):
+        metrics["reward"] = None
     flags = [*((*piece.flags, *broken_flags(suite, piece)) if piece else ()), *written.flags]
-    flags += [flag for assessment in assessments.values() if assessment for flag in assessment.flags]
+    flags += [flag for each in opinions.values() if each.assessment for flag in each.assessment.flags]
     completion = written.outcomes[-1].text if piece else None
     return Rollout(
         prompt.id,

@@ -47,8 +47,7 @@ class Flags:
 def env_settings(flags: Flags, root: Path) -> Settings:
     """A writebench.toml in the folder lends its budgets, its storage and the writer's price."""
     suite, variables = environment_suite(flags.environment), variables_in(root)
-    own = read_toml(root / CONFIG_NAME) if (root / CONFIG_NAME).is_file() else {}
-    kept = {key: own[key] for key in _KEPT_FROM_CONFIG if key in own}
+    kept, own = _lent(root), config_table(root)
     entries = validate(Config, {**kept, "models": own.get("models", [])}, CONFIG_NAME).models
     name = flags.writer["id"]
     if not name.strip():
@@ -61,6 +60,22 @@ def env_settings(flags: Flags, root: Path) -> Settings:
         "suites": {suite: _suite_table(flags, suite, variables)},
     }
     return settings_from(kept | table, root, "writebench env")
+
+
+def scoring_settings(environment: str, arguments: Mapping[str, Any], root: Path) -> Settings:
+    """The same suite and judges with no writer, for drafts that vf-eval itself has sampled."""
+    suite = environment_suite(environment)
+    table = _with_defaults(suite, arguments, variables_in(root), environment)
+    return settings_from(_lent(root) | {"suites": {suite: table}}, root, environment)
+
+
+def config_table(root: Path) -> dict[str, Any]:
+    """Read the folder's writebench.toml as it is written. Without one, the table is empty."""
+    return read_toml(root / CONFIG_NAME) if (root / CONFIG_NAME).is_file() else {}
+
+
+def _lent(root: Path) -> dict[str, Any]:
+    return {key: value for key, value in config_table(root).items() if key in _KEPT_FROM_CONFIG}
 
 
 def _endpoint(flags: Flags, variables: Mapping[str, str]) -> dict[str, Any]:
@@ -79,8 +94,14 @@ def _suite_table(flags: Flags, suite: str, variables: Mapping[str, str]) -> dict
         raise InputError(f"-a: {key} is not an argument of {flags.environment}; {_NOT_ARGUMENTS[key]}.")
     if flags.examples < 1 and flags.examples != -1:
         raise InputError(f"-n is {flags.examples}. Give a number of prompts, or -1 for all.")
-    given = {key: value for key, value in arguments.items() if value is not None}
     size = {"iterations": flags.rollouts, "limit": None if flags.examples == -1 else flags.examples}
-    table = original_defaults(suite, variables) | given | size
-    validate(suite_class(suite).Options, table, "-a")
+    return _with_defaults(suite, arguments | size, variables, "-a")
+
+
+def _with_defaults(
+    suite: str, arguments: Mapping[str, Any], variables: Mapping[str, str], source: str
+) -> dict[str, Any]:
+    given = {key: value for key, value in arguments.items() if value is not None}
+    table = original_defaults(suite, variables) | given
+    validate(suite_class(suite).Options, table, source)
     return table

@@ -1,7 +1,4 @@
-"""The rewards of check-creativity and creative-writing, as plain functions for training loops.
-
-Nothing here calls a model, keeps a ledger or imports Dagster.
-"""
+"""The rewards of check-creativity and creative-writing, as plain functions that call no model."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,21 +15,12 @@ from writebench_dagster.suites.creativity import Creativity
 from writebench_dagster.suites.elements import Elements
 from writebench_dagster.text import diversity
 
-__all__ = [
-    "creativity_metrics",
-    "creativity_prompts",
-    "creativity_reward",
-    "elements_judge_prompt",
-    "elements_metrics",
-    "elements_prompts",
-    "elements_reward",
-]
 SuiteT = TypeVar("SuiteT", bound=Suite[Any])
 
 
 def creativity_prompts(dataset_split: str = "train") -> list[str]:
     """What the writer is told, for each prompt of a split."""
-    suite = _suite(Creativity, dataset_split=dataset_split)
+    suite = bundled_suite(Creativity, dataset_split=dataset_split)
     return [suite.script(prompt, 1).turns[0].content for prompt in suite.prompts]
 
 
@@ -57,14 +45,14 @@ def elements_prompts(
     num_samples: int = 100, min_count: int = 600, max_count: int = 800, seed: int = 0
 ) -> list[Prompt]:
     """Each prompt's `text` is what the writer is told, and its `details` are the ten elements."""
-    return _suite(
+    return bundled_suite(
         Elements, num_samples=num_samples, min_count=min_count, max_count=max_count, seed=seed
     ).prompts
 
 
 def elements_judge_prompt(prompt: Prompt, completion: str) -> str:
     """The user message to send to each judge."""
-    suite = _suite(Elements)
+    suite = bundled_suite(Elements)
     return suite.questions(suite.assemble(prompt, 1, [completion]), typed=False)[0].messages[0].content
 
 
@@ -74,7 +62,7 @@ def elements_metrics(
     """The original's five metrics, from each judge's reply. A failed or unreadable judge scores None."""
     if isinstance(judgments, str):
         raise InputError("judgments is one text; pass a list with one reply for each judge")
-    suite = _suite(Elements, min_count=min_count, max_count=max_count)
+    suite = bundled_suite(Elements, min_count=min_count, max_count=max_count)
     piece = suite.assemble(Prompt("", ""), 1, [completion])
     (question,) = suite.questions(piece, typed=False)
 
@@ -93,7 +81,7 @@ def elements_reward(completion: str, judgments: Sequence[str | None]) -> float |
     return elements_metrics(completion, judgments)["reward"]
 
 
-def _suite(suite_class: type[SuiteT], **arguments: Any) -> SuiteT:
+def bundled_suite(suite_class: type[SuiteT], **arguments: Any) -> SuiteT:
     try:
         return suite_class(
             suite_class.Options.model_validate(arguments), bundled_files(suite_class.kind), Path()

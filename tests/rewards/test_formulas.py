@@ -10,7 +10,7 @@ from writebench_dagster.errors import InputError
 
 
 def test_the_documented_examples_print_what_they_say_without_dagster():
-    page = (Path(__file__).parents[1] / "docs" / "rewards.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "rewards.md").read_text(encoding="utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.S))
     loaded = "import sys; print(sorted({'dagster', 'openai', 'sqlalchemy', 'pandas'} & set(sys.modules)))"
     done = subprocess.run([sys.executable, "-c", f"{code}\n{loaded}"], capture_output=True, text=True)
