@@ -12,6 +12,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_human_ratings
 from writebench_dagster.records import Piece, fingerprint
 from writebench_dagster.report.rating_page.sheets import Sheet, rater_name
+from writebench_dagster.text.counting import word_count
 
 SCALE = range(1, 6)
 WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
@@ -40,11 +41,12 @@ class Desk:
         suite: str,
         candidates: Sequence[Candidate],
         piece: Callable[[str], Piece | None],
+        asked: Callable[[Piece], str],
         metrics: Mapping[str, str],
         folder: Path,
     ) -> None:
         self.suite, self.metrics, self.folder = suite, metrics, folder
-        self._piece = piece
+        self._piece, self._asked = piece, asked
         self._drafts = dict.fromkeys(candidate.draft for candidate in spread_order(candidates))
         self._pairs = [(first.draft, second.draft) for first, second in spread_pairs(candidates)]
 
@@ -79,11 +81,11 @@ class Desk:
             ],
         }
 
-    def draft(self, draft: str) -> dict[str, str]:
+    def draft(self, draft: str) -> dict[str, Any]:
         piece = self._piece(draft)
         if piece is None:
             raise InputError("This draft has been replaced since the page was started. Skip it.")
-        return {"prompt": piece.prompt.seeded(piece.iteration), "text": piece.text}
+        return {"prompt": self._asked(piece), "text": piece.text, "words": word_count(piece.text)}
 
     def save(self, rating: Any) -> None:
         """Store one answer from the page. A null score takes an answer back."""
