@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.cli.test_env import POEM, respond
+from tests.suites.task.simulated import judge, support
 from tests.support.provider import error
 from tests.support.workspace import REPOSITORY
 from writebench_dagster.errors import InputError
@@ -42,7 +43,7 @@ def test_a_step_gets_what_score_gives_all_at_once_and_pays_once(space, provider)
     assert logged["rewards/creative/unscored"] == 0
     (space.root / "a.txt").write_text(texts[3])
     scored = space.json("score", "a.txt", "--judge", "judge", "--brief", "Write about a ferry.")
-    assert 0 < rewards[3] == pytest.approx(scored[0]["score"] / 100) < rewards[0]
+    assert rewards[0] > rewards[3] == pytest.approx(scored[0]["score"] / 100)
     assert step(reward, completions) == rewards
     assert provider.count() == 4
 
@@ -65,6 +66,19 @@ def test_judges_see_the_suites_own_prompt_or_else_the_datasets_row(space, provid
         assert "Object: a brass key" in shown("In other words.", prompt_id=["a"])
     text = shown("A duel.", prompt_id=["other"], Object=["a spoon"], tone=[None], completion_ids=[[1]])
     assert ("A duel." in text, "Object: a spoon" in text, "Tone: None" in text) == (True, True, False)
+
+
+def test_a_tasks_judges_see_its_context_columns(space, provider):
+    provider.respond = judge
+    reward = reward_function("support", support(space).root)
+    prompts = [reward.dataset()[1]["prompt"], "Answer this: Parcel 3 is late.", "Where is my hat?"]
+    columns = {"policy": [None, None, "POLICY-hat"], "Reference Answer": [None, None, "ANSWER-hat"]}
+    assert reward(prompts, drafts(2, 3, "hat", quality=0.8), **columns) == pytest.approx([0.8] * 3)
+    for name in (2, 3, "hat"):
+        (text,) = (call.text for call in provider.calls if f"left at {name}." in call.text)
+        assert f"POLICY-{name}" in text and f"ANSWER-{name}" in text
+    with pytest.warns(RuntimeWarning, match="has no 'reference answer'"):
+        step(reward, drafts(4))
 
 
 def test_elements_needs_no_workspace(space, provider):

@@ -23,8 +23,9 @@ class RewardFunction(ABC):
         suite, rows = self._suite, []
         for prompt in suite.prompts:
             script = suite.script(prompt, 1)
-            said = [*([script.system] if script.system else ()), script.turns[0]]
-            messages = [{"role": each.role, "content": each.content} for each in said]
+            messages = [
+                {"role": each.role, "content": each.content} for each in (*script.opening, script.turns[0])
+            ]
             rows.append({"prompt": messages, "prompt_id": prompt.id})
         return rows
 

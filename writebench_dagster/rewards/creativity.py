@@ -34,6 +34,6 @@ class CreativityReward(RewardFunction):
 
 def training_creativity(sample: Sample) -> float:
     text = sample.completion
-    if says_nothing(text) or is_copied(text, sample.conversation):
+    if says_nothing(text) or is_copied(text, sample.prompt):
         return FLOOR
     return bounded_creativity(text, *bundled_neighbours())

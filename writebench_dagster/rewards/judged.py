@@ -66,7 +66,7 @@ class SuiteReward(RewardFunction):
 
     @cached_property
     def _matcher(self) -> PromptMatcher:
-        return PromptMatcher(self._suite, self._scorer.warn_once)
+        return PromptMatcher(self._scorer.setup, self._scorer.warn_once)
 
     @property
     def _suite(self) -> Suite[Any]:

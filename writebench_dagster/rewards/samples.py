@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from writebench_dagster.errors import InputError
+from writebench_dagster.records import Message
 from writebench_dagster.text.reasoning import without_reasoning
 
 _NOT_COLUMNS = ("completion_ids", "environments")  # TRL's own lists
@@ -13,10 +14,15 @@ _TEXT_PARTS = ("text", "input_text", "output_text")
 
 @dataclass(frozen=True)
 class Sample:
-    prompt: str  # the last thing that the user said
-    conversation: str  # the same, after any earlier turns
+    messages: Sequence[Message]  # the prompt
     completion: str
     columns: Mapping[str, Any]  # the rest of the dataset's row
+
+    @property
+    def prompt(self) -> str:
+        """All that the writer was told, as one text."""
+        said = self.messages
+        return said[0].content if len(said) == 1 else "\n\n".join(f"{m.role}:\n{m.content}" for m in said)
 
 
 def read_samples(prompts: Any, completions: Any, keywords: Mapping[str, Any]) -> list[Sample]:
@@ -36,28 +42,22 @@ def read_samples(prompts: Any, completions: Any, keywords: Mapping[str, Any]) ->
     }
     samples = []
     for at, (prompt, completion) in enumerate(zip(prompts, completions, strict=True)):
-        turns = [turn for turn in _turns(prompt, "user") if turn[0] in ("user", "assistant")]
-        asked = _last(turns, "user")
-        conversation = "\n\n".join(f"{role}: {text}" for role, text in turns) if len(turns) > 1 else asked
         row = {name: values[at] for name, values in columns.items() if values[at] is not None}
-        answer = without_reasoning(_last(_turns(completion, "assistant"), "assistant")).text
-        samples.append(Sample(asked, conversation, answer, row))
+        replies = [each.content for each in _messages(completion, "assistant") if each.role == "assistant"]
+        answer = without_reasoning(replies[-1]).text if replies else ""
+        samples.append(Sample(_messages(prompt, "user"), answer, row))
     return samples
 
 
-def _turns(value: Any, usual_role: str) -> list[tuple[str, str]]:
-    """List the role and the text of each message. A plain text is one message."""
+def _messages(value: Any, usual_role: str) -> list[Message]:
+    """A plain text is one message."""
     messages = value if isinstance(value, list | tuple) else [value]
     return [
-        (each.get("role", usual_role), _text(each.get("content")))
+        Message(each.get("role", usual_role), _text(each.get("content")))
         if isinstance(each, Mapping)
-        else (usual_role, _text(each))
+        else Message(usual_role, _text(each))
         for each in messages
     ]
-
-
-def _last(turns: Sequence[tuple[str, str]], wanted_role: str) -> str:
-    return next((text for role, text in reversed(turns) if role == wanted_role), "")
 
 
 def _text(content: Any) -> str:
