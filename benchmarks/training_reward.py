@@ -1,6 +1,6 @@
 """How often real stories outscore degenerate texts under the training form of creativity.
 
-    python -m benchmarks.training_reward ../shared/reference [--each N] [--original]
+    python -m benchmarks.training_reward ../shared/reference [--each N] [--no-loops] [--original]
 
 The stories are those in creative.jsonl.gz by models that had no part in fitting or tuning the reward. Each
 is set against a degenerate text made from itself, and against that of another story. A tie is a loss.
@@ -19,6 +19,7 @@ from wordfreq import top_n_list
 
 from benchmarks.text_metrics import stored_rows
 from writebench_dagster.rewards import creativity_reward, reward_function
+from writebench_dagster.text.loops import is_looping
 from writebench_dagster.text.words import STOP_WORDS, paragraphs, sentences, words
 
 # These also wrote texts in the files that the reward was fitted and tuned on.
@@ -144,13 +145,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--each", type=int, default=1, help="take every Nth story")
     parser.add_argument("--original", action="store_true", help="measure the original formula instead")
+    parser.add_argument("--no-loops", action="store_true", help="leave out stories that loop by themselves")
     args = parser.parse_args()
     reward = creativity_reward if args.original else training_reward()
-    stories = held_out_stories(args.folder)[:: args.each]
-    report(stories, reward)
-
-
-def report(stories: Sequence[str], reward: Reward) -> None:
+    every = held_out_stories(args.folder)
+    looping = set(filter(is_looping, every))
+    print(f"{len(looping)} of {len(every)} stories loop by themselves")
+    stories = [story for story in every if not (args.no_loops and story in looping)][:: args.each]
     forms = {"whole": stories, "opening": list(map(opening, stories))}
     for form, texts in forms.items():
         low, middle, high = np.percentile(list(map(reward, texts)), [5, 50, 95])

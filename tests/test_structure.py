@@ -43,7 +43,8 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_every_package_that_is_imported_is_declared():
     extras = PROJECT["optional-dependencies"]
-    declared = set(map(spelled, [*PROJECT["dependencies"], *extras["local"], *extras["cluster"]]))
+    optional = [*extras["local"], *extras["cluster"], *extras["verifiers"]]
+    declared = set(map(spelled, [*PROJECT["dependencies"], *optional]))
     tops = {each.partition(".")[0] for tree in TREES.values() for each in imported(tree)}
     found = packages_distributions()
     needed = {

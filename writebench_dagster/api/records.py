@@ -104,6 +104,7 @@ class Terms:
     retry_failed: bool = False
     dry_run: bool = False
     upgrade_data: bool = False
+    budget_scope: str | None = None  # work with the same scope shares one budget; None: its own
 
     def __post_init__(self) -> None:
         usd = self.budget_usd

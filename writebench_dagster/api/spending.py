@@ -123,7 +123,7 @@ def _overspent(caller: Caller) -> tuple[str, ...]:
 
 def _budget(workspace: OpenWorkspace, terms: Terms) -> Budget:
     usd = None if terms.budget_usd is None else float(terms.budget_usd)
-    return workspace.budget(f"command {uuid.uuid4().hex}", usd)
+    return workspace.budget(terms.budget_scope or f"command {uuid.uuid4().hex}", usd)
 
 
 def _totals(tally: Tally) -> dict[str, Any]:

@@ -32,11 +32,13 @@ def address(request: httpx2.Request, model: Model, api_key: str, sdk: str) -> No
     request.headers.update(model.endpoint.headers)
     if model.endpoint.query:
         request.url = request.url.copy_merge_params(model.endpoint.query)
-        logging.getLogger("httpx2").addFilter(_without_query)
+        for name in ("httpx2", "openai._base_client"):  # openai 2 logs the address too
+            logging.getLogger(name).addFilter(_without_query)
 
 
 def _without_query(record: logging.LogRecord) -> bool:
-    """Keep the query out of the client's log of each address."""
+    """Keep the query out of the client's log of each address, and of the errors that quote it."""
+    record.exc_info = None
     if isinstance(record.args, tuple):
         record.args = tuple(a.copy_with(query=None) if isinstance(a, httpx2.URL) else a for a in record.args)
     return True

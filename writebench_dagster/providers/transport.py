@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import httpx2
@@ -61,7 +62,7 @@ class Transport:
         end = asyncio.get_running_loop().time() + self._endpoint.timeout
         try:
             async with asyncio.timeout_at(end):
-                response = await client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+                response = await client.post(path, body=body, cast_to=_raw_response(library), stream=True)
             return await self._collect(response, end, cap)
         except library.APIStatusError as error:
             return Response(error.status_code, error.response.headers, error.response.text[:MAX_REPLY_BYTES])
@@ -150,6 +151,12 @@ def _sdk(name: str) -> tuple[Any, Any]:
     import openai
 
     return openai, openai.AsyncOpenAI
+
+
+def _raw_response(library: Any) -> Any:
+    """Give the class that asks an SDK for its response unread. openai 2 knows only its own httpx's."""
+    is_older = library.__name__ == "openai" and library.__version__.startswith("2.")
+    return import_module("httpx").Response if is_older else httpx2.Response
 
 
 def _dropped(cause: BaseException | None) -> str:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from writebench_dagster.rewards.samples import Sample, read_samples
+from writebench_dagster.rewards.samples import TrainerSample, read_samples
 from writebench_dagster.suites.base import Suite
 
 
@@ -34,4 +34,6 @@ class RewardFunction(ABC):
     def _suite(self) -> Suite[Any]: ...
 
     @abstractmethod
-    def _score(self, samples: Sequence[Sample], log: Callable[[str, float], None]) -> list[float | None]: ...
+    def _score(
+        self, samples: Sequence[TrainerSample], log: Callable[[str, float], None]
+    ) -> list[float | None]: ...

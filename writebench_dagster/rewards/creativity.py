@@ -7,7 +7,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.readers.neighbours import bundled_neighbours
 from writebench_dagster.rewards.base import RewardFunction
 from writebench_dagster.rewards.formulas import bundled_suite
-from writebench_dagster.rewards.samples import Sample
+from writebench_dagster.rewards.samples import TrainerSample
 from writebench_dagster.suites.broken import FLOOR, says_nothing
 from writebench_dagster.suites.creativity import Creativity
 from writebench_dagster.text.bounded_creativity import bounded_creativity
@@ -28,11 +28,13 @@ class CreativityReward(RewardFunction):
     def _suite(self) -> Creativity:
         return bundled_suite(Creativity, **self._options)
 
-    def _score(self, samples: Sequence[Sample], log: Callable[[str, float], None]) -> list[float | None]:
+    def _score(
+        self, samples: Sequence[TrainerSample], log: Callable[[str, float], None]
+    ) -> list[float | None]:
         return list(map(training_creativity, samples))
 
 
-def training_creativity(sample: Sample) -> float:
+def training_creativity(sample: TrainerSample) -> float:
     text = sample.completion
     if says_nothing(text) or is_copied(text, sample.prompt):
         return FLOOR

@@ -18,7 +18,7 @@ from writebench_dagster.records import Piece
 from writebench_dagster.rewards.base import RewardFunction
 from writebench_dagster.rewards.creativity import training_creativity
 from writebench_dagster.rewards.matching import PromptMatcher
-from writebench_dagster.rewards.samples import Sample
+from writebench_dagster.rewards.samples import TrainerSample
 from writebench_dagster.suites.base import JudgedSuite, Suite
 from writebench_dagster.suites.broken import FLOOR, unanswered_as
 from writebench_dagster.suites.creativity import Creativity
@@ -72,7 +72,9 @@ class SuiteReward(RewardFunction):
     def _suite(self) -> Suite[Any]:
         return self._scorer.setup.suite
 
-    def _score(self, samples: Sequence[Sample], log: Callable[[str, float], None]) -> list[float | None]:
+    def _score(
+        self, samples: Sequence[TrainerSample], log: Callable[[str, float], None]
+    ) -> list[float | None]:
         suite = self._suite
         if isinstance(suite, Creativity):
             return list(map(training_creativity, samples))

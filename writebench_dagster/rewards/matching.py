@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.tabular import column_key
 from writebench_dagster.records import Message, Prompt, fingerprint
-from writebench_dagster.rewards.samples import Sample
+from writebench_dagster.rewards.samples import TrainerSample
 from writebench_dagster.workspace.setup import SuiteSetup
 
 
@@ -23,7 +23,7 @@ class PromptMatcher:
                     for key in _keys(messages):
                         self._iterations[key].setdefault(prompt.id, iteration)
 
-    def match(self, sample: Sample) -> tuple[Prompt, int]:
+    def match(self, sample: TrainerSample) -> tuple[Prompt, int]:
         """Give the prompt and the iteration: by `prompt_id`, by what was sent, or else made from the row."""
         found = next(filter(None, map(self._iterations.get, _keys(sample.messages))), {})
         if (id_ := str(sample.columns.get("prompt_id"))) in self._prompts:
@@ -39,7 +39,7 @@ class PromptMatcher:
             return self._prompts[id_], iteration
         return self._from_row(sample), 1
 
-    def _from_row(self, sample: Sample) -> Prompt:
+    def _from_row(self, sample: TrainerSample) -> Prompt:
         if not sample.prompt.strip():
             raise InputError("A prompt has no text, so judges cannot be told what was asked. Give its words.")
         details = {column_key(name): value for name, value in sample.columns.items()}

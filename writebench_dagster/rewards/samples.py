@@ -13,7 +13,7 @@ _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainerSample:
     messages: Sequence[Message]  # the prompt
     completion: str
     columns: Mapping[str, Any]  # the rest of the dataset's row
@@ -25,7 +25,7 @@ class Sample:
         return said[0].content if len(said) == 1 else "\n\n".join(f"{m.role}:\n{m.content}" for m in said)
 
 
-def read_samples(prompts: Any, completions: Any, keywords: Mapping[str, Any]) -> list[Sample]:
+def read_samples(prompts: Any, completions: Any, keywords: Mapping[str, Any]) -> list[TrainerSample]:
     """A keyword is a column if it is a list with a value for each completion."""
     for name, given in (("prompts", prompts), ("completions", completions)):
         if isinstance(given, str | Mapping) or not hasattr(given, "__len__"):
@@ -45,7 +45,7 @@ def read_samples(prompts: Any, completions: Any, keywords: Mapping[str, Any]) ->
         row = {name: values[at] for name, values in columns.items() if values[at] is not None}
         replies = [each.content for each in _messages(completion, "assistant") if each.role == "assistant"]
         answer = without_reasoning(replies[-1]).text if replies else ""
-        samples.append(Sample(_messages(prompt, "user"), answer, row))
+        samples.append(TrainerSample(_messages(prompt, "user"), answer, row))
     return samples
 
 
