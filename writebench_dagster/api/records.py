@@ -111,6 +111,7 @@ class Terms:
     dry_run: bool = False
     upgrade_data: bool = False
     tier: str | None = None  # None: the config's
+    budget_scope: str | None = None  # work with the same scope shares one budget; None: its own
 
     def __post_init__(self) -> None:
         usd = self.budget_usd

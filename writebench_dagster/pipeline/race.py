@@ -16,7 +16,7 @@ from writebench_dagster.models.writers import FolderWriter, Writer
 from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.picked_pairs import add_picked_pairs
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
-from writebench_dagster.pipeline.race_calls import RaceDraft, RaceCalls
+from writebench_dagster.pipeline.race_calls import RaceCalls, RaceDraft
 from writebench_dagster.rating.race import Place, RaceResults, RaceStanding, race_standing
 from writebench_dagster.rating.race_pairs import MOST_PAIR_CALLS, RacePair
 from writebench_dagster.suites.broken import FLOOR
