@@ -104,7 +104,7 @@ async def _rollout(
     setup: SuiteSetup, caller: Caller, writer: Writer, prompt: Prompt, iteration: int
 ) -> Rollout:
     suite, panel = setup.suite, setup.roster.panel
-    script = suite.script(prompt, iteration)
+    script = writer.script(prompt, iteration)
     written = await writer.write(caller, prompt, Purpose(setup.name, "drafts", writer.name, iteration))
     piece = written.piece
     unanswered = unanswered_as(suite, piece) if piece else REFUSED if written.status == "refused" else None

@@ -35,7 +35,7 @@ def add_generations(
     revision: str | None,
     replace: bool,
 ) -> ImportedGenerations:
-    with OpenWorkspace.at(root / CONFIG_NAME) as workspace, workspace.store.lock("import"):
+    with OpenWorkspace.at(root / CONFIG_NAME) as workspace, workspace.store.lock("an import"):
         setup = workspace.setup(suite)
         setup.check()
         return import_generations(setup, paths, model, revision, replace)

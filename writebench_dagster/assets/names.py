@@ -53,7 +53,9 @@ class Names:
 
     @property
     def group(self) -> str:
-        return self._prefixed(self.suite)
+        """Dagster's names take only ASCII letters, digits and underscores."""
+        name = self.suite.replace("-", "_")
+        return self._prefixed("".join(each if each.isascii() else f"u{ord(each):x}" for each in name))
 
     @property
     def store(self) -> ResourceKey[StoreResource]:

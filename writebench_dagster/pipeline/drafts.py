@@ -33,8 +33,9 @@ async def _write_partition(
             return stored
         if limit is not None and is_paid(job, writer) and (writer.key, iteration, prompt.id) not in limit:
             return None
+        turns = writer.script(prompt, iteration).turns
         # A batch for each turn or step could take weeks.
-        is_urgent = isinstance(writer, RecipeWriter) or len(setup.suite.script(prompt, iteration).turns) > 1
+        is_urgent = isinstance(writer, RecipeWriter) or len(turns) > 1
         written = await writer.write(
             caller, prompt, replace(purpose, is_urgent=is_urgent), job.may_draft(writer)
         )
@@ -43,7 +44,7 @@ async def _write_partition(
         piece = written.piece
         return DraftRow(
             prompt_id=prompt.id,
-            prompt=prompt.seeded(iteration),
+            prompt=turns[0].content if writer.template else prompt.seeded(iteration),
             status=written.status,
             draft_id=piece.id if piece else None,
             text=piece.text if piece else None,

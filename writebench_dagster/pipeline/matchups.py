@@ -125,7 +125,8 @@ class PairJudging:
         rows = self.rows.setdefault((writer.key, iteration), {})
 
         async def judge_pair(live: LivePair, judge: ModelJudge) -> None:
-            key = fingerprint(live.number, live.pair.shown, judge.key, setup.fingerprints.pairing)
+            asked = setup.fingerprints.pairing_of(live.pair.prompt_id)
+            key = fingerprint(live.number, live.pair.shown, judge.key, asked)
             rows[key], row = None, stored.get(key)
             if not reuse(row, judge, caller, purpose):
                 row = await caller.admit(judge, purpose, lambda: self._ask(live, judge, purpose))
@@ -153,7 +154,7 @@ class PairJudging:
             prompt_id=pair.prompt_id,
             status=outcome.status,
             judge_key=judge.key,
-            rubric=setup.fingerprints.pairing,
+            rubric=setup.fingerprints.pairing_of(pair.prompt_id),
             pair=live.number,
             first_iteration=pair.first.iteration,
             first_draft=pair.first.draft_id,

@@ -19,7 +19,6 @@ FEWEST_PROMPTS = 4  # for an interval, as on the board
 _RISK = 0.05
 _UNSEEN_RISK = 0.01  # of taking a winner that sometimes fails for one that never does
 _GROWTH = 1.15  # of the drafts, from one look to the next
-MIN = 2
 _LOOKS = 7  # what all the looks at one gap amount to, since each shares most of its drafts with the last
 _JUDGED_DRAFTS = 36  # after this many scores, the search for the winner's rare failures needs no judge
 
@@ -131,9 +130,9 @@ def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:
     if is_placed.any():
         fit, among = fit_race(cells[is_placed]), np.ix_(is_placed, is_placed)
         plain[among] = margins = stdtrit(fit.freedom, 1 - _RISK / 2) * fit.error
-        # Only a mistake about the best model does harm, but any model near the top could be the one to profit.
+        # Only a mistake about the best model does harm, but any model near the top could profit by it.
         near = int((fit.score.max() - fit.score <= margins[fit.score.argmax()]).sum())
-        t = stdtrit(fit.freedom, 1 - _RISK / (_LOOKS * max(near, MIN)))
+        t = stdtrit(fit.freedom, 1 - _RISK / (_LOOKS * max(near, 2)))
         # A few disasters understate their own rate. This is Johnson's correction of t, against the row only.
         skew = np.maximum(-fit.skew, 0)[:, None] / np.where(fit.error > 0, fit.error**2, inf)
         score[is_placed] = fit.score

@@ -44,9 +44,8 @@ def downloads_of(
         for entrant in entrants
         for genre, figures in (entrant.row.get("genres") or {}).items()
     ]:
-        files.append(
-            Download("genres.csv", "Each model's score in each genre, with its interval.", as_csv(rows))
-        )
+        about = f"Each model's score in each {view.setup.suite.category_words[0]}, with its interval."
+        files.append(Download("genres.csv", about, as_csv(rows)))
     if meetings:
         rows = [
             {"model": e.name, "opponent": m.opponent.name, "share": round(m.share, 4), "matchups": m.matchups}

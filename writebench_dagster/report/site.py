@@ -16,7 +16,7 @@ INDEX = "index.html"
 def build_report(workspace: OpenWorkspace, out: Path | None = None) -> Path:
     """Bring the site up to date with the published boards, and return its first page."""
     root = (out.expanduser() if out else workspace.root / DEFAULT_FOLDER).resolve()
-    with workspace.store.lock("report"):
+    with workspace.store.lock("the report"):
         boards = [(setup, board) for setup in workspace.setups() if (board := setup.store.boards.read())]
         if not boards:
             raise InputError("There is no board to report on yet; `writebench run` makes one.")

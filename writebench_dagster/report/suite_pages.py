@@ -51,13 +51,14 @@ def _files(
         "checkpoints.html": series and "Checkpoints",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
         "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
-        "genres.html": genres and "Genres",
+        "genres.html": genres and setup.suite.category_words[1].capitalize(),
         "side-by-side.html": indexes and "Side by side",
         "judges.html": audit and "Judges",
         "method.html": "Method and data",
     }
     tabs = {name: title for name, title in tabs.items() if title}
     common = {"suite": view, "board": view.board, "suites": suites, "tabs": tabs, "titles": titles}
+    common |= {"genre_word": setup.suite.category_words[0]}
 
     def page(template: str, name: str, **values: Any) -> tuple[str, str]:
         path = f"{view.name}/{name}"

@@ -155,7 +155,7 @@ class Snapshot:
             (row.pair, row.judge_key): row
             for iteration in (self.setup.iterations if live_pairs else ())
             for row in self.setup.store.rows(MatchupRow, key, iteration)
-            if row.rubric == self.setup.fingerprints.pairing
+            if row.rubric == self.setup.fingerprints.pairing_of(row.prompt_id)
         }
         return [(live, row) for live in live_pairs if (row := rows.get((live.number, live.judge_key or "")))]
 

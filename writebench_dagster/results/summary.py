@@ -125,6 +125,7 @@ def load_summaries(setup: SuiteSetup, removed: Iterable[str] = ()) -> dict[str, 
     for file, version in store.partition_files().items():
         files[file.model_key, file.stage == MatchupRow.table].append((file, version))
     cached = cache(lambda: store.documents.texts(collection))
+    pairing = fingerprint(fingerprints.pairing, fingerprints.pairings)
 
     def load(kind: type[PartT], key: str, wanted: str, summarize: Callable[[str], PartT]) -> PartT:
         def read_or_make() -> PartT:
@@ -150,7 +151,7 @@ def load_summaries(setup: SuiteSetup, removed: Iterable[str] = ()) -> dict[str, 
         matchups = load(
             MatchupSummary,
             f"{key}/matchups",
-            fingerprint(common, fingerprints.pairing, files[key, True]),
+            fingerprint(common, pairing, files[key, True]),
             lambda wanted: _matchups(setup, key, present, wanted),
         )
         return Summary(scores, matchups)
@@ -230,7 +231,8 @@ def _unscored(setup: SuiteSetup, key: str, fingerprint: str) -> ScoreSummary:
 
 def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) -> MatchupSummary:
     stored = {i: setup.store.rows(MatchupRow, key, i) for i in setup.iterations if i in present}
-    rows = [row for each in stored.values() for row in each if row.rubric == setup.fingerprints.pairing]
+    asked = setup.fingerprints.pairing_of
+    rows = [row for each in stored.values() for row in each if row.rubric == asked(row.prompt_id)]
     return MatchupSummary(
         fingerprint,
         [Verdict._make(getattr(row, name) for name in Verdict._fields) for row in rows],

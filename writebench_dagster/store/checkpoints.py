@@ -50,11 +50,11 @@ class Checkpoints:
 
     def add(self, checkpoints: Sequence[Checkpoint]) -> None:
         if checkpoints:
-            with self._store.lock("checkpoints"):
+            with self._store.lock("the checkpoints"):
                 self._write(_merged(read_checkpoints(self._store.files), checkpoints))
 
     def remove(self, suite: str, key: str) -> None:
-        with self._store.lock("checkpoints"):
+        with self._store.lock("the checkpoints"):
             self._write(
                 each for each in read_checkpoints(self._store.files) if (each.suite, each.key) != (suite, key)
             )

@@ -54,6 +54,16 @@ class Fingerprints:
         return fingerprint(self._roster.pairing and self._roster.pairing.wording)[:12]
 
     @cached_property
+    def pairings(self) -> dict[str, str]:
+        """By prompt id, `pairing` with what else that prompt's row shows the judges. Most have no more."""
+        pairing = self._roster.pairing
+        shown = {prompt.id: pairing and pairing.context(prompt) for prompt in self._suite.prompts}
+        return {id_: fingerprint(self.pairing, more)[:12] for id_, more in shown.items() if more}
+
+    def pairing_of(self, prompt_id: str) -> str:
+        return self.pairings.get(prompt_id, self.pairing)
+
+    @cached_property
     def panel(self) -> str:
         """Changes with the judges or with what they are asked."""
         return fingerprint(sorted(judge.key for judge in self._roster.panel), self.rubric, self.pairing)[:12]
