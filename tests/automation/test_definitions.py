@@ -59,7 +59,7 @@ def test_two_workspaces_merge_with_foreign_definitions_and_load_without_keys(spa
     running = [
         each.name for each in (*ours.sensors, *ours.schedules) if each.default_status.value == "RUNNING"
     ]
-    assert running == ["lab_creative_republish"]
+    assert running == ["lab_creative_republish", "lab_creative_batches"]
 
     with dg.instance_for_test() as instance:
         (request,) = tick(merged, instance, "lab_creative_nightly").run_requests

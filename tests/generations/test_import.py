@@ -114,7 +114,9 @@ def test_an_entry_with_the_same_name_and_revision_takes_the_generations(space, p
     space.run("--model", "w-30")
     assert "w-30 (4)" in refusal(space, rows_of("w-30", 0.9, ids))
     assert imported(space, rows_of("tuned@a", 0.6, ids[:3]))["models"] == ["tuned"]
-    assert "until the next run: tuned." in space.cli("leaderboard").stdout
+    assert imported(space, rows_of("other", 0.4, ids))["models"] == ["other"]
+    said = space.cli("leaderboard").stdout
+    assert "until the next run: other." in said and "Missing from the board: tuned: " in said
     space.run()
     row = space.board()["tuned"]
     assert provider.count("draft", "org/w-60") == (not frozen)

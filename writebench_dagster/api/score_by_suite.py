@@ -7,7 +7,7 @@ from pathlib import Path
 
 from writebench_dagster.api.records import Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
-from writebench_dagster.api.text_scores import JudgeScore, Scores, Submission, TextScore, free_metrics
+from writebench_dagster.api.text_scores import JudgeScore, Scores, TextScore, TextsToScore, free_metrics
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings, settings_from
@@ -25,24 +25,22 @@ from writebench_dagster.workspace.setup import SuiteSetup
 
 @dataclass(frozen=True)
 class Scoring(Work[tuple[TextScore, ...]]):
-    submission: Submission
+    to_score: TextsToScore
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[TextScore, ...]:
-        setup, submission = workspace.setup(), self.submission
-        suite, own_prompts = setup.suite, dict.fromkeys(each.prompt for each in submission.texts)
-        prompts = {own: _prompt(setup, submission, own) for own in own_prompts}
-        judges = list(
-            {(judge := _judge_named(setup, name)).key: judge for name in submission.judges}.values()
-        )
-        pieces = [suite.from_text(prompts[own], 1, text) for _, text, own in submission.texts]
+        setup, to_score = workspace.setup(), self.to_score
+        suite, own_prompts = setup.suite, dict.fromkeys(each.prompt for each in to_score.texts)
+        prompts = {own: _prompt(setup, to_score, own) for own in own_prompts}
+        judges = list({(judge := _judge_named(setup, name)).key: judge for name in to_score.judges}.values())
+        pieces = [suite.from_text(prompts[own], 1, text) for _, text, own in to_score.texts]
         if any(isinstance(judge, ModelJudge) for judge in judges):
             setup.data.pin()
         opinions = caller.run(caller.together(_opinions(setup, caller, piece, judges) for piece in pieces))
         rows = []
         for (file, _, own), piece, given, panel in zip(
-            submission.texts, pieces, opinions, opinion_scores(suite, opinions), strict=True
+            to_score.texts, pieces, opinions, opinion_scores(suite, opinions), strict=True
         ):
-            asked = prompts[own].seeded(1) if submission.prompt_id or submission.brief or own else ""
+            asked = prompts[own].seeded(1) if to_score.prompt_id or to_score.brief or own else ""
             score = None if isnan(panel) else float(panel)
             if not isinstance(suite, JudgedSuite):
                 in_code = suite.assess(piece if asked else replace(piece, prompt=Prompt("", "")), {})
@@ -54,8 +52,8 @@ class Scoring(Work[tuple[TextScore, ...]]):
         return tuple(rows)
 
 
-def score_by_suite(root: Path, submission: Submission, terms: Terms) -> Scores:
-    rows, spending = spend(_settings(root, submission.suite, submission.judges), Scoring(submission), terms)
+def score_by_suite(root: Path, to_score: TextsToScore, terms: Terms) -> Scores:
+    rows, spending = spend(_settings(root, to_score.suite, to_score.judges), Scoring(to_score), terms)
     return Scores(**spending_fields(spending), rows=rows or ())
 
 
@@ -88,22 +86,22 @@ def _judge_named(setup: SuiteSetup, name: str) -> Judge:
     return own[0] if own else setup.roster.judge_named(name)
 
 
-def _prompt(setup: SuiteSetup, submission: Submission, own: str) -> Prompt:
+def _prompt(setup: SuiteSetup, to_score: TextsToScore, own: str) -> Prompt:
     """The prompt that the flags name, or else the text's own."""
-    if submission.prompt_id is None:
-        if columns := setup.suite.judges_columns if submission.judges else ():
-            if same := [p for p in setup.prompts.values() if p.text == (submission.brief or own)]:
+    if to_score.prompt_id is None:
+        if columns := setup.suite.judges_columns if to_score.judges else ():
+            if same := [p for p in setup.prompts.values() if p.text == (to_score.brief or own)]:
                 return same[0]
             raise InputError(
                 f"The judges of {setup.name} go by each prompt's {' and '.join(columns)}. "
                 "Say which prompt the texts answer, with --prompt ID."
             )
-        brief = submission.brief or own or bundled_files("score")["no_brief.txt"].strip()
+        brief = to_score.brief or own or bundled_files("score")["no_brief.txt"].strip()
         return setup.suite.adopt([Prompt("brief", brief)])[0]
-    if submission.prompt_id not in setup.prompts:
-        hint = nearest(submission.prompt_id, setup.prompts)
-        raise InputError(f"{setup.name} has no prompt with the id {submission.prompt_id!r}. {hint}")
-    return setup.prompts[submission.prompt_id]
+    if to_score.prompt_id not in setup.prompts:
+        hint = nearest(to_score.prompt_id, setup.prompts)
+        raise InputError(f"{setup.name} has no prompt with the id {to_score.prompt_id!r}. {hint}")
+    return setup.prompts[to_score.prompt_id]
 
 
 async def _opinions(

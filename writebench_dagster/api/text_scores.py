@@ -28,7 +28,7 @@ from writebench_dagster.text.words import has_plain_words
 
 
 @dataclass(frozen=True)
-class Submission:
+class TextsToScore:
     texts: Sequence[NamedText]
     suite: str | None
     judges: Sequence[str]

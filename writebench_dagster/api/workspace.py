@@ -125,14 +125,14 @@ class Workspace:
     ) -> "Scores":
         """Score your own texts, on no board. A `Path` is read as a file. Only a named judge costs money."""
         from writebench_dagster.api.score import score
-        from writebench_dagster.api.text_scores import Submission, gather_texts
+        from writebench_dagster.api.text_scores import TextsToScore, gather_texts
 
         brief = None if brief is None else arguments.text("brief", brief)
         prompt = None if prompt is None else str(prompt)
-        submission = Submission(
+        to_score = TextsToScore(
             gather_texts(texts), _one(suite), arguments.names("judge", judge), prompt, brief
         )
-        return score(self.path, submission, Terms(self._observer, budget_usd, retry_failed, dry_run))
+        return score(self.path, to_score, Terms(self._observer, budget_usd, retry_failed, dry_run))
 
     def try_judge(
         self,

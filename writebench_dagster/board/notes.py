@@ -38,7 +38,9 @@ def why_missing(snapshot: Snapshot, writer: Writer) -> str:
         return "it shares an endpoint with another revision; serve it, and name it with `run --model`"
     if writer.why_absent and any(coverage.absent for coverage in drafts):
         return writer.why_absent
-    return "it is frozen, and has no drafts for these prompts" if writer.config.frozen else "it has not run"
+    if writer.config.frozen:  # an import may bring some before the next board
+        return "it is frozen, and the last run found no drafts of it for these prompts"
+    return "it has not run"
 
 
 def board_notes(

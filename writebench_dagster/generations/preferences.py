@@ -19,7 +19,7 @@ from writebench_dagster.workspace.setup import SuiteSetup
 MIN_MARGIN = 5.0  # points of score
 
 
-class Candidate(NamedTuple):
+class ScoredAnswer(NamedTuple):
     score: float
     number: int  # indexes the snapshot's pieces
     model: str
@@ -40,7 +40,7 @@ def preferences(setup: SuiteSetup, names: Sequence[str], min_margin: float) -> P
     """Pair the best answer to each text with the worst, then the next two, so that no draft is used twice."""
     require_one_turn(setup, "No two drafts answer the same text. Export preferences from another --suite.")
     snapshot, found = Snapshot(setup), Preferences()
-    groups: dict[str, dict[str, Candidate]] = defaultdict(dict)
+    groups: dict[str, dict[str, ScoredAnswer]] = defaultdict(dict)
     for writer in [setup.roster.writer_named(name) for name in names] or setup.roster.writers:
         for each in _candidates(snapshot, writer):
             # The judges must have been shown the same prompt too.
@@ -61,7 +61,7 @@ def preferences(setup: SuiteSetup, names: Sequence[str], min_margin: float) -> P
     return found
 
 
-def _candidates(snapshot: Snapshot, writer: Writer) -> Iterator[Candidate]:
+def _candidates(snapshot: Snapshot, writer: Writer) -> Iterator[ScoredAnswer]:
     setup = snapshot.setup
     for iteration in setup.iterations:
         for piece, row in DraftPartition(setup, writer, iteration).pieces:
@@ -69,7 +69,7 @@ def _candidates(snapshot: Snapshot, writer: Writer) -> Iterator[Candidate]:
             score = float(snapshot.pieces.score[number])
             if isfinite(score) and snapshot.is_answer[number] and (asked := _asked(setup, writer, piece)):
                 is_sound = row.status == "ok" and not broken_flags(setup.suite, piece)
-                yield Candidate(score, number, writer.name, piece, asked, is_sound)
+                yield ScoredAnswer(score, number, writer.name, piece, asked, is_sound)
 
 
 def _asked(setup: SuiteSetup, writer: Writer, piece: Piece) -> Sequence[Sequence[str]]:
@@ -82,7 +82,7 @@ def _asked(setup: SuiteSetup, writer: Writer, piece: Piece) -> Sequence[Sequence
     return opening_of(writer, prompt, iteration)
 
 
-def _pairs(drafts: list[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
+def _pairs(drafts: list[ScoredAnswer]) -> Iterator[tuple[ScoredAnswer, ScoredAnswer]]:
     drafts.sort(key=lambda each: -each.score)
     while len(drafts) > 1:
         if (best := drafts.pop(0)).is_sound:
@@ -99,7 +99,7 @@ def _pairwise_leads(snapshot: Snapshot) -> Counter[tuple[int, int]]:
     return leads
 
 
-def _row(chosen: Candidate, rejected: Candidate, margin: float) -> dict[str, Any]:
+def _row(chosen: ScoredAnswer, rejected: ScoredAnswer, margin: float) -> dict[str, Any]:
     return {
         "prompt": [{"role": role, "content": text} for role, text in chosen.asked],
         "chosen": [{"role": "assistant", "content": chosen.piece.text}],

@@ -149,7 +149,7 @@ def _still_wanted(connection: sa.Connection, wanted: Sequence[BatchedCall]) -> l
     counts = sa.select(calls.c.key, sa.func.count()).where(calls.c.reply.is_not(None)).group_by(calls.c.key)
     for start in range(0, len(wanted), _KEYS_AT_ONCE):
         keys = [call.key for call in wanted[start : start + _KEYS_AT_ONCE]]
-        answers |= dict(connection.execute(counts.where(calls.c.key.in_(keys))).tuples().all())
+        answers |= dict(connection.execute(counts.where(calls.c.key.in_(keys))).all())
     return [call for call in wanted if call.key not in busy and answers.get(call.key, 0) == call.seen]
 
 
