@@ -139,6 +139,13 @@ def test_every_form_of_table_gives_the_same_generations(space):
         assert (result["generations"], result["new"], result["replaced"]) == (4, 0, 0), name
 
 
+def test_whole_numbers_that_pandas_wrote_with_a_point_are_steps_and_iterations(space):
+    frame = pd.DataFrame(rows_of("m", 0.5, prompt_ids(space.configure([]))))
+    frame.assign(step=200.0, iteration=[1, 1, 1, None]).to_csv(space.root / "a.csv", index=False)
+    result = space.json("import", "a.csv")[0]
+    assert (result["models"], result["new"]) == (["m@step-200"], 4)
+
+
 def test_a_bad_file_is_named_with_its_fix_and_nothing_is_stored(space):
     first = prompt_ids(space.configure([]))[0]
     good = {"model": "m", "prompt_id": first, "output": "Once."}

@@ -112,7 +112,8 @@ def _plain_row(row: OutputRow, cells: Mapping[str, Any]) -> tuple[OutputRow, lis
     given = [value for value in texts.values() if value] or [v for v in texts.values() if v is not None]
     if any(value != given[0] for value in given):
         raise InputError(f"{row.place}: {' and '.join(texts)} could each be the text. Rename all but one.")
-    iteration, step = _label(row, cells, "iteration"), _label(row, cells, "step")
+    # pandas writes a column of whole numbers as 200.0 once one of its cells is blank.
+    iteration, step = (_label(row, cells, name).removesuffix(".0") for name in ("iteration", "step"))
     if iteration and not (iteration.isdecimal() and len(iteration) <= 3):
         raise InputError(f"{row.place}: iteration is {iteration!r:.40}. Number each prompt's outputs from 1.")
     revision = _label(row, cells, "checkpoint") or _label(row, cells, "revision")
