@@ -1,7 +1,7 @@
 """A workspace stored by an earlier release opens whole, and costs nothing to upgrade.
 
 Each fixtures/format-N.zip was written by the first release of its format, against the simulated provider.
-Never rebuild one.
+Never rebuild one. format-3-batch.zip has two batches out, and its remote.json is the provider's side of them.
 fixtures/format-1-requests.json has the `request_hash` of each request that the release makes in
 `add_a_model`, and of every pair that it could have chosen.
 """
@@ -21,6 +21,7 @@ import pytest
 import tomlkit
 
 from tests.suites.voice.simulated import JOBS, section, verdicts
+from tests.support.batches import BatchProvider, RemoteBatch
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.suites.rules import first_version, rules_of
 
@@ -36,7 +37,7 @@ def stored(space, request):
     return space
 
 
-@pytest.mark.parametrize("stored", [1, 2], indirect=True)
+@pytest.mark.parametrize("stored", [1, 2, 3], indirect=True)
 def test_each_format_opens_whole_and_its_ledger_still_answers(stored, provider):
     def boards():
         kept = ("score", "judged", "pairs_judged", "cost_usd")
@@ -53,6 +54,27 @@ def test_each_format_opens_whole_and_its_ledger_still_answers(stored, provider):
         path.unlink()
     assert stored.run()["reused"] > 50
     assert (boards(), provider.count()) == (before, 0)
+
+
+@pytest.mark.parametrize("stored", [3], indirect=True)
+def test_format_3_keeps_a_task_with_its_imported_and_served_checkpoints(stored, provider):
+    before = stored.board("--suite", "support")
+    assert set(before) == {"w-30", "w-70", "w-70@step-2", "tuned@step-1"}
+    assert stored.run("--suite", "support")["calls"] == 0
+    assert stored.board("--suite", "support") == before and provider.count() == 0
+
+
+@pytest.mark.parametrize("stored", ["3-batch"], indirect=True)
+def test_a_batch_that_format_3_sent_is_collected_and_not_sent_again(stored):
+    with closing(BatchProvider("openai")) as hosted:
+        remote = json.loads((stored.root / "remote.json").read_text())
+        hosted.batches = {batch["id"]: RemoteBatch(**batch) for batch in remote}
+        stored.env["SIM_URL"] = hosted.url
+        with closing(sqlite3.connect(stored.root / ".writebench/ledger.sqlite")) as ledger, ledger:
+            moved = "UPDATE writebench_batches SET terms = json_set(terms, '$.endpoint.base_url', ?)"
+            ledger.execute(moved, (hosted.url,))
+        assert stored.run()["calls"] == 22 and list(stored.board()) == ["w-70", "w-30"]
+        assert {call.kind for call in hosted.submitted} == {"rubric", "pair"} and not hosted.calls
 
 
 def request_hash(body):

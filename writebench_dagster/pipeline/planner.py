@@ -134,12 +134,12 @@ def unfinished_partitions(
         if is_named:
             unfinished["drafts"] |= {iteration for iteration in drafts if drafts[iteration].absent}
         else:
-            unfinished["drafts"] = {
-                iteration
-                for iteration, coverage in drafts.items()
-                # Judgments of drafts that are gone mean a lost file, which the ledger can fill for free.
-                if not coverage.is_tidy or (coverage.pending and iteration in unfinished["judgments"])
-            }
+            pending = {iteration for iteration, coverage in drafts.items() if coverage.pending}
+            # Its replies, or judgments of drafts that are gone, mean a lost file, which is filled for free.
+            setup = snapshot.setup
+            if pending and not setup.store.ledger.has_called(writer.name, setup.name, "drafts"):
+                pending &= unfinished["judgments"]
+            unfinished["drafts"] = pending | {i for i, coverage in drafts.items() if not coverage.is_tidy}
     if snapshot.setup.pairing:
         unfinished["matchups"] |= set(open_iterations(snapshot, writer))
     return unfinished

@@ -220,6 +220,11 @@ class Ledger:
     def spent_on(self, suite: str) -> float:
         return self.spent(f"suite {suite}")
 
+    def has_called(self, name: str, suite: str, stage: str) -> bool:
+        alike = (calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
+        with self.database.reading() as connection:
+            return connection.scalar(sa.select(calls.c.id).where(*alike).limit(1)) is not None
+
     def usual_output_tokens(self, name: str, suite: str, stage: str) -> float | None:
         """The mean length of this model's latest replies at this stage."""
         alike = (calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
