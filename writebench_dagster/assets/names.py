@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import dagster as dg
 
+from writebench_dagster.config.schema import ascii_name
 from writebench_dagster.resources.models import ModelsResource
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.resources.tables import TablesIOManager
@@ -45,7 +46,7 @@ class Names:
     prefix: str | None = None
 
     def key(self, stage: str) -> dg.AssetKey:
-        return dg.AssetKey([*filter(None, [self.prefix]), self.suite, stage])
+        return dg.AssetKey([*filter(None, [self.prefix]), ascii_name(self.suite), stage])
 
     def of(self, what: str) -> str:
         """Name a job, a sensor, a schedule or a set of partitions."""
@@ -53,9 +54,7 @@ class Names:
 
     @property
     def group(self) -> str:
-        """Dagster's names take only ASCII letters, digits and underscores."""
-        name = self.suite.replace("-", "_")
-        return self._prefixed("".join(each if each.isascii() else f"u{ord(each):x}" for each in name))
+        return self._prefixed(ascii_name(self.suite).replace("-", "_"))
 
     @property
     def store(self) -> ResourceKey[StoreResource]:

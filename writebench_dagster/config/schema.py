@@ -198,7 +198,7 @@ class Config(ConfigTable):
         for name in suites:
             if not _SUITE_NAME.fullmatch(name):
                 raise ValueError(f"cannot be named {name!r}; use up to 50 letters, digits, _ and -")
-            if (twin := seen.setdefault(name.casefold().replace("-", "_"), name)) != name:
+            if (twin := seen.setdefault(ascii_name(name.casefold()).replace("-", "_"), name)) != name:
                 raise ValueError(f"{twin} and {name} are named too much alike; rename one")
         return suites
 
@@ -222,3 +222,8 @@ class Config(ConfigTable):
         if (self.automation.nightly or self.automation.new_models) and self.budget_usd is None:
             raise ValueError("[automation] spends unattended, so set budget_usd at the top of the file")
         return self
+
+
+def ascii_name(suite: str) -> str:
+    """Spell a suite's name for Dagster, which takes no other letters."""
+    return "".join(each if each.isascii() else f"u{ord(each):x}" for each in suite)

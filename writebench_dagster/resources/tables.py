@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from writebench_dagster.config.schema import ascii_name
 from writebench_dagster.errors import InputError
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.results.frames import board_frame, rows_frame, stage_frame
@@ -24,11 +25,12 @@ class TablesIOManager(dg.ConfigurableIOManager):
         """Do nothing: each asset stores its rows as it goes, so that a failed run keeps what it paid for."""
 
     def load_input(self, context: dg.InputContext) -> "pd.DataFrame":
-        *_, suite, asset = context.asset_key.path
+        *_, spelled, asset = context.asset_key.path
         store = StoreResource(
             config_path=self.config_path, samples_without_config=self.samples_without_config
         )
         with store.open() as workspace:
+            suite = next((name for name in workspace.config.suites if ascii_name(name) == spelled), spelled)
             if asset in STAGE_ROWS:
                 return stage_frame(workspace.setup(suite), STAGE_ROWS[asset], _partitions(context))
             frame = _whole_table(workspace, suite, asset)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.suites.task.simulated import RUBRIC, TICKETS, judge, support
 from tests.support.provider import completion
+from writebench_dagster.definitions import build_definitions
 
 
 def texts(provider, kind):
@@ -181,3 +182,15 @@ def test_own_texts_are_scored_on_a_tasks_rubric_and_checks(space):
     assert "--prompt ID" in space.cli("score", "mine.txt", "--judge", "judge", status=2).stderr
     [row] = space.json("score", "mine.txt", "--judge", "judge", "--prompt", "t2")
     assert (row["suite"], row["score"], row["flags"]) == ("support", 80, ["over 3 words"])
+
+
+@pytest.mark.parametrize("name", ["support-de", "réponses", "返信"])
+def test_a_suite_of_any_name_runs_and_loads_in_dagster(space, provider, name):
+    provider.respond = judge
+    path = support(space).root / "writebench.toml"
+    path.write_text(path.read_text("utf-8").replace("suites.support", f'suites."{name}"'), "utf-8")
+    space.run()
+    space.cli("report")
+    definitions = build_definitions(space.root)
+    (key,) = (key for key in definitions.resolve_all_asset_keys() if key.path[-1] == "leaderboard")
+    assert list(definitions.load_asset_value(key).model) == list(space.board("--suite", name))
