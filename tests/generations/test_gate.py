@@ -25,6 +25,9 @@ def board(tmp_path_factory):
         row["output"] = "[[q=0.6]] " + "The ferry came in again. " * 60
     rows = [*rows_of("base", 0.6, ids), *rows_of(HOSTILE, 0.4, ids, "checkpoint"), *loops]
     rows += [*rows_of("better", 0.8, ids), *rows_of("half", 0.8, ids[:6]), *rows_of("bad half", 0.1, ids[:6])]
+    for name, quality, empty in (("worse and 2 empty", 0.5, 2), ("3 empty", 0.6, 3), ("1 empty", 0.6, 1)):
+        own = rows_of(name, quality, ids)
+        rows += [row | {"output": ""} for row in own[:empty]] + own[empty:]
     space.cli("import", write_rows(space.root / "rows.jsonl", rows))
     try:
         space.run()
@@ -41,6 +44,9 @@ def board(tmp_path_factory):
         (HOSTILE, ("--by", 5), 1, "by more than 5 points"),
         (HOSTILE, ("--by", 30), 0, "not surely worse than base by more than 30"),
         ("loops", ("--by", 30), 1, "fails more often: 6 of 12 drafts (6 looping)"),
+        ("worse and 2 empty", ("--by", 2), 1, "where both answered"),
+        ("3 empty", (), 3, "seems to fail more often"),
+        ("1 empty", (), 0, "not surely worse"),
         ("half", (), 3, "only 6 of 12 drafts"),
         ("bad half", (), 1, "surely worse"),
     ],
@@ -61,6 +67,16 @@ def test_failed_verdicts_leave_it_unable_to_tell(space, provider):
     provider.respond = lambda call: error(500, "down") if call.kind == "pair" else None
     space.configure(endpoint={"max_retries": 0}).run(status=3)
     assert "0 of its" in space.cli("compare", "w-70", "w-30", "--fail-if-worse", status=3).stdout
+
+
+def test_whole_iterations_that_only_one_of_them_lacks_leave_it_unable_to_tell(space):
+    ids = prompt_ids(space.configure([], iterations=3, pairwise_calls=0))
+    rows = [*rows_of("cut", 0.7, ids), *rows_of("also cut", 0.6, ids)]
+    rows += [row | {"output": f"{row['output']} {n}."} for n in range(3) for row in rows_of("base", 0.6, ids)]
+    space.cli("import", write_rows(space.root / "rows.jsonl", rows))
+    space.run()
+    assert "only 4 of 12 drafts" in space.cli("compare", "cut", "base", "--fail-if-worse", status=3).stdout
+    space.cli("compare", "cut", "also cut", "--fail-if-worse")
 
 
 def test_a_sure_loss_of_elo_fails_even_beside_a_better_score():

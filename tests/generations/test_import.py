@@ -173,3 +173,28 @@ def test_a_suite_of_several_turns_takes_whole_stories_and_has_no_batch(space):
     imported(space, [{"model": "m", "prompt_id": 1, "output": text}], "--suite", "novels")
     space.run("--suite", "novels")
     assert space.board("--suite", "novels")["m"]["score"] == pytest.approx(60, abs=10)
+
+
+def test_the_usual_slips_of_a_generating_script_are_named(space):
+    rows = rows_of("m", 0.5, prompt_ids(space.configure([])))
+    asked = read_rows(space.cli("export", "--prompts").stdout)[1]["body"]["messages"][-1]["content"]
+    rows[0]["output"], rows[1]["output"] = "", f"<|im_start|>user\n{asked}\n{rows[1]['output']}"
+    rows += [{"model": "m", "prompt": f"[INST] {asked}", "output": "Once."}]
+    rows += [{"model": "down", "prompt_id": rows[0]["prompt_id"], "error": "Out of memory"}]
+    said = " ".join(imported(space, rows)["notes"])
+    for slip in ("model: 1 output", "start of 1 output", "needs a prompt_id", "left to import of down"):
+        assert slip in said
+    assert imported(space, rows_of("n", 0.5, prompt_ids(space)))["notes"] == []
+
+
+def test_files_are_not_merged_by_their_name_or_by_how_they_count(space):
+    ids = prompt_ids(space.configure([], iterations=2))
+    for number in (0, 1):
+        (space.root / str(number)).mkdir()
+        rows = [{"prompt_id": id_, "output": story(0.5, id_, number), "iteration": number} for id_ in ids]
+        write_rows(space.root / str(number) / "gen.jsonl", rows)
+    both = ("0/gen.jsonl", "1/gen.jsonl")
+    assert "would both be named gen" in space.cli("import", *both, status=2).stderr
+    space.cli("import", both[0])
+    assert "count from 0" in " ".join(space.cli("import", both[1], status=2).stderr.split())
+    assert space.json("import", *both, "--model", "gen")[0]["new"] == 4

@@ -42,7 +42,10 @@ class JudgeBatch(Work[JudgedBatch]):
         self.setup.data.pin()
         opinions = caller.run(caller.together(self._opinions(caller, piece) for piece in self.pieces))
         halted = tuple(judge.name for judge in self.setup.roster.panel if caller.halts.covers(judge))
-        faults: dict[Hashable, str] = {name: f"{name} failed: {error}." for name, error in caller.errors}
+        # The rest of an error may quote a reply or a request's id, which differ every time.
+        faults: dict[Hashable, str] = {
+            (name, error.partition(":")[0]): f"{name} failed: {error}." for name, error in caller.errors
+        }
         faults |= {(halt.cause, halted): halt.message for halt in caller.halts.causes}
         return JudgedBatch(opinions, workspace.store.ledger.spent(caller.budget.scope), faults)
 

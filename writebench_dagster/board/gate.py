@@ -6,9 +6,11 @@ from math import isnan
 from statistics import fmean
 from typing import Literal
 
+from writebench_dagster.board.build import solve
 from writebench_dagster.board.duel import TwoWriters
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.pairing import open_iterations
+from writebench_dagster.rating.duel import Duel, duel
 from writebench_dagster.rating.gate import ELO_PER_POINT, fails_more_often, worse_by
 from writebench_dagster.rating.intervals import MIN_PROMPTS
 from writebench_dagster.results.partitions import DraftPartition
@@ -31,22 +33,40 @@ def gate(two: TwoWriters, by: float) -> Gate:
     """A sure loss fails however much is missing. Otherwise it passes only on nearly all the evidence."""
     of_a, of_b = (_failures(two.snapshot, writer) for writer in (two.a, two.b))
     counts_a, counts_b = (_counted(each) for each in (of_a, of_b))
-    allowed = {"score": f"{by:g} points", "elo": f"{ELO_PER_POINT * by:g} Elo"}
-    worse = [
-        f"{two.a.name} is surely worse than {two.b.name} by {'Elo' if gap == 'elo' else gap}"
-        + (f", and by more than {allowed[gap]}." if by else ".")
-        for gap in worse_by(two.duel, two.snapshot.method == "scores", by)
-    ]
+    worse = _losses(two, two.duel, by) or _losses_in_answers(two, by)
     shared = [id_ for id_ in of_a if id_ in of_b]
-    if fails_more_often([fmean(map(bool, of_a[id_])) - fmean(map(bool, of_b[id_])) for id_ in shared]):
-        worse.append(
-            f"{two.a.name} surely fails more often: {_rate(of_a)}, against {_rate(of_b)} for {two.b.name}."
-        )
+    excess = [fmean(map(bool, of_a[id_])) - fmean(map(bool, of_b[id_])) for id_ in shared]
+    rates = f"{_rate(of_a)}, against {_rate(of_b)} for {two.b.name}."
+    if fails_more_often(excess):
+        worse.append(f"{two.a.name} surely fails more often: {rates}")
     if worse:
         return Gate("failed", by, tuple(worse), counts_a, counts_b)
-    if lacking := [*_lacking(two.snapshot, two.a), *_lacking(two.snapshot, two.b)] or _unmeasured(two):
+    lacking = [*_lacking(two, two.a), *_lacking(two, two.b)] or _unmeasured(two)
+    if not lacking and fmean(excess or [0]) > _MOST_MISSING:
+        lacking = [f"{two.a.name} seems to fail more often, on too few prompts to be sure: {rates}"]
+    if lacking:
         return Gate("incomplete", by, tuple(lacking), counts_a, counts_b)
     return Gate("passed", by, (_passed(two, by),), counts_a, counts_b)
+
+
+def _losses(two: TwoWriters, found: Duel, by: float, where: str = "") -> list[str]:
+    allowed = {"score": f"{by:g} points", "elo": f"{ELO_PER_POINT * by:g} Elo"}
+    return [
+        f"{two.a.name} is surely worse than {two.b.name} by {'Elo' if gap == 'elo' else gap}{where}"
+        + (f", and by more than {allowed[gap]}." if by else ".")
+        for gap in worse_by(found, two.snapshot.method == "scores", by)
+    ]
+
+
+def _losses_in_answers(two: TwoWriters, by: float) -> list[str]:
+    """Test the answers alone. A few floors widen an interval so much that they could hide a sure loss."""
+    snapshot = two.snapshot
+    of_a, of_b = (len(snapshot.summaries[writer.key].scores.unanswered) for writer in (two.a, two.b))
+    if not of_a or of_a < of_b:
+        return []
+    ratings = solve(snapshot, snapshot.pieces, snapshot.verdicts)
+    found = duel(ratings, snapshot.index[two.a.key], snapshot.index[two.b.key], two.purchases)
+    return _losses(two, found, by, " where both answered")
 
 
 def _failures(snapshot: Snapshot, writer: Writer) -> dict[str, list[list[str]]]:
@@ -71,13 +91,14 @@ def _rate(failures: dict[str, list[list[str]]]) -> str:
     return f"{sum(map(bool, drafts))} of {len(drafts)} drafts" + (f" ({kinds})" if kinds else "")
 
 
-def _lacking(snapshot: Snapshot, writer: Writer) -> list[str]:
+def _lacking(two: TwoWriters, writer: Writer) -> list[str]:
+    snapshot = two.snapshot
     setup, summary = snapshot.setup, snapshot.summaries[writer.key].scores
     judges, unanswered = max(len(setup.roster.panel), 1), set(summary.unanswered)
-    # An import may hold fewer iterations than the suite asks for.
-    expected = sum(c.expected for c in summary.coverage["drafts"] if c.absent < c.expected) or len(
-        setup.prompts
-    )
+    # Imports may hold fewer iterations than the suite asks for, but each must have those that the other has.
+    both = (snapshot.coverage(each, "drafts").items() for each in (two.a, two.b))
+    iterations = {iteration for own in both for iteration, c in own if c.absent < c.expected}
+    expected = len(setup.prompts) * max(len(iterations), 1)
     answers = (draft for draft in summary.drafts if (draft.iteration, draft.prompt_id) not in unanswered)
     held = len(unanswered) + sum(score is not None for draft in answers for score in draft.scores) / judges
     if expected - held > _MOST_MISSING * expected:

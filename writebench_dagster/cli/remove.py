@@ -17,3 +17,4 @@ def remove(
     """Take off the board a checkpoint that `import` or `run --revision` added. Its replies are kept."""
     for name, board in remove_checkpoints(load_settings(Path(CONFIG_NAME)), names, suite):
         say(f"Removed {name} from {board}.")
+    say("Their replies are kept, and the same --revision would reuse them. Give new weights a new label.")

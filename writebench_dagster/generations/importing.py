@@ -15,9 +15,12 @@ from writebench_dagster.generations.matching import Matcher, Placed
 from writebench_dagster.generations.rows import OutputRow, read_outputs
 from writebench_dagster.models.generated import GeneratedWriter, piece_from, place_of
 from writebench_dagster.models.writers import IMPORT, ModelWriter, Writer
+from writebench_dagster.records import SEED_MARK, Prompt
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.store.checkpoints import Generation
 from writebench_dagster.workspace.setup import SuiteSetup
+
+_ECHO = 120  # characters of a prompt
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,13 @@ def import_generations(
         raise InputError(" ".join([f"Nothing was imported into {setup.name}.", *notes]))
     changes = {writer: _changes(setup, writer, generations) for writer, generations in kept.items()}
     if (changed := {w.name: n["replaced"] for w, n in changes.items() if n["replaced"]}) and not may_replace:
+        numbered = min((row.iteration for row in rows if row.iteration is not None), default=0) > 0
         raise InputError(
             f"The board has other texts for drafts of {listed(f'{n} ({c})' for n, c in changed.items())}. "
-            "Nothing was imported. Give a new checkpoint its own --model or --revision, or add --replace to "
-            "have the new texts judged in their place."
+            "Nothing was imported. "
+            + ("If the iterations count from 0, import all their files in one command. " if numbered else "")
+            + "Give a new checkpoint its own --model or --revision, or add --replace to have the new texts "
+            "judged in their place."
         )
     setup.data.pin()
     setup.store.imports.checkpoints.add([_stored(setup, writer, each) for writer, each in kept.items()])
@@ -83,10 +89,16 @@ def _by_writer(
     names = {path: next(iter(own)) if len(own) == 1 else "" for path, own in in_file.items()}
     writers: dict[tuple[str, str], Writer] = {}
     groups: dict[str, tuple[Writer, list[OutputRow]]] = {}
+    namesakes: dict[tuple[str, str], Path] = {}
     for row in rows:
         label = revision or row.revision
         name = model or row.model or (names[row.file] if row.error else "")
         who = name or ("" if row.revision else row.file.name.removesuffix(".gz").rsplit(".", 1)[0]), label
+        if not (name or row.revision) and (first := namesakes.setdefault(who, row.file)) != row.file:
+            raise InputError(
+                f"{first} and {row.file} would both be named {who[0]}. Import each with its own --model or "
+                "--revision, or give --model if they are one model's."
+            )
         writer = writers[who] = writers.get(who) or _writer_for(setup, *who)
         groups.setdefault(writer.key, (writer, []))[1].append(row)
     return list(groups.values())
@@ -153,6 +165,16 @@ def _prompt_of(row: OutputRow) -> str:
     return " ".join(filter(None, (row.prompt_id or row.request_id, text and repr(text))))
 
 
+def _has_only_text(row: OutputRow) -> bool:
+    return not (row.prompt_id or row.request_id)
+
+
+def _starts_with(output: str, prompt: Prompt) -> bool:
+    """Say whether an output opens with the prompt, perhaps after a chat template's first marks."""
+    opening = " ".join(prompt.text.split(SEED_MARK)[0].split())[:_ECHO]
+    return len(opening) >= _ECHO // 4 and opening in " ".join(output[: 4 * _ECHO].split())
+
+
 def _notes(setup: SuiteSetup, placed: dict[Writer, Placed], unmatched: Sequence[OutputRow]) -> list[str]:
     table, notes = f"[suites.{setup.name}]", []
     if unmatched:
@@ -163,12 +185,26 @@ def _notes(setup: SuiteSetup, placed: dict[Writer, Placed], unmatched: Sequence[
         notes.append(
             f"No prompt of {setup.name} matches {counted(len(unmatched), 'row')}: {named}. "
             f"Check --suite, and that {table} has the prompts and the limit that they were made with."
+            + (" A prompt inside a chat template needs a prompt_id." * any(map(_has_only_text, unmatched)))
         )
     if failed := [row for each in placed.values() for row in each.failed]:
         causes = Counter(row.error for row in failed).most_common(3)
         first = {row.error: row.place for row in reversed(failed)}
         said = "; ".join(f"{count} like {first[error]}: {error.rstrip('.')}" for error, count in causes)
         notes.append(f"Missing, since the request failed: {counted(len(failed), 'row')}. {said}.")
+    if lost := [writer.name for writer, each in placed.items() if not each.generations]:
+        notes += [f"Nothing is left to import of {listed(lost)}."] * (len(lost) < len(placed))
+    kept = [(id_, each) for own in placed.values() for (id_, _), each in own.generations.items()]
+    if empty := sum(each.status != "refused" and not each.text.strip() for _, each in kept):
+        notes.append(
+            f"Empty, which counts against the model: {counted(empty, 'output')}. If a request failed, "
+            "say so in an `error` column, or leave its row out."
+        )
+    if echoes := sum(_starts_with(each.text, setup.prompts[id_]) for id_, each in kept):
+        notes.append(
+            f"The prompt stands at the start of {counted(echoes, 'output')}, and would be judged as part of "
+            "the text. Generate with return_full_text=False, and import again with --replace."
+        )
     iterations = [iteration for each in placed.values() for _, iteration in each.generations]
     if later := [iteration for iteration in iterations if iteration not in setup.iterations]:
         notes.append(
