@@ -163,6 +163,10 @@ PARTS: dict[str, dict[str, Callable[[Chance], Trial]]] = {
         "Above four; the best leaves 5% empty": one_above(4, empty=[0.05, 0, 0, 0, 0]),
         "Above four that leave 5% empty": one_above(4, empty=[0] + [0.05] * 4),
         "Above one that leaves 5% empty (SD 4)": one_above(1, empty=[0, 0.05], deviation=4),
+        "The same on 24 prompts": one_above(1, empty=[0, 0.05], deviation=4, prompts=24),
+        "Above one that leaves 10% empty, on 12 prompts": one_above(
+            1, empty=[0, 0.1], deviation=4, prompts=12
+        ),
         "Above one that leaves 15% empty (SD 4)": one_above(1, empty=[0, 0.15], deviation=4),
         "Above one that scores 20 on 10% (SD 4)": one_above(1, empty=[0, 0.1], deviation=4, failure=20),
         "30 models, each a point below the last": partial(simulated, gaps=list(range(30))),

@@ -227,3 +227,41 @@ def test_as_a_dagster_job(space, provider):
     (shown,) = (event.step_output_data.metadata for event in events if event.is_successful_output)
     assert [shown[name].value for name in ("winner", "settled", "within")] == ["w-80", True, 3]
     assert_each_call_once(provider)
+
+
+@pytest.mark.parametrize("lost", ["a judge", "the bad drafts"])
+def test_a_leader_that_lacks_many_scores_settles_nothing(space, provider, lost):
+    def respond(call):
+        if lost == "a judge":
+            return error(500, "down") if call.model == "judge-2" else None
+        if call.model == "w-80" and int(call.identity, 16) % 3 == 0:
+            return "[[q=0.1]] Beyond any judge."
+        return "I cannot assess this." if "Beyond any judge" in call.text else None
+
+    provider.respond = respond
+    space.configure(["w-80", "w-50"], ["judge", "judge-2"], limit=32, endpoint={"max_retries": 0})
+    result = space.json("pick", status=3)
+    assert (result["winner"], result["settled"], result["reason"]) == ("w-80", False, "missing")
+    assert rows(result)["w-80"]["missing"] > 0
+
+
+def test_a_better_model_with_too_few_drafts_settles_nothing(space):
+    space.configure(["w-80"], limit=3, pairwise_calls=0).run()
+    result = space.configure([{"id": "w-80", "frozen": True}, "w-50"], limit=12).json("pick")
+    assert not result["settled"] and "w-80 may yet be" in result["verdict"]
+
+
+def test_it_says_what_a_small_suite_and_failed_finals_leave_open(space, provider):
+    provider.respond = lambda call: error(500, "down") if call.kind == "pair" else None
+    space.configure(["w-70", "w-70-too"], limit=12, pairwise_calls=24, endpoint={"max_retries": 0})
+    said = " ".join(space.json("pick", "--within", 9, status=3)["notes"])
+    assert "may yet fail on one draft in" in said and "could not be judged side by side" in said
+
+
+def test_a_budget_that_stops_a_newcomer_hides_nothing_that_was_paid_for(space, provider):
+    field = [priced(name, 50) for name in FIELD]
+    before = rows(space.configure(field, limit=24).json("pick"))
+    provider.forget()
+    after = space.configure([*field, priced("w-90", 50)], limit=24).json("pick", "--budget", 0.001, status=3)
+    assert (after["reason"], after["winner"], provider.count()) == ("budget", "w-80", 0)
+    assert all(rows(after)[name]["prompts"] == before[name]["prompts"] for name in FIELD)

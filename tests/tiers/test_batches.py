@@ -156,3 +156,14 @@ def test_openrouter_keeps_an_entry_on_its_hosts_and_its_figure_is_shared_out(tie
     assert batch.asked["provider"] == {"only": ["deepinfra"], "allow_fallbacks": False}
     assert space.ledger("cost_usd") == [pytest.approx(HALF)] * 4
     assert {json.loads(reply)["tier"] for reply in space.ledger("reply")} == {"batch"}
+
+
+def test_pick_collects_an_ended_batch_and_prices_drafts_on_one_tier(tiered):
+    space = tiered().set_up()
+    space.hosted.holds = True
+    space.run("--no-wait", status=3)
+    assert "out in a batch" in space.json("pick", status=3)["verdict"]
+    space.hosted.finish()
+    result = space.set_up(["w-30", "w-70", "w-50"], endpoint={"tier": "standard"}).json("pick")
+    assert [row["cost_per_draft_usd"] for row in result["models"]] == pytest.approx([CALL_USD] * 3)
+    assert space.hosted.count("draft") == 4 and not space.hosted.repeats()

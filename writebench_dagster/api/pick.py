@@ -5,6 +5,7 @@ from numbers import Real
 
 import numpy as np
 
+from writebench_dagster.api.batches import collect
 from writebench_dagster.api.records import Observer, Spending, Terms, spending_fields
 from writebench_dagster.api.run import Refresh
 from writebench_dagster.api.spending import Work, dry_run, spend
@@ -64,6 +65,7 @@ class Picking(Work[Recommendation]):
         return self.most if caller.total.calls else ""
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> Recommendation:
+        collect(caller)
         race = Race(self._plan(workspace), self.within, caller)
         for _ in race.rounds():
             if line := progress(race):
@@ -98,9 +100,8 @@ def pick(settings: Settings, suite: str | None, models: list[str], within: float
     if found.reason == "missing" and spending.complete:  # no call failed, but the race was cut short
         spending = replace(spending, stopped=("The race lacks scores that it needs.",))
     saved = _rest_of_a_run(settings, work, terms)
-    if saved.calls:
-        so_far = "It saved" if found.reason in ("settled", "prompts") else "So far it has saved"
-        summary = f"{spending.summary} {so_far} {_priced(saved)}, which a full run would add."
+    if saved.calls and found.reason in ("settled", "prompts"):
+        summary = f"{spending.summary} It saved {_priced(saved)}, which a full run would add."
         spending = replace(spending, summary=summary)
     return Pick(**spending_fields(spending), **vars(found), saved_calls=saved.calls, saved_usd=saved.cost_usd)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from writebench_dagster.api.records import Estimate, Spending, StageEstimate, Terms, spending_fields
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Tally
@@ -95,7 +96,7 @@ def dry_run(settings: Settings, work: Work[Any], terms: Terms) -> tuple[str, Dry
 def report(callers: Sequence[Caller]) -> Spending:
     """Total what these callers paid for, and name what went wrong."""
     total = Tally.of(caller.total for caller in callers)
-    summary = f"{total.calls:,} calls, {total.reused:,} reused, {total.failed:,} failed."
+    summary = f"{counted(total.calls, 'call')}, {total.reused:,} reused, {total.failed:,} failed."
     summary += f" Cost: {dollars(total.cost_usd)}."
     if total.unconfirmed_usd:
         summary += f" Replies that never came may add up to {dollars(total.unconfirmed_usd)}."

@@ -9,6 +9,8 @@ from writebench_dagster.pipeline.race import Race
 from writebench_dagster.rating.race import FEWEST_PROMPTS
 from writebench_dagster.text.display import dollars
 
+_MOST_MISSING = 0.1  # of the winner's drafts
+
 
 @dataclass(frozen=True)
 class RacedModel:
@@ -24,10 +26,24 @@ class RacedModel:
     cost_per_draft_usd: float | None
 
 
+def is_patchy(race: Race) -> bool:
+    """Say whether the leader lacks so many scores that they, or the judge that owes them, could unseat it."""
+    winner = race.standing.winner
+    return winner is not None and race.lacking(winner) > _MOST_MISSING * len(race.attempts[winner])
+
+
+def unplaced_rivals(race: Race) -> list[int]:
+    """Find the models with too few scores to be compared, and whose few are above the leader's."""
+    standing = race.standing
+    return [
+        model for model, behind in enumerate(standing.behind) if behind < 0 and not standing.is_placed[model]
+    ]
+
+
 def progress(race: Race) -> str | None:
     """Say who is left after a round, once there is anything to go by."""
     standing, names = race.standing, [writer.name for writer in race.job.writers]
-    if standing.winner is None or not standing.is_placed.any():
+    if standing.winner is None or race.cut_short or not standing.is_placed.any():
         return None
     left = [names[model] for model in race.best_first if standing.is_in[model]]
     made = max(sum(each.state != "absent" for each in own.values()) for own in race.attempts)
@@ -44,9 +60,12 @@ def progress(race: Race) -> str | None:
 def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
     standing, margin = race.standing, f"{race.within:g} point{'' if race.within == 1 else 's'}"
     unplaced = [row.model for row in rows.values() if row.status == "unplaced" and row.missing]
+    unplaced += [rows[model].model for model in unplaced_rivals(race)]
     why = {
         "budget": "the budget allowed no more calls. Picking again goes on from here",
-        "missing": "the judges have not scored the latest drafts. Pick again once they can"
+        "missing": "some of its calls are out in a batch. Pick again once that has ended"
+        if any(halt.cause == "waiting" for halt in race.caller.halts.causes)
+        else "the judges have not scored the latest drafts. Pick again once they can"
         if race.cut_short
         else "some drafts could not be written or scored. Pick again once they can, or without that model",
         "prompts": "the prompts ran out. Add prompts, or accept a wider margin",
@@ -65,6 +84,10 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
         doubt = f"It takes {FEWEST_PROMPTS} prompts to tell models apart."
     elif rivals or unplaced:
         doubt = f"{listed(dict.fromkeys([*rivals, *unplaced]))} may yet be more than {margin} better."
+    elif is_patchy(race):
+        doubt = (
+            f"A score is missing for {winner.missing} of its {len(race.attempts[standing.winner])} drafts."
+        )
     else:
         doubt = "It has too few drafts to show how often it fails."
     return f"{winner.model} leads with {scored}, but the race is unsettled. {doubt} It ended because {why}."
@@ -80,7 +103,7 @@ def value_note(near: Sequence[RacedModel], cheapest: RacedModel | None) -> str:
     winner, unpriced = near[0], [row.model for row in near if row.cost_per_draft_usd is None]
     unknown = f"The cost of a draft is unknown for {listed(unpriced)}." if unpriced else ""
     if len(near) == 1:
-        return "No other model scored within the margin, so it is also the best value."
+        return "No other model's score so far is within the margin, so it is also the best value."
     if cheapest is None:
         return unknown
     cost = f"{dollars(cheapest.cost_per_draft_usd)} a draft"
@@ -106,10 +129,14 @@ def cheaper_note(others: Sequence[RacedModel], cheapest: RacedModel | None, with
 
 
 def pair_notes(race: Race) -> Iterator[str]:
-    for final in (final for final in race.standing.finals if not isnan(final.share)):
+    failed = {frozenset(pair[:2]) for pair, share in race.results.shares.items() if isnan(share)}
+    for final in race.standing.finals:
         leader, rival = (race.job.writers[model].name for model in (final.leader, final.rival))
         judged = f"Side by side on {counted(final.prompts, 'prompt')}, the judges"
-        if final.low > 0.5:
+        if isnan(final.share):
+            if {final.leader, final.rival} in failed:
+                yield f"{leader} and {rival} could not be judged side by side, so only their scores count."
+        elif final.low > 0.5:
             yield f"{judged} preferred {rival} ({final.share:.0%}) to {leader}, which had the top score."
         elif final.high < 0.5:
             yield f"{judged} preferred {leader} ({1 - final.share:.0%}) to {rival}."
@@ -117,9 +144,19 @@ def pair_notes(race: Race) -> Iterator[str]:
             yield f"{judged} had no clear preference between {leader} ({1 - final.share:.0%}) and {rival}."
 
 
+def unseen_note(race: Race, winner: RacedModel) -> Iterator[str]:
+    if (rate := race.standing.unseen_rate) and not winner.unanswered:
+        yield (
+            f"The suite is too small to show rare failures: {winner.model} may yet fail on one draft in "
+            f"{max(round(1 / rate), 2)}, which would cost it the win. More prompts or iterations would tell."
+        )
+
+
 def unplaced_note(race: Race, model: int, row: RacedModel) -> str:
     writer = race.job.writers[model]
-    if row.missing:
+    if row.missing and race.cut_short == "budget":
+        why = "the budget ran out first"
+    elif row.missing:
         why = f"it has no score for {row.missing} of the drafts that it was asked for"
     elif row.unanswered and not row.prompts:
         why = "it refused, or answered with nothing"

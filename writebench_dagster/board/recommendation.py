@@ -7,8 +7,11 @@ from writebench_dagster.board.race_words import (
     RacedModel,
     cheaper_note,
     contenders_note,
+    is_patchy,
     pair_notes,
     unplaced_note,
+    unplaced_rivals,
+    unseen_note,
     value_note,
     verdict,
 )
@@ -41,6 +44,7 @@ def recommend(race: Race) -> Recommendation:
     priced = [row for row in near if row.cost_per_draft_usd is not None or len(near) == 1]
     cheapest = min(priced, key=lambda row: row.cost_per_draft_usd or 0, default=None)
     notes = [
+        *(unseen_note(race, ranked[0]) if reason == "settled" else ()),
         *contenders_note(ranked),
         *([value_note(near, cheapest)] if race.standing.is_placed.any() else []),
         *cheaper_note([row for row in ranked if row not in near], cheapest, race.within),
@@ -82,11 +86,11 @@ def _reason(race: Race, rows: dict[int, RacedModel]) -> str:
     is_kept_out = any(row.missing for model, row in rows.items() if not standing.is_placed[model])
     is_stuck = standing.is_in & ~race.results.may_draft
     is_held_up = any(row.missing for model, row in rows.items() if is_stuck[model])
-    if standing.is_settled and not is_kept_out:
+    if standing.is_settled and not (is_kept_out or is_patchy(race) or unplaced_rivals(race)):
         return "settled"
     if race.cut_short == "budget":
         return "budget"
-    return "missing" if race.cut_short or is_kept_out or is_held_up else "prompts"
+    return "missing" if race.cut_short or is_kept_out or is_held_up or is_patchy(race) else "prompts"
 
 
 def _row(race: Race, model: int) -> RacedModel:

@@ -17,8 +17,11 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.picked_pairs import add_picked_pairs
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
 from writebench_dagster.pipeline.race_calls import RaceCalls, RaceDraft
+from writebench_dagster.providers.prices import tier_factor
+from writebench_dagster.providers.tiers import TIERS
 from writebench_dagster.rating.race import Place, RaceResults, RaceStanding, race_standing
 from writebench_dagster.rating.race_pairs import MOST_PAIR_CALLS, RacePair
+from writebench_dagster.store.rows import DraftRow
 from writebench_dagster.suites.broken import FLOOR
 
 DEFAULT_WITHIN = 2.0
@@ -54,7 +57,7 @@ class Race:
     def rounds(self) -> Iterator[RaceStanding]:
         """Play until the race is over, and give the standing after each round."""
         self.setup.data.pin()
-        while len(self.job.writers) > 1 and not self.cut_short:
+        while len(self.job.writers) > 1 and self.cut_short != "judges":
             if self.standing.drafts:
                 self._draft(self.standing.drafts)
             elif self.standing.checks:
@@ -63,7 +66,9 @@ class Race:
                 self._compare(self.standing.pairs)
             else:
                 return
-            if any(halt.cause == "budget" for halt in self.caller.halts.causes):
+            for halt in (halt for halt in self.caller.halts.causes if halt.cause == "budget"):
+                # Nothing more is bought, but the rounds go on through what is paid for already.
+                self.caller.halts.stop_all(halt.cause, halt.message)
                 self.cut_short = "budget"
             self.standing = self._standing()
             yield self.standing
@@ -76,17 +81,21 @@ class Race:
         return sorted(models, key=lambda n: (n != standing.winner, not standing.is_placed[n], -scores[n]))
 
     def lacking(self, model: int) -> int:
-        """Count a model's drafts that have no score because of a call."""
+        """Count a model's drafts that lack a judge's score, or all of them, because of a call."""
         return sum(
-            each.state in ("failed", "waiting") or (each.state == "answered" and not _is_scored(each))
+            each.state in ("failed", "waiting") or not all(map(isfinite, each.scores))
             for each in self.attempts[model].values()
         )
 
     def draft_cost(self, model: int) -> float | None:
-        """Work out the mean cost of writing one of a model's drafts."""
-        costs = [*self.calls.stored_costs(model), *(each.cost_usd for each in self.attempts[model].values())]
-        known = [cost for cost in costs if cost is not None]
-        return fmean(known) if known else None
+        """Work out the mean cost of writing one of a model's answers, on the standard tier."""
+        own = (each.cost_usd for each in self.attempts[model].values() if each.state == "answered")
+        if not (known := [cost for cost in (*self.calls.stored_costs(model), *own) if cost is not None]):
+            return None
+        writer, ledger = self.job.writers[model], self.setup.store.ledger
+        paid = {tier: ledger.paid_on(tier, writer.name, self.setup.name, DraftRow.table) for tier in TIERS}
+        in_full = sum(usd / tier_factor(writer, tier) for tier, usd in paid.items())
+        return fmean(known) * (in_full / sum(paid.values()) if in_full else 1)
 
     def _draft(self, wanted: Sequence[Place]) -> None:
         if self._unjudged is not None and self.setup.roster.panel and not self.setup.store.is_dry_run:

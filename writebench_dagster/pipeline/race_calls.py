@@ -19,7 +19,7 @@ from writebench_dagster.rating.race_pairs import RacePair
 from writebench_dagster.records import Piece, Prompt
 from writebench_dagster.results.coverage import ANSWERED
 from writebench_dagster.results.pair_log import Side
-from writebench_dagster.results.partitions import DraftPartition, piece_of
+from writebench_dagster.results.partitions import DraftPartition, piece_of, unanswered_row
 from writebench_dagster.store.rows import DraftRow, JudgmentRow, MatchupRow
 from writebench_dagster.suites.broken import broken_flags, unanswered_as
 
@@ -51,9 +51,14 @@ class RaceCalls:
         return self.order[slot % len(self.order)], slot // len(self.order) + 1
 
     def stored_costs(self, model: int) -> list[float | None]:
-        """List what each of a model's stored drafts cost to write."""
-        rows = (row for i in self.job.iterations for row in self._stored(model, i).values())
-        return [row.cost_usd for row in rows if row.status in ANSWERED and row.origin == "call"]
+        """List what each of a model's stored answers cost to write."""
+        rows = (each for i in self.job.iterations for each in self._stored(model, i).items())
+        return [
+            row.cost_usd
+            for id_, row in rows
+            if row.draft_id and row.origin == "call"
+            if not unanswered_row(self.setup.suite, self.setup.prompts[id_], row)
+        ]
 
     async def attempt(self, model: int, slot: int) -> RaceDraft:
         """Get a draft and have it judged."""

@@ -67,6 +67,7 @@ class RaceStanding:
     behind_margin: Floats  # half the width of that gap's plain 95% interval
     is_in: Bools  # the winner, and those that may yet be more than the margin above it
     finals: list[Final]
+    unseen_rate: float | None  # a rate of failure that would cost the win, and that its drafts leave open
     # At most one of these is wanted next.
     drafts: list[Place]  # to be written and judged
     checks: list[Place]  # only to be written
@@ -107,7 +108,7 @@ def race_standing(results: RaceResults, within: float) -> RaceStanding:
     behind, is_passed = score[winner] - score, bool(is_placed[winner] and not is_in.any())
     is_in[winner] |= prompts.any()
     room = within + np.nanmin(np.delete(behind - plain[winner] / 2, winner), initial=inf)
-    unchecked = _unchecked(results, winner, room) if is_passed else []
+    unchecked, unseen_rate = _unchecked(results, winner, room) if is_passed else ([], None)
     is_settled = is_passed and not unchecked
     is_known = results.may_check[winner] and np.isfinite(results.scores[winner]).sum() >= _JUDGED_DRAFTS
     checks = unchecked if is_known and may_draft[winner] else []
@@ -117,9 +118,8 @@ def race_standing(results: RaceResults, within: float) -> RaceStanding:
     pairs = [] if drafts else pairs_wanted(due, results.may_pair, results.shares, results.pair_calls)
     checks = [] if pairs else checks  # the pairs may yet choose another winner
     found = winner if prompts.any() else None
-    return RaceStanding(
-        found, is_settled, score, prompts, behind, plain[winner], is_in, played, drafts, checks, pairs
-    )
+    figures = (score, prompts, behind, plain[winner])
+    return RaceStanding(found, is_settled, *figures, is_in, played, unseen_rate, drafts, checks, pairs)
 
 
 def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:
@@ -140,16 +140,18 @@ def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:
     return score, lead, plain
 
 
-def _unchecked(results: RaceResults, winner: int, room: float) -> list[Place]:
+def _unchecked(results: RaceResults, winner: int, room: float) -> tuple[list[Place], float | None]:
     """List the drafts that it still takes to rule out a rate of empty ones that would cost `room` points.
 
-    No variance warns of a rare failure that has not happened yet.
+    No variance warns of a rare failure that has not happened yet. Also give the rate, if the drafts in hand
+    leave it open at 95%.
     """
     is_scored = np.isfinite(results.scores[winner])
     is_seen = is_scored | (results.is_checked[winner] & results.may_check[winner])
     rate = np.clip(room / max(results.scores[winner, is_scored].mean(), 1), 1e-6, 0.99)
     lacking = max(ceil(log(_UNSEEN_RISK) / log(1 - rate)) - int(is_seen.sum()), 0)
-    return [(winner, slot) for slot in np.flatnonzero(results.is_open[winner] & ~is_seen)[:lacking].tolist()]
+    slots = np.flatnonzero(results.is_open[winner] & ~is_seen)[:lacking].tolist()
+    return [(winner, slot) for slot in slots], float(rate) if (1 - rate) ** is_seen.sum() > _RISK else None
 
 
 def _next_drafts(results: RaceResults, asked: Bools) -> list[Place]:

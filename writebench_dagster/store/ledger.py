@@ -221,14 +221,25 @@ class Ledger:
         return self.spent(f"suite {suite}")
 
     def has_called(self, name: str, suite: str, stage: str) -> bool:
-        alike = (calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
+        first = sa.select(calls.c.id).where(_alike(name, suite, stage)).limit(1)
         with self.database.reading() as connection:
-            return connection.scalar(sa.select(calls.c.id).where(*alike).limit(1)) is not None
+            return connection.scalar(first) is not None
+
+    def paid_on(self, tier: str, name: str, suite: str, stage: str) -> float:
+        """Total this model's replies at this stage that were billed on a tier. Format 2 named none."""
+        named = calls.c.reply.like(f'%"tier": "{tier}"%')
+        billed = named | calls.c.reply.not_like('%"tier": "%') if tier == "standard" else named
+        total = sa.select(sa.func.sum(calls.c.cost_usd)).where(_alike(name, suite, stage), billed)
+        with self.database.reading() as connection:
+            return connection.scalar(total) or 0.0
 
     def usual_output_tokens(self, name: str, suite: str, stage: str) -> float | None:
         """The mean length of this model's latest replies at this stage."""
-        alike = (calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
-        latest = sa.select(calls.c.output_tokens).where(*alike, calls.c.output_tokens > 0)
+        latest = sa.select(calls.c.output_tokens).where(_alike(name, suite, stage), calls.c.output_tokens > 0)
         with self.database.reading() as connection:
             counts = connection.scalars(latest.order_by(calls.c.id.desc()).limit(200)).all()
         return sum(counts) / len(counts) if counts else None
+
+
+def _alike(name: str, suite: str, stage: str) -> sa.ColumnElement[bool]:
+    return sa.and_(calls.c.name == name, calls.c.suite == suite, calls.c.stage == stage)
