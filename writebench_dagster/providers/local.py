@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from writebench_dagster.providers.replies import Completion, ReplyReader
 from writebench_dagster.providers.types import Failure, Reply, Request, Usage
 
 NEEDS_EXTRA = "provider = \"local\" needs the local extra: in the project's folder, pip install '.[local]'"
+_NEEDED = re.compile(r"[^/]*(config|token|vocab|merges|template|\.safetensors)[^/]*")  # to load a model
 
 
 def fetch_weights(model_id: str, root: Path) -> Path:
@@ -19,21 +21,32 @@ def fetch_weights(model_id: str, root: Path) -> Path:
         return folder
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     try:
-        from huggingface_hub import snapshot_download
         from huggingface_hub.utils import disable_progress_bars
     except ImportError:
         raise Failure("model", NEEDS_EXTRA, cause="unknown_model") from None
     disable_progress_bars()
     try:
-        return Path(
-            snapshot_download(model_id, allow_patterns=["*.json", "*.safetensors", "*.txt", "*.jinja"])
-        )
+        return _download(model_id)
     except Exception as error:  # the hub's client raises many kinds, and each means "no weights"
         raise Failure(
             "model",
             f"it is no folder of weights, and the model hub did not supply it ({type(error).__name__})",
             cause="unknown_model",
         ) from None
+
+
+def _download(model_id: str) -> Path:
+    from huggingface_hub import hf_hub_download, model_info, snapshot_download
+
+    try:
+        return Path(
+            snapshot_download(model_id, allow_patterns=["*.json", "*.safetensors", "*.txt", "*.jinja"])
+        )
+    except OSError:  # a mirror of the hub may lack the listing of a commit, or a model's training logs
+        names = [each.rfilename for each in model_info(model_id).siblings or ()]
+        wanted = filter(_NEEDED.fullmatch, names)
+        (folder,) = {Path(hf_hub_download(model_id, name)).parent for name in wanted}  # of one commit
+        return folder
 
 
 class LocalProvider:
