@@ -98,6 +98,14 @@ def test_a_failed_judge_gives_none_says_so_once_and_is_tried_again(space, provid
     assert step(reward, drafts(10))[0] > 0
 
 
+def test_a_second_cause_of_missing_scores_is_also_said(space, provider):
+    reward = reward_function("creative", space.configure(endpoint={"max_retries": 0}).root)
+    for number, reply in ((10, error(500, "down")), (11, "No idea.")):
+        provider.respond = lambda call, reply=reply: reply
+        with pytest.warns(RuntimeWarning, match="judge failed"):
+            assert step(reward, drafts(number)) == [None]
+
+
 def test_one_budget_lasts_for_every_step_and_every_copy(space, provider):
     space.configure(judges=[PRICED], top={"budget_usd": 1.1}, endpoint={"api_key_env": "SIM_KEY"})
     (space.root / ".env").write_text("SIM_KEY=the-secret-of-the-judges")

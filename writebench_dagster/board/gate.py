@@ -18,6 +18,7 @@ from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.suites.broken import BROKEN, broken_flags
 
 _MOST_MISSING = 0.1  # of a writer's results, or of its matchups
+_MOST_EXCESS = 0.1  # of A's share of failed drafts over B's, for a pass
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def gate(two: TwoWriters, by: float) -> Gate:
     if worse:
         return Gate("failed", by, tuple(worse), counts_a, counts_b)
     lacking = [*_lacking(two, two.a), *_lacking(two, two.b)] or _unmeasured(two)
-    if not lacking and fmean(excess or [0]) > _MOST_MISSING:
+    if not lacking and fmean(excess or [0]) > _MOST_EXCESS:
         lacking = [f"{two.a.name} seems to fail more often, on too few prompts to be sure: {rates}"]
     if lacking:
         return Gate("incomplete", by, tuple(lacking), counts_a, counts_b)
@@ -62,7 +63,7 @@ def _losses_in_answers(two: TwoWriters, by: float) -> list[str]:
     """Test the answers alone. A few floors widen an interval so much that they could hide a sure loss."""
     snapshot = two.snapshot
     of_a, of_b = (len(snapshot.summaries[writer.key].scores.unanswered) for writer in (two.a, two.b))
-    if not of_a or of_a < of_b:
+    if not (of_a and snapshot.setup.suite.floors_unanswered) or of_a < of_b:
         return []
     ratings = solve(snapshot, snapshot.pieces, snapshot.verdicts)
     found = duel(ratings, snapshot.index[two.a.key], snapshot.index[two.b.key], two.purchases)

@@ -9,8 +9,6 @@ from writebench_dagster.pipeline.race import Race
 from writebench_dagster.rating.race import FEWEST_PROMPTS
 from writebench_dagster.text.display import dollars
 
-_MOST_MISSING = 0.1  # of the winner's drafts
-
 
 @dataclass(frozen=True)
 class RacedModel:
@@ -24,20 +22,6 @@ class RacedModel:
     unanswered: int
     missing: int
     cost_per_draft_usd: float | None
-
-
-def is_patchy(race: Race) -> bool:
-    """Say whether the leader lacks so many scores that they, or the judge that owes them, could unseat it."""
-    winner = race.standing.winner
-    return winner is not None and race.lacking(winner) > _MOST_MISSING * len(race.attempts[winner])
-
-
-def unplaced_rivals(race: Race) -> list[int]:
-    """Find the models with too few scores to be compared, and whose few are above the leader's."""
-    standing = race.standing
-    return [
-        model for model, behind in enumerate(standing.behind) if behind < 0 and not standing.is_placed[model]
-    ]
 
 
 def progress(race: Race) -> str | None:
@@ -60,16 +44,8 @@ def progress(race: Race) -> str | None:
 def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
     standing, margin = race.standing, f"{race.within:g} point{'' if race.within == 1 else 's'}"
     unplaced = [row.model for row in rows.values() if row.status == "unplaced" and row.missing]
-    unplaced += [rows[model].model for model in unplaced_rivals(race)]
-    why = {
-        "budget": "the budget allowed no more calls. Picking again goes on from here",
-        "missing": "some of its calls are out in a batch. Pick again once that has ended"
-        if any(halt.cause == "waiting" for halt in race.caller.halts.causes)
-        else "the judges have not scored the latest drafts. Pick again once they can"
-        if race.cut_short
-        else "some drafts could not be written or scored. Pick again once they can, or without that model",
-        "prompts": "the prompts ran out. Add prompts, or accept a wider margin",
-    }.get(reason)
+    unplaced += [rows[model].model for model in race.unplaced_rivals]
+    why = _why_unsettled(race, reason)
     if standing.winner is None:
         return f"There is no winner, since no draft has a score{'' if reason == 'prompts' else f': {why}'}."
     winner = rows[standing.winner]
@@ -84,13 +60,25 @@ def verdict(race: Race, rows: Mapping[int, RacedModel], reason: str) -> str:
         doubt = f"It takes {FEWEST_PROMPTS} prompts to tell models apart."
     elif rivals or unplaced:
         doubt = f"{listed(dict.fromkeys([*rivals, *unplaced]))} may yet be more than {margin} better."
-    elif is_patchy(race):
+    elif race.is_patchy:
         doubt = (
             f"A score is missing for {winner.missing} of its {len(race.attempts[standing.winner])} drafts."
         )
     else:
         doubt = "It has too few drafts to show how often it fails."
     return f"{winner.model} leads with {scored}, but the race is unsettled. {doubt} It ended because {why}."
+
+
+def _why_unsettled(race: Race, reason: str) -> str:
+    if reason == "budget":
+        return "the budget allowed no more calls. Picking again goes on from here"
+    if reason == "prompts":
+        return "the prompts ran out. Add prompts, or accept a wider margin"
+    if any(halt.cause == "waiting" for halt in race.caller.halts.causes):
+        return "some of its calls are out in a batch. Pick again once that has ended"
+    if race.cut_short:
+        return "the judges have not scored the latest drafts. Pick again once they can"
+    return "some drafts could not be written or scored. Pick again once they can, or without that model"
 
 
 def contenders_note(rows: Sequence[RacedModel]) -> Iterator[str]:

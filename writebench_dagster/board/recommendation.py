@@ -7,10 +7,8 @@ from writebench_dagster.board.race_words import (
     RacedModel,
     cheaper_note,
     contenders_note,
-    is_patchy,
     pair_notes,
     unplaced_note,
-    unplaced_rivals,
     unseen_note,
     value_note,
     verdict,
@@ -86,11 +84,11 @@ def _reason(race: Race, rows: dict[int, RacedModel]) -> str:
     is_kept_out = any(row.missing for model, row in rows.items() if not standing.is_placed[model])
     is_stuck = standing.is_in & ~race.results.may_draft
     is_held_up = any(row.missing for model, row in rows.items() if is_stuck[model])
-    if standing.is_settled and not (is_kept_out or is_patchy(race) or unplaced_rivals(race)):
+    if standing.is_settled and not (is_kept_out or race.is_patchy or race.unplaced_rivals):
         return "settled"
     if race.cut_short == "budget":
         return "budget"
-    return "missing" if race.cut_short or is_kept_out or is_held_up or is_patchy(race) else "prompts"
+    return "missing" if race.cut_short or is_kept_out or is_held_up or race.is_patchy else "prompts"
 
 
 def _row(race: Race, model: int) -> RacedModel:

@@ -5,22 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.board.notes import listed
 from writebench_dagster.config.checkpoints import UNNAMED, Checkpoint, revised
 from writebench_dagster.config.load import name_fault
 from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.errors import InputError
-from writebench_dagster.generations.matching import Matcher, Placed
+from writebench_dagster.generations.matching import Matcher
+from writebench_dagster.generations.notes import import_notes, prompt_of
 from writebench_dagster.generations.rows import OutputRow, read_outputs
 from writebench_dagster.models.generated import GeneratedWriter, piece_from, place_of
 from writebench_dagster.models.writers import IMPORT, ModelWriter, Writer
-from writebench_dagster.records import SEED_MARK, Prompt
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.store.checkpoints import Generation
 from writebench_dagster.workspace.setup import SuiteSetup
-
-_ECHO = 120  # characters of a prompt
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ def import_generations(
         writer: Matcher(setup, writer).place(own) for writer, own in _by_writer(setup, rows, model, revision)
     }
     unmatched = [row for each in placed.values() for row in each.unmatched]
-    notes = _notes(setup, placed, unmatched)
+    notes = import_notes(setup, placed, unmatched)
     if not (kept := {writer: each.generations for writer, each in placed.items() if each.generations}):
         raise InputError(" ".join([f"Nothing was imported into {setup.name}.", *notes]))
     changes = {writer: _changes(setup, writer, generations) for writer, generations in kept.items()}
@@ -71,7 +68,7 @@ def import_generations(
         replaced=total["replaced"],
         failed=sum(len(each.failed) for each in placed.values()),
         unmatched=len(unmatched),
-        unmatched_rows=[f"{row.place} ({_prompt_of(row)})" for row in unmatched],
+        unmatched_rows=[f"{row.place} ({prompt_of(row)})" for row in unmatched],
         notes=notes,
     )
 
@@ -158,62 +155,3 @@ def _stored(setup: SuiteSetup, writer: Writer, generations: dict[tuple[str, int]
     new = {place_of(setup.suite, setup.prompts[id_], i): each for (id_, i), each in generations.items()}
     checkpoint = Checkpoint(setup.name, writer.key, writer.config)
     return setup.store.imports.checkpoints.with_generations(checkpoint, held | new)
-
-
-def _prompt_of(row: OutputRow) -> str:
-    text = " ".join(row.asked[-1][1].split())[:40] if row.asked else ""
-    return " ".join(filter(None, (row.prompt_id or row.request_id, text and repr(text))))
-
-
-def _has_only_text(row: OutputRow) -> bool:
-    return not (row.prompt_id or row.request_id)
-
-
-def _starts_with(output: str, prompt: Prompt) -> bool:
-    """Say whether an output opens with the prompt, perhaps after a chat template's first marks."""
-    opening = " ".join(prompt.text.split(SEED_MARK)[0].split())[:_ECHO]
-    return len(opening) >= _ECHO // 4 and opening in " ".join(output[: 4 * _ECHO].split())
-
-
-def _notes(setup: SuiteSetup, placed: dict[Writer, Placed], unmatched: Sequence[OutputRow]) -> list[str]:
-    table, notes = f"[suites.{setup.name}]", []
-    if unmatched:
-        places: dict[str, str] = {}  # each prompt's first row
-        for row in unmatched:
-            places.setdefault(_prompt_of(row), row.place)
-        named = listed((f"{place} ({prompt})" for prompt, place in places.items()), 10)
-        notes.append(
-            f"No prompt of {setup.name} matches {counted(len(unmatched), 'row')}: {named}. "
-            f"Check --suite, and that {table} has the prompts and the limit that they were made with."
-            + (" A prompt inside a chat template needs a prompt_id." * any(map(_has_only_text, unmatched)))
-        )
-    if failed := [row for each in placed.values() for row in each.failed]:
-        causes = Counter(row.error for row in failed).most_common(3)
-        first = {row.error: row.place for row in reversed(failed)}
-        said = "; ".join(f"{count} like {first[error]}: {error.rstrip('.')}" for error, count in causes)
-        notes.append(f"Missing, since the request failed: {counted(len(failed), 'row')}. {said}.")
-    if lost := [writer.name for writer, each in placed.items() if not each.generations]:
-        notes += [f"Nothing is left to import of {listed(lost)}."] * (len(lost) < len(placed))
-    kept = [(id_, each) for own in placed.values() for (id_, _), each in own.generations.items()]
-    if empty := sum(each.status != "refused" and not each.text.strip() for _, each in kept):
-        notes.append(
-            f"Empty, which counts against the model: {counted(empty, 'output')}. If a request failed, "
-            "say so in an `error` column, or leave its row out."
-        )
-    if echoes := sum(_starts_with(each.text, setup.prompts[id_]) for id_, each in kept):
-        notes.append(
-            f"The prompt stands at the start of {counted(echoes, 'output')}, and would be judged as part of "
-            "the text. Generate with return_full_text=False, and import again with --replace."
-        )
-    iterations = [iteration for each in placed.values() for _, iteration in each.generations]
-    if later := [iteration for iteration in iterations if iteration not in setup.iterations]:
-        notes.append(
-            f"Stored, but not on the board: {counted(len(later), 'generation')} of later iterations. "
-            f"Set iterations = {max(later)} in {table}."
-        )
-    if reseeded := sum(each.reseeded for each in placed.values()):
-        notes.append(
-            f"The judges will expect a seed modifier that the prompt lacks in {counted(reseeded, 'row')}, "
-            "which may lower the scores. Generate from `export --prompts`, whose prompts have them."
-        )
-    return notes

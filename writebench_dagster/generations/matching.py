@@ -76,15 +76,15 @@ class Matcher:
         id_ = row.prompt_id or row.request_id
         if not row.asked:
             return Match(prompts[id_]) if id_ in prompts else None
-        text = _plain(row.asked[-1][1])
+        text = on_one_line(row.asked[-1][1])
         by_id = self._by_text.get(text, {})
         # Ids may have been numbered otherwise, so the text decides. It may be wrapped in a chat template.
         if id_ in by_id or len(by_id) == 1:
             id_ = id_ if id_ in by_id else next(iter(by_id))
             return Match(prompts[id_], by_id[id_], row.asked)
         if prompt := prompts.get(id_):
-            seeded = [i for i in self._setup.iterations if _plain(prompt.seeded(i)) in text]
-            if seeded or all(_plain(part) in text for part in prompt.text.split(SEED_MARK)):
+            seeded = [i for i in self._setup.iterations if on_one_line(prompt.seeded(i)) in text]
+            if seeded or all(on_one_line(part) in text for part in prompt.text.split(SEED_MARK)):
                 return Match(prompt, seeded, row.asked)
         return None
 
@@ -94,19 +94,19 @@ class Matcher:
         found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for prompt in self._setup.prompts.values():
             for bare in (prompt.text, prompt.text.replace(SEED_MARK, "")):
-                found[_plain(bare)][prompt.id] = []
+                found[on_one_line(bare)][prompt.id] = []
             for iteration in range(1, max(len(self._setup.iterations), len(prompt.modifiers)) + 1):
                 scripts = (each.script(prompt, iteration) for each in (self._setup.suite, self._writer))
                 for text in {prompt.seeded(iteration), *(script.turns[0].content for script in scripts)}:
                     # The suite's own iterations come first, so a later one is only ever a last resort.
-                    if iteration in self._setup.iterations or not found[_plain(text)][prompt.id]:
-                        found[_plain(text)][prompt.id].append(iteration)
+                    if iteration in self._setup.iterations or not found[on_one_line(text)][prompt.id]:
+                        found[on_one_line(text)][prompt.id].append(iteration)
         return found
 
     def _kept(self, generation: Generation, match: Match, iteration: int) -> Generation:
         """Keep what it was asked, where that is not what its writer would be asked here."""
         own, asked = opening_of(self._writer, match.prompt, iteration), [list(each) for each in match.asked]
-        is_own = asked == own or (len(asked) == 1 and _plain(asked[0][1]) == _plain(own[-1][1]))
+        is_own = asked == own or (len(asked) == 1 and on_one_line(asked[0][1]) == on_one_line(own[-1][1]))
         return generation if is_own else replace(generation, asked=asked)
 
 
@@ -122,8 +122,8 @@ def _lacks_modifier(match: Match, iteration: int) -> bool:
     modifiers = match.prompt.modifiers
     if not (modifiers and match.asked):
         return False
-    return _plain(modifiers[(iteration - 1) % len(modifiers)]) not in _plain(match.asked[-1][1])
+    return on_one_line(modifiers[(iteration - 1) % len(modifiers)]) not in on_one_line(match.asked[-1][1])
 
 
-def _plain(text: str) -> str:
+def on_one_line(text: str) -> str:
     return " ".join(text.split())

@@ -18,13 +18,13 @@ from writebench_dagster.pipeline.picked_pairs import add_picked_pairs
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
 from writebench_dagster.pipeline.race_calls import RaceCalls, RaceDraft
 from writebench_dagster.providers.prices import tier_factor
-from writebench_dagster.providers.tiers import TIERS
 from writebench_dagster.rating.race import Place, RaceResults, RaceStanding, race_standing
 from writebench_dagster.rating.race_pairs import MOST_PAIR_CALLS, RacePair
 from writebench_dagster.store.rows import DraftRow
 from writebench_dagster.suites.broken import FLOOR
 
 DEFAULT_WITHIN = 2.0
+_MOST_MISSING = 0.1  # of the winner's drafts
 _FRUITLESS = 4  # drafts in a row with no score, after which a model, or the panel, is asked no more
 
 
@@ -66,7 +66,7 @@ class Race:
                 self._compare(self.standing.pairs)
             else:
                 return
-            for halt in (halt for halt in self.caller.halts.causes if halt.cause == "budget"):
+            if halt := next((each for each in self.caller.halts.causes if each.cause == "budget"), None):
                 # Nothing more is bought, but the rounds go on through what is paid for already.
                 self.caller.halts.stop_all(halt.cause, halt.message)
                 self.cut_short = "budget"
@@ -80,6 +80,17 @@ class Race:
         models = range(len(scores))
         return sorted(models, key=lambda n: (n != standing.winner, not standing.is_placed[n], -scores[n]))
 
+    @property
+    def is_patchy(self) -> bool:
+        """Whether the leader lacks so many scores that they, or the judge that owes them, could unseat it."""
+        winner = self.standing.winner
+        return winner is not None and self.lacking(winner) > _MOST_MISSING * len(self.attempts[winner])
+
+    @property
+    def unplaced_rivals(self) -> list[int]:
+        """The models with too few scores to be compared, and whose few are above the leader's."""
+        return np.flatnonzero((self.standing.behind < 0) & ~self.standing.is_placed).tolist()
+
     def lacking(self, model: int) -> int:
         """Count a model's drafts that lack a judge's score, or all of them, because of a call."""
         return sum(
@@ -92,8 +103,8 @@ class Race:
         own = (each.cost_usd for each in self.attempts[model].values() if each.state == "answered")
         if not (known := [cost for cost in (*self.calls.stored_costs(model), *own) if cost is not None]):
             return None
-        writer, ledger = self.job.writers[model], self.setup.store.ledger
-        paid = {tier: ledger.paid_on(tier, writer.name, self.setup.name, DraftRow.table) for tier in TIERS}
+        writer = self.job.writers[model]
+        paid = self.setup.store.ledger.paid_by_tier(writer.name, self.setup.name, DraftRow.table)
         in_full = sum(usd / tier_factor(writer, tier) for tier, usd in paid.items())
         return fmean(known) * (in_full / sum(paid.values()) if in_full else 1)
 

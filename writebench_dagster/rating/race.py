@@ -118,8 +118,20 @@ def race_standing(results: RaceResults, within: float) -> RaceStanding:
     pairs = [] if drafts else pairs_wanted(due, results.may_pair, results.shares, results.pair_calls)
     checks = [] if pairs else checks  # the pairs may yet choose another winner
     found = winner if prompts.any() else None
-    figures = (score, prompts, behind, plain[winner])
-    return RaceStanding(found, is_settled, *figures, is_in, played, unseen_rate, drafts, checks, pairs)
+    return RaceStanding(
+        found,
+        is_settled,
+        score,
+        prompts,
+        behind,
+        plain[winner],
+        is_in,
+        played,
+        unseen_rate,
+        drafts,
+        checks,
+        pairs,
+    )
 
 
 def _gaps(cells: Floats, is_placed: Bools) -> tuple[Floats, Floats, Floats]:

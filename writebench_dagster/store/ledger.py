@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from writebench_dagster.config.schema import Tier
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.lease import CHARGE, Lease
 from writebench_dagster.store.ledger_tables import calls, claims, spend
@@ -225,13 +226,14 @@ class Ledger:
         with self.database.reading() as connection:
             return connection.scalar(first) is not None
 
-    def paid_on(self, tier: str, name: str, suite: str, stage: str) -> float:
-        """Total this model's replies at this stage that were billed on a tier. Format 2 named none."""
-        named = calls.c.reply.like(f'%"tier": "{tier}"%')
-        billed = named | calls.c.reply.not_like('%"tier": "%') if tier == "standard" else named
-        total = sa.select(sa.func.sum(calls.c.cost_usd)).where(_alike(name, suite, stage), billed)
+    def paid_by_tier(self, name: str, suite: str, stage: str) -> dict[Tier, float]:
+        """Total this model's replies at this stage by their tier. One that names none is standard."""
+        named = ((calls.c.reply.like(f'%"tier": "{tier}"%'), tier) for tier in ("flex", "batch"))
+        billed = sa.select(sa.case(*named, else_="standard").label("tier"), calls.c.cost_usd)
+        rows = billed.where(_alike(name, suite, stage)).subquery()
+        totals = sa.select(rows.c.tier, sa.func.sum(rows.c.cost_usd)).group_by(rows.c.tier)
         with self.database.reading() as connection:
-            return connection.scalar(total) or 0.0
+            return {tier: usd or 0.0 for tier, usd in connection.execute(totals)}
 
     def usual_output_tokens(self, name: str, suite: str, stage: str) -> float | None:
         """The mean length of this model's latest replies at this stage."""
