@@ -28,3 +28,7 @@ class Declined(WriteBenchError):
 
 class Unreadable(Exception):
     """A reply that cannot be used. It is kept for its cost and asked again."""
+
+
+class HungUp(KeyboardInterrupt):
+    """The terminal was closed. It stops the work, but never counts as a second request to stop."""

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from writebench_dagster.board.changes import with_reasons
 from writebench_dagster.config.load import Settings
 from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.errors import InputError
 from writebench_dagster.store.board_records import Board
-from writebench_dagster.store.boards import LATEST, Boards
+from writebench_dagster.store.boards import Boards
 from writebench_dagster.store.checkpoints import read_checkpoints
 from writebench_dagster.store.files import FORMAT_VERSION, format_of, open_files
 from writebench_dagster.suites.registry import chosen_suite
@@ -24,7 +25,7 @@ def published_board(
     """Read the latest board, with a note of the models that have not run, or else an earlier one."""
     name = chosen_suite(settings.config, suite)
     boards = boards_of(settings, name)
-    board = boards.read(LATEST if number is None else str(number))
+    board = boards.shown() if number is None else boards.read(str(number))
     checkpoints = {each.key: each.entry for each in read_checkpoints(boards.files) if each.suite == name}
     if board is None:
         fix = "`writebench run` makes one" if number is None else "--history lists them"
@@ -56,8 +57,7 @@ def curve_frame(settings: Settings, suite: str | None) -> "pd.DataFrame":
 
 
 def board_history(settings: Settings, suite: str | None) -> list[Board]:
-    boards = boards_of(settings, chosen_suite(settings.config, suite))
-    return [board for number in boards.numbers() if (board := boards.read(str(number)))]
+    return list(with_reasons(boards_of(settings, chosen_suite(settings.config, suite)).history()))
 
 
 def boards_of(settings: Settings, suite: str) -> Boards:

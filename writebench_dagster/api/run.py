@@ -17,6 +17,7 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.planner import Plan, plan_suites
 from writebench_dagster.pipeline.waiting import end_launch
 from writebench_dagster.providers.types import Model
+from writebench_dagster.store.files import JOURNAL
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 
@@ -58,6 +59,10 @@ class Refresh(Work[tuple[str, ...]]):
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[str, ...]:
         """Carry out the plans, and name their suites."""
         plans = self._planned(workspace)
+        if workspace.settings.accepts_lost_ledger:
+            workspace.store.start_new_ledger()
+        if workspace.store.files.read(JOURNAL):
+            caller.halts.note(JOURNAL, "error", "A `forget` was interrupted. Run it again to finish it.")
         for plan in plans:
             plan.setup.data.pin()
         workspace.keep_checkpoints()
@@ -121,7 +126,7 @@ def run(
     work = Refresh(suites, models, terms.retry_failed, Patience(wait, abandon, terms.observer))
     names, spending = spend(settings, work, terms)
     spending = replace(spending, summary=spending.summary + work.why_waiting)
-    boards = filter(None, (boards_of(settings, name).read() for name in names or ()))
+    boards = filter(None, (boards_of(settings, name).shown() for name in names or ()))
     served = (warning for board in boards for warning in served_warnings(board.models.values(), board.panel))
     spending = replace(spending, warnings=(*spending.warnings, *dict.fromkeys(served)))
     return RunResult(**spending_fields(spending), suites=names or (), waiting=work.waiting)

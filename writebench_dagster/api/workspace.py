@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,12 +52,13 @@ class Workspace:
         retry_failed: bool = False,
         upgrade_data: bool = False,
         tier: str | None = None,
+        new_ledger: bool = False,
     ) -> Estimate:
         """Count and price the calls that `run` would make, and make none."""
         from writebench_dagster.api.run import estimate_run
 
         terms = Terms(self._observer, budget_usd, retry_failed, True, upgrade_data, tier=tier)
-        return estimate_run(*self._selected(suite, model, revision), terms)
+        return estimate_run(*self._selected(suite, model, revision, new_ledger), terms)
 
     def run(
         self,
@@ -70,13 +72,14 @@ class Workspace:
         tier: str | None = None,
         wait: bool = True,
         abandon: Names = None,
+        new_ledger: bool = False,
     ) -> RunResult:
         """Draft, judge and rate whatever is missing or stale, in every suite unless some are named."""
         from writebench_dagster.api.run import run
 
         terms = Terms(self._observer, budget_usd, retry_failed, False, upgrade_data, tier=tier)
         given_up = arguments.names("abandon", abandon)
-        return run(*self._selected(suite, model, revision), terms, wait=wait, abandon=given_up)
+        return run(*self._selected(suite, model, revision, new_ledger), terms, wait=wait, abandon=given_up)
 
     def pick(
         self,
@@ -227,13 +230,13 @@ class Workspace:
         return load_settings(self.path / CONFIG_NAME)
 
     def _selected(
-        self, suite: Names, model: Names, revision: str | None
+        self, suite: Names, model: Names, revision: str | None, new_ledger: bool
     ) -> tuple[Settings, list[str], list[str]]:
         from writebench_dagster.api.revisions import select_models
 
         chosen = arguments.selection("suite", suite), arguments.selection("model", model)
         label = None if revision is None else arguments.text("revision", revision)
-        return select_models(self._settings(), *chosen, label)
+        return select_models(replace(self._settings(), accepts_lost_ledger=new_ledger), *chosen, label)
 
 
 def _one(suite: str | None) -> str | None:

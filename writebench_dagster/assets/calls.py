@@ -9,18 +9,24 @@ from typing import Any
 
 import dagster as dg
 
-from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
+from writebench_dagster.assets.backfills import Place, report_to_backfill
+from writebench_dagster.assets.history import drop_run_tags
+from writebench_dagster.assets.liveness import CALLER_TAG, stoppable, tagged_with_lease
+from writebench_dagster.assets.materializations import UPSTREAM, code_version, materialization
 from writebench_dagster.assets.metadata import SCHEMA, partition_metadata, schema_of
 from writebench_dagster.assets.names import (
+    BACKFILL_TAG,
     CARRIED_TAG,
     CAUSE_TAG,
     NAMED_TAG,
     RANGE_START,
+    WAITING_TAG,
     Names,
     partition_key,
 )
 from writebench_dagster.assets.prompts import read_or_refresh_prompts
 from writebench_dagster.assets.waiting import carried_tally, launched, report_waiting
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.pipeline.job import Job, Reached
@@ -30,8 +36,6 @@ from writebench_dagster.pipeline.waiting import is_waiting, job_waits
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGE_ROWS, STAGES
 from writebench_dagster.workspace.setup import SuiteSetup
-
-Place = tuple[str, int]
 
 
 def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
@@ -50,7 +54,7 @@ def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
             deps=[names.key(upstream)],
             description=descriptions[stage],
             group_name=names.group,
-            code_version="1" if stage == "drafts" else setup.fingerprints.panel,
+            code_version=code_version(setup, stage),
             partitions_def=names.partitions(setup.iterations),
             kinds={"parquet"},
             metadata={
@@ -59,7 +63,7 @@ def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
             },
             skippable=True,
         ).with_io_manager_key(names.tables.key)
-        for upstream, stage in zip(("prompts", *STAGES), STAGES, strict=False)
+        for stage, upstream in UPSTREAM.items()
     ]
 
     @dg.multi_asset(
@@ -71,14 +75,18 @@ def calls_asset(names: Names, setup: SuiteSetup) -> dg.AssetsDefinition:
     )
     def calls(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
         _believe_the_range(context.run)
+        drop_run_tags(context.instance, context.run, (CAUSE_TAG, WAITING_TAG))
         with names.store.of(context).open() as workspace:
             caller = names.models.of(context).caller(workspace, context.run, can_wait=True)
             job = _selected_job(context, names, workspace.setup(names.suite))
             if refreshed := read_or_refresh_prompts(names, job.setup):
                 context.log_event(refreshed)
-            instance, run_id = context.instance, context.run.run_id
-            caller.watch = lambda: raise_if_cancelled(instance, run_id)
-            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG), launched(context, job, caller):
+            with (
+                tagged_with_lease(context.instance, context.run.run_id, workspace, CALLER_TAG),
+                workspace.store.working_on(names.suite),
+                stoppable(context, caller),
+                launched(context, job, caller),
+            ):
                 yield from _materialize(context, names, job, caller)
 
     return calls
@@ -97,7 +105,7 @@ def _selected_job(context: dg.AssetExecutionContext, names: Names, setup: SuiteS
     iterations = {int(iteration) for iteration, _, _ in places}
     tagged = context.run.tags.get(NAMED_TAG)
     # Picking one model in the UI is naming it, but a backfill may split a choice of all into single models.
-    is_named = len(chosen) == 1 and "dagster/backfill" not in context.run.tags
+    is_named = len(chosen) == 1 and BACKFILL_TAG not in context.run.tags
     return Job(
         setup,
         tuple(writer for writer in setup.roster.writers if writer.name in chosen),
@@ -111,13 +119,14 @@ def _materialize(
     context: dg.AssetExecutionContext, names: Names, job: Job, caller: Caller
 ) -> Iterator[dg.MaterializeResult]:
     unfinished = _unfinished_upstream(job)
+    skipped = _without_drafts(context, job, unfinished)
     for stage in job.stages:
         try:
             reached = run_stage(job, stage, caller)
         except BaseException as error:
             _tag_cause(context, "error" if isinstance(error, Exception) else "cancelled")
             reached = _reached_in_store(job, stage)
-            _log_each(context, names, stage, _good(context, job, stage, caller, reached, unfinished))
+            _log_each(context, names, job, stage, _good(context, job, stage, caller, reached, unfinished))
             raise
         unfinished |= {place for place, coverage in reached.items() if not coverage.is_settled}
         good = _good(context, job, stage, caller, reached, unfinished)
@@ -129,7 +138,7 @@ def _materialize(
             yield dg.MaterializeResult(asset_key=names.key(stage))
         else:
             # A result would stand for the whole range, so each good partition is logged by itself.
-            _log_each(context, names, stage, good)
+            _log_each(context, names, job, stage, good)
             if waiting := {(m.name, i) for m, i in job.partitions} - set(good) - unfinished:
                 context.log.info(
                     f"The {stage} of {len(waiting)} partitions wait for scores or other iterations."
@@ -137,17 +146,36 @@ def _materialize(
     if job_waits(job, caller):
         # Dagster would mark the waiting partitions as failed too, so only the launch's last run fails.
         report_waiting(context, names, job, caller)
-    elif unfinished:
-        halts = caller.halts.causes
-        errors = [f"{name}: {error} ({count} calls)" for (name, error), count in caller.errors.most_common(5)]
-        reasons = [halt.message for halt in halts] or errors
-        _tag_cause(context, halts[0].cause if halts else "failed_calls" if errors else "upstream")
-        raise dg.Failure(
-            " ".join(reasons)
-            or "The earlier stages of these partitions are not complete; materialize them first.",
-            {"unfinished partitions": sorted(f"{iteration}|{name}" for name, iteration in unfinished)[:100]},
-            allow_retries=False,
-        )
+    elif failed := unfinished - skipped:
+        cause, reason = _why(caller, failed)
+        _tag_cause(context, cause)
+        report_to_backfill(context, failed, cause, reason)
+        partitions = sorted(f"{iteration}|{name}" for name, iteration in failed)
+        raise dg.Failure(reason, {"unfinished partitions": partitions[:100]}, allow_retries=False)
+
+
+def _why(caller: Caller, failed: set[Place]) -> tuple[str, str]:
+    """Give the cause of a run's failure, and the sentences that explain it."""
+    if halts := caller.halts.causes:
+        return halts[0].cause, " ".join(halt.message for halt in halts)
+    if errors := caller.errors.most_common(5):
+        return "failed_calls", " ".join(f"{name}: {error} ({count} calls)" for (name, error), count in errors)
+    return "upstream", f"The earlier stages of {_models(failed)} are not complete; materialize them first."
+
+
+def _without_drafts(context: dg.AssetExecutionContext, job: Job, unfinished: set[Place]) -> set[Place]:
+    """Find and name the partitions that have nothing to judge, unless that is all there are."""
+    snapshot = Snapshot(job.setup) if unfinished and job.stages[0] == "judgments" else None
+    drafted = {
+        (w.name, d.iteration) for w in job.writers for d in (snapshot.drafts(w.key) if snapshot else ())
+    }
+    if skipped := unfinished - drafted if drafted else set():
+        context.log.warning(f"Skipped for want of drafts: {_models(skipped)}. A refresh writes them.")
+    return skipped
+
+
+def _models(places: set[Place]) -> str:
+    return listed(sorted({name for name, _ in places}), 20)
 
 
 def _tag_cause(context: dg.AssetExecutionContext, cause: str) -> None:
@@ -202,9 +230,7 @@ def _good(
 
 
 def _log_each(
-    context: dg.AssetExecutionContext, names: Names, stage: str, good: dict[Place, dict[str, Any]]
+    context: dg.AssetExecutionContext, names: Names, job: Job, stage: str, good: dict[Place, dict[str, Any]]
 ) -> None:
     for place, metadata in good.items():
-        context.log_event(
-            dg.AssetMaterialization(names.key(stage), partition=partition_key(*place), metadata=metadata)
-        )
+        context.log_event(materialization(context.instance, names, job.setup, stage, place, metadata))

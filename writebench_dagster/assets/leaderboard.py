@@ -1,11 +1,10 @@
 """The leaderboard asset."""
 
-from dataclasses import asdict
-
 import dagster as dg
 
-from writebench_dagster.assets.metadata import json_table_metadata, preview
+from writebench_dagster.assets.metadata import json_table_metadata, preview, sentences
 from writebench_dagster.assets.names import Names
+from writebench_dagster.board.changes import described
 from writebench_dagster.board.publish import publish
 
 _SHOWN = ("rank", "model", "elo", "elo_low", "elo_high", "score", "judged", "expected", "cost_usd", "slop")
@@ -29,9 +28,10 @@ def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
             metadata={
                 **json_table_metadata(setup.store.boards.where(), rows),
                 "board": preview(rows, (*_SHOWN, *board.headings)),
-                "notes": dg.MetadataValue.text("\n".join(board.all_notes)),
+                "notes": sentences(board.all_notes),
                 "number": board.number,
-                "changes": asdict(board.changes),
+                "changes": sentences([described(board.changes)]),
+                "spend_usd": board.changes.spend_usd,
             }
         )
 

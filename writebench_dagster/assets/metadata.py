@@ -1,5 +1,6 @@
 """What a materialization shows. Tables and plain text only, since Markdown would render a draft's markup."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from writebench_dagster.store.suite_store import SuiteStore
 
 SCHEMA = "dagster/column_schema"
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 3, 300
+_LINE = 60  # characters
 _PREVIEWED = {
     "drafts": ("prompt_id", "status", "text"),
     "judgments": ("prompt_id", "judge", "part", "status", "score"),
@@ -30,6 +32,12 @@ def preview(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> dg.Met
 
     records = [dg.TableRecord({name: cell(row.get(name)) for name in columns}) for row in rows]
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in columns]))
+
+
+def sentences(texts: Sequence[str]) -> dg.MetadataValue:
+    """Show long texts as a table of short lines, since Dagster never wraps one."""
+    lines = [line for text in texts for line in textwrap.wrap(text, _LINE, subsequent_indent="\u2003")]
+    return preview([{"text": line} for line in lines], ["text"])
 
 
 def schema_of(kind: type[TableRow]) -> dg.TableSchema:

@@ -15,7 +15,7 @@ from writebench_dagster.workspace.setup import SuiteSetup
 
 CAUSE_TAG = "writebench/cause"
 RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
-NAMED_TAG = "writebench/named"
+BACKFILL_TAG, NAMED_TAG = "dagster/backfill", "writebench/named"
 WAITING_TAG, CARRIED_TAG = "writebench/waiting", "writebench/carries_on"
 
 ResourceT = TypeVar("ResourceT")

@@ -6,7 +6,8 @@ from dataclasses import asdict
 import dagster as dg
 from pydantic import Field
 
-from writebench_dagster.assets.liveness import CALLER_TAG, raise_if_cancelled, tagged_with_lease
+from writebench_dagster.assets.history import drop_run_tags
+from writebench_dagster.assets.liveness import CALLER_TAG, stoppable, tagged_with_lease
 from writebench_dagster.assets.names import CAUSE_TAG, Names
 from writebench_dagster.board.race_words import progress
 from writebench_dagster.board.recommendation import recommend
@@ -29,11 +30,11 @@ def pick_op(names: Names) -> dg.OpDefinition:
     )
     def pick(context: dg.OpExecutionContext, config: PickConfig) -> Iterator[dg.Output[None]]:
         instance, run_id = context.instance, context.run.run_id
+        drop_run_tags(instance, context.run, [CAUSE_TAG])
         with names.store.of(context).open() as workspace:
             caller = names.models.of(context).caller(workspace, context.run)
-            caller.watch = lambda: raise_if_cancelled(instance, run_id)
             (plan,) = plan_suites(workspace, [names.suite], config.models, retry_failed=False)
-            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG):
+            with tagged_with_lease(instance, run_id, workspace, CALLER_TAG), stoppable(context, caller):
                 race = Race(plan, config.within, caller)
                 for _ in race.rounds():
                     if line := progress(race):

@@ -35,8 +35,12 @@ def read_or_refresh_prompts(names: Names, setup: SuiteSetup) -> dg.AssetMaterial
 
     Paying for prompts that the user has since corrected would be worse than materializing one more asset.
     """
-    if setup.store.read_table(PromptRow) == prompt_rows(setup):
-        return None
+    is_current = setup.store.read_table(PromptRow) == prompt_rows(setup)
+    return None if is_current else prompts_materialization(names, setup)
+
+
+def prompts_materialization(names: Names, setup: SuiteSetup) -> dg.AssetMaterialization:
+    """Store the prompts, outside their asset's own step."""
     version = {"dagster/data_version": setup.fingerprints.prompts}
     return dg.AssetMaterialization(names.key("prompts"), metadata=_store(setup), tags=version)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from writebench_dagster.assets.holding import is_held
 from writebench_dagster.assets.metadata import SCHEMA, preview, schema_of, table_metadata
 from writebench_dagster.assets.names import Names
 from writebench_dagster.board.checks import CHECKS
@@ -26,11 +27,16 @@ def ratings_asset(names: Names) -> dg.AssetsDefinition:
         check_specs=[
             dg.AssetCheckSpec(check.name, asset=key, description=check.passes_when) for check in CHECKS
         ],
+        output_required=False,
         io_manager_key=names.tables.key,
         required_resource_keys={names.store.key},
     )
     def ratings(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult]:
-        with names.open(context) as setup:
+        with names.store.of(context).open() as workspace:
+            if is_held(context.instance, workspace, names, context.run):
+                context.log.info("Another run is at work on this suite. The board is published when it ends.")
+                return
+            setup = workspace.setup(names.suite)
             board, snapshot = store_ratings(setup)
             findings = {check.name: check.find(snapshot, board) for check in CHECKS}
         yield dg.MaterializeResult(

@@ -1,5 +1,6 @@
 """Do a command's work as Dagster runs in this process, so that it shows in the UI."""
 
+import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 
 from writebench_dagster.assets.graph import BOARD_STAGES
 from writebench_dagster.assets.liveness import fail_lost_runs
+from writebench_dagster.assets.materializations import materialization
 from writebench_dagster.assets.metadata import partition_metadata
 from writebench_dagster.assets.names import Names, partition_key
 from writebench_dagster.assets.prompts import read_or_refresh_prompts
@@ -23,6 +25,7 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.planner import Plan, unfinished_partitions
 from writebench_dagster.pipeline.waiting import is_waiting
 from writebench_dagster.resources.command import Command, lending
+from writebench_dagster.resources.models import BUDGET_TAG
 from writebench_dagster.resources.store import StoreResource
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGES
@@ -30,6 +33,7 @@ from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 
+log = logging.getLogger("writebench")
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 PartitionEvent = dg.AssetMaterialization | dg.AssetObservation
 
@@ -61,12 +65,14 @@ class Runner:
             self.instance.report_runless_asset_event(refreshed)
         for event in changes:  # one at a time, since a large import makes thousands
             self.instance.report_runless_asset_event(event)
-        self.execute(names, "publish", BOARD_STAGES, {})
+        if not self.execute(names, "publish", BOARD_STAGES, {}):
+            log.warning("Another run is at work on %s. The board is published when it ends.", names.suite)
 
 
 def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -> dict[str, list[Job]]:
     """Run each plan, and publish its board unless work waits. Returns the jobs that were run, by suite."""
     done: dict[str, list[Job]] = {}
+    scope = {BUDGET_TAG: caller.budget.scope}  # the `run` of its rows and calls
     with _runner(workspace, [plan.setup.name for plan in plans], caller) as runner:
         for plan in plans:
             names, is_published = Names(plan.setup.name), False
@@ -77,7 +83,7 @@ def carry_out(workspace: OpenWorkspace, plans: Sequence[Plan], caller: Caller) -
                 is_first = runner.instance.get_latest_materialization_event(names.key("prompts")) is None
                 before = ("prompts",) if is_first else ()
                 after = BOARD_STAGES if job is launches[-1][0] else ()
-                is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags)
+                is_published = runner.execute(names, "refresh", (*before, *job.stages, *after), tags | scope)
             if not (is_published or is_waiting(caller, names.suite)):
                 runner.publish(names, plan.setup)
     return done
@@ -88,7 +94,7 @@ def record_changes(workspace: OpenWorkspace, setup: SuiteSetup) -> None:
     names = Names(setup.name)
     with _runner(workspace, [setup.name]) as runner:
         sync_partitions(runner.instance, names, setup)
-        runner.publish(names, setup, _events(names, setup))
+        runner.publish(names, setup, _events(runner.instance, names, setup))
 
 
 @contextmanager
@@ -106,12 +112,12 @@ def _runner(
         if workspace.config.storage.ledger_url:
             raise
         raise StorageError(
-            f"Dagster's run history in {dagster_home(workspace)} cannot be used: {error.orig}. If it is "
-            "damaged, move that folder away and run again. No result or reply is kept there."
+            f"Dagster's run history in {dagster_home(workspace)} cannot be used: {error.orig}. Free some "
+            "space, or if it is damaged move that folder away: no result or reply is kept there."
         ) from None
 
 
-def _events(names: Names, setup: SuiteSetup) -> Iterator[PartitionEvent]:
+def _events(instance: dg.DagsterInstance, names: Names, setup: SuiteSetup) -> Iterator[PartitionEvent]:
     """Make an event for each changed partition. One that is not complete is only observed."""
     snapshot, files = Snapshot(setup), setup.store.partition_files()
     for writer in setup.roster.writers:
@@ -126,7 +132,11 @@ def _events(names: Names, setup: SuiteSetup) -> Iterator[PartitionEvent]:
                 if is_changed:
                     coverage = snapshot.coverage(writer, stage)[iteration]
                     metadata = partition_metadata(setup.store, stage, writer, iteration, coverage, None)
-                    event = dg.AssetMaterialization if is_complete else dg.AssetObservation
-                    yield event(
-                        names.key(stage), partition=partition_key(writer.name, iteration), metadata=metadata
+                    place = writer.name, iteration
+                    yield (
+                        materialization(instance, names, setup, stage, place, metadata)
+                        if is_complete
+                        else dg.AssetObservation(
+                            names.key(stage), partition=partition_key(*place), metadata=metadata
+                        )
                     )

@@ -1,16 +1,22 @@
 """The workspace's own Dagster instance, which the command line and the UI share."""
 
 import json
+import logging
 import os
+import sqlite3
+import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from writebench_dagster.store.database import postgres_url
+from writebench_dagster.store.database import is_damage, postgres_url
 from writebench_dagster.store.files import FolderFiles
 from writebench_dagster.workspace.opened import OpenWorkspace
 
+log = logging.getLogger("writebench")
+_CHECKED_BYTES = 20 * 2**20
 _HEADER = "# Written by WriteBench. Delete this line to keep edits of your own.\n"
 
 
@@ -27,6 +33,7 @@ def dagster_home(workspace: OpenWorkspace) -> Path:
 def open_instance(workspace: OpenWorkspace) -> dg.DagsterInstance:
     # Dagster makes its tables on first use, and two processes doing that at once break them.
     with workspace.store.lease.lock("dagster instance"):
+        _set_aside_if_damaged(workspace.store.local_folder() / "dagster")
         instance = dg.DagsterInstance.from_config(str(dagster_home(workspace)))
         _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
     if not instance.get_python_log_dagster_handler_config():
@@ -34,6 +41,29 @@ def open_instance(workspace: OpenWorkspace) -> dg.DagsterInstance:
         # the handlers of the program that called us, and can deadlock two threads.
         instance.get_yaml_python_handlers = list  # type: ignore[method-assign]
     return instance
+
+
+def _set_aside_if_damaged(home: Path) -> None:
+    """Start the history anew if one of its databases is damaged. No result or reply is kept there."""
+    for path in home.glob("*/*.db"):
+        # The events grow without limit, so of a large file only the list of its tables is checked.
+        check = (
+            "PRAGMA quick_check(1)"
+            if path.stat().st_size < _CHECKED_BYTES
+            else "SELECT 'ok' FROM sqlite_master"
+        )
+        try:
+            with closing(sqlite3.connect(path, timeout=30)) as database:
+                is_sound = database.execute(check).fetchone() == ("ok",) and path.stat().st_size > 0
+        except sqlite3.DatabaseError as error:
+            is_sound = not is_damage(error)
+        if not is_sound:
+            aside = home.with_name(f"{home.name}-damaged-{int(time.time())}")
+            home.rename(aside)
+            log.warning(
+                "%s is damaged, so Dagster's run history starts anew. The old one is in %s.", path, aside
+            )
+            return
 
 
 def _instance_config(workspace: OpenWorkspace) -> dict[str, Any]:

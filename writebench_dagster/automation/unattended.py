@@ -10,9 +10,11 @@ from zoneinfo import ZoneInfo
 
 import dagster as dg
 
+from writebench_dagster.assets.holding import is_held
 from writebench_dagster.assets.liveness import fail_lost_runs
 from writebench_dagster.assets.names import Names
 from writebench_dagster.automation.launches import ranges, sync_partitions
+from writebench_dagster.automation.statuses import sync_statuses
 from writebench_dagster.config.schema import Automation
 from writebench_dagster.pipeline.planner import Need, Plan, plan
 from writebench_dagster.pipeline.waiting import waiting_launches
@@ -39,11 +41,14 @@ def publish_sensor(names: Names, job: Any) -> dg.SensorDefinition:
             setup = workspace.setup(names.suite)
             sync_partitions(context.instance, names, setup)
             fail_lost_runs(context.instance, workspace)
-            if workspace.store.ledger.is_busy_with(names.suite):
-                return dg.SkipReason("Calls are in flight.")
+            if workspace.store.ledger.is_busy_with(names.suite) or is_held(
+                context.instance, workspace, names
+            ):
+                return dg.SkipReason("A run is at work on this suite.")
+            now = plan(setup)
+            sync_statuses(context.instance, names, now.snapshot)
             if workspace.store.batches.out(names.suite) or waiting_launches(setup):
                 return dg.SkipReason("Work is waiting for a batch.")
-            now = plan(setup)
             seen, asked_at = json.loads(context.cursor or '["", 0]')
             if not (now.snapshot.places or setup.store.boards.numbers()):
                 # Without its prompts materialized, the UI would warn before the first draft.
@@ -76,8 +81,9 @@ def new_models_sensor(names: Names, job: Any, automation: Automation, iterations
     )
     def new_models(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         with names.store.of(context).open() as workspace:
-            if (budget := workspace.config.budget_usd) is None:
-                return dg.SensorResult(skip_reason=NEEDS_BUDGET)
+            if reason := _why_not(workspace, "new_models"):
+                return dg.SensorResult(skip_reason=reason)
+            budget = workspace.config.budget_usd
             now, scope = plan(workspace.setup(names.suite)), _day(workspace, time.time())
             # One try a day for each model, and another whenever its entry or the budget is edited.
             tried = set(json.loads(context.cursor or "[]"))
@@ -111,8 +117,8 @@ def nightly_schedule(
     )
     def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         with names.store.of(context).open() as workspace:
-            if workspace.config.budget_usd is None:
-                return dg.SkipReason(NEEDS_BUDGET)
+            if reason := _why_not(workspace, "nightly"):
+                return dg.SkipReason(reason)
             now = plan(workspace.setup(names.suite))
             scope = _day(workspace, context.scheduled_execution_time.timestamp())
             requests = _requests(context.instance, workspace, names, now, now.needs, scope, iterations)
@@ -121,9 +127,18 @@ def nightly_schedule(
     return nightly
 
 
+def _why_not(workspace: OpenWorkspace, switch: str) -> str | None:
+    """A `false` that is written in the config wins over the switch in the UI."""
+    if workspace.config.automation.model_dump(exclude_unset=True).get(switch) is False:
+        return (
+            f"writebench.toml has {switch} = false under [automation]. Remove that line, or set it to true."
+        )
+    return NEEDS_BUDGET if workspace.config.budget_usd is None else None
+
+
 def _unranked(now: Plan) -> list[Need]:
     """Find the models with no place on the board yet. A new panel or more prompts wait for the night."""
-    board = now.setup.store.boards.read()
+    board = now.setup.store.boards.last_published()
     ranked = {board.models[row.model].key for row in board.rows if row.rank} if board else set()
     is_passive = now.setup.roster.is_passive
     return [need for need in now.needs if need.writer.key not in ranked and not is_passive(need.writer)]

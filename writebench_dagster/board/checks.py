@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from writebench_dagster.board.served import served_warnings
-from writebench_dagster.pipeline.planner import unfinished_partitions
+from writebench_dagster.pipeline.planner import complete_partitions, unfinished_partitions
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import Board
 
@@ -27,12 +27,13 @@ def _gaps(snapshot: Snapshot, board: Board) -> list[str]:
 
 
 def _stale(snapshot: Snapshot, board: Board) -> list[str]:
-    return [
-        f"{stage} {iteration}|{writer.name}"
-        for writer in snapshot.setup.roster.writers
-        for stage, iterations in unfinished_partitions(snapshot, writer).items()
-        for iteration in sorted(iterations)
-    ]
+    """A file that only needs a free rewrite, as after a return to an earlier panel, is not stale."""
+    found = []
+    for writer in snapshot.setup.roster.writers:
+        complete = complete_partitions(snapshot, writer)
+        for stage, iterations in unfinished_partitions(snapshot, writer).items():
+            found += [f"{stage} {i}|{writer.name}" for i in sorted(iterations - complete[stage])]
+    return found
 
 
 def _counted(field: str, *stages: str) -> Callable[[Snapshot, Board], list[str]]:

@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 
 from writebench_dagster.board.build import build_board
+from writebench_dagster.board.prices import price_notes
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.rows import RatingRow
@@ -18,7 +19,12 @@ def store_ratings(setup: SuiteSetup) -> tuple[Board, Snapshot]:
     with setup.store.lock():
         snapshot = Snapshot(setup)
         board = build_board(snapshot)
-        board = replace(board, backfill=_backfill_label(snapshot, setup.store.boards.last_published(), board))
+        board = replace(
+            board,
+            notes=[*board.notes, *price_notes(setup)],
+            backfill=_backfill_label(snapshot, setup.store.boards.last_published(), board),
+            prompts_fingerprint=setup.fingerprints.prompts,
+        )
         setup.store.write_table(RatingRow, rating_rows(board))
         setup.store.boards.write(_SOLVED, board)
     return board, snapshot

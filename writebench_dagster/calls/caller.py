@@ -11,11 +11,13 @@ from math import inf
 from typing import Any, TypeVar
 
 from writebench_dagster.calls.batcher import Batcher
+from writebench_dagster.calls.clock import PausableLoop
 from writebench_dagster.calls.collector import Collector
 from writebench_dagster.calls.halts import Halts
 from writebench_dagster.calls.outcomes import Outcome, Purpose, Tally
 from writebench_dagster.calls.replies import read_replies
 from writebench_dagster.calls.sender import Order, Sender
+from writebench_dagster.calls.stopping import WATCH_SECONDS, Stopping
 from writebench_dagster.calls.waiting import Waiting
 from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.tiers import ANSWERS_NOW, Tiering
@@ -26,8 +28,6 @@ from writebench_dagster.store.stores import Store
 
 T = TypeVar("T")
 TRIES = 3
-WATCH_SECONDS = 0.5
-GRACE_SECONDS = 30  # after an interrupt, for replies that are already being paid for
 
 
 class Caller:
@@ -42,6 +42,7 @@ class Caller:
         tiering: Tiering = ANSWERS_NOW,
     ) -> None:
         """Only the requests that `allows` accepts are paid for. The ledger still answers the others."""
+        store.refuse_lost_ledger()
         self.store, self.budget, self.retry_failed, self.allows = store, budget, retry_failed, allows
         self.tiering, self.halts = tiering, Halts()
         self.waiting = Waiting(self.halts, tiering.can_wait)
@@ -50,7 +51,7 @@ class Caller:
         self.errors: Counter[tuple[str, str]] = Counter()  # by model name and message
         self.begun: Counter[tuple[str, str]] = Counter()  # units of work, by suite and stage
         self.ended: Counter[tuple[str, str]] = Counter()
-        self.on_interrupt: Callable[[int], None] = lambda in_flight: None
+        self.stopping = Stopping()
         self.watch: Callable[[], None] = lambda: None  # called now and then; it may raise to interrupt
         self.catalogues = Catalogues(store.settings)
         self.called: dict[tuple[str, str], Model] = {}  # by provider and name
@@ -73,7 +74,7 @@ class Caller:
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run one stage's calls. On Ctrl-C or Terminate none starts, and those in flight are waited for."""
         result: Future[T] = Future()
-        loop = asyncio.new_event_loop()
+        loop = PausableLoop()
         self._admission = {}
         task = loop.create_task(self._sender.during(self._then_batches(work)))
 
@@ -92,12 +93,14 @@ class Caller:
                 self.watch()
         except BaseException:
             self.halts.stop_all("cancelled", "The run was interrupted.")
-            with suppress(BaseException):  # a second interrupt ends the wait
-                self.on_interrupt(self._sender.in_flight)
-                result.exception(GRACE_SECONDS)
-            with suppress(RuntimeError, TimeoutError):
-                loop.call_soon_threadsafe(task.cancel)
-                result.exception(5)
+            if not self.stopping.wait_for(
+                lambda seconds: wait([result], seconds).done, self._sender.in_flight
+            ):
+                calls, unconfirmed = self._sender.in_flight, self.total.unconfirmed_usd
+                with suppress(RuntimeError, TimeoutError):
+                    loop.call_soon_threadsafe(task.cancel)
+                    result.exception(5)
+                self.stopping.report_abandoned(calls, self.total.unconfirmed_usd - unconfirmed)
             raise
         return result.result()
 
@@ -183,6 +186,8 @@ class Caller:
                 request = replace(request, cut_at=outcome.cut_at)
             elif has_paid and outcome.error:
                 probation.unusable(request.key, outcome.error, outcome.text)
+            if may_call and outcome.error and tries and not tries[-1].is_lost:
+                self.store.faults.note_unusable(tries[-1].claim, outcome.error)
             if may_call and self.retry_failed and request.key not in self._retried:
                 self._retried.add(request.key)
                 if len(tries) >= TRIES:
@@ -203,6 +208,9 @@ class Caller:
             sent = self.batcher.order(order) if request.tier == "batch" else await self._sender.send(order)
             has_paid, has_sent = has_paid or bool(sent.calls), True
             if sent.status != "ok":
+                if sent.error and not sent.was_charged:
+                    about = (purpose.suite, purpose.stage, model.name, model.config.provider)
+                    self.store.faults.note_unanswered(self.budget.scope, *about, sent.error)
                 failed = replace(outcome, status=sent.status, value=None, error=sent.error or outcome.error)
                 return replace(failed, overflowed=sent.overflowed), has_paid
 

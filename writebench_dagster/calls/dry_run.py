@@ -1,7 +1,7 @@
 """A caller that counts and prices the calls, and makes none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
@@ -34,6 +34,7 @@ class DryRunCaller(Caller):
         self.hurried: dict[str, Tier] = {}  # by name: what an entry on the batch tier takes instead
         self.reserved: dict[tuple[str, str], float] = defaultdict(float)  # by batches, by suite and stage
         self.already_out = 0
+        self.discarded: Container[str] = ()  # the keys of calls to price as if they had never been made
         self._cache = CacheForecast()
         self._priced: set[str] = set()
         self._usual_tokens: dict[tuple[str, str, str], float | None] = {}
@@ -46,9 +47,12 @@ class DryRunCaller(Caller):
         usual_tokens: int = 1000,
         may_call: bool = True,
     ) -> Outcome[T]:
-        outcome, tries = read_replies(self.store.ledger.history(request.key), request, read)
+        paid = [] if request.key in self.discarded else self.store.ledger.history(request.key)
+        outcome, tries = read_replies(paid, request, read)
         is_settled = outcome.status == "ok" or (len(tries) >= TRIES and not self.retry_failed)
-        if not may_call or (is_settled and not self._wants_room(outcome, request, len(tries))):
+        if not (may_call and self.allows(request)) or (
+            is_settled and not self._wants_room(outcome, request, len(tries))
+        ):
             return await super().ask(request, purpose, read, may_call=False)
         if request.key not in self._priced:
             self._priced.add(request.key)

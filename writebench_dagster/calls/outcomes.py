@@ -42,6 +42,9 @@ class Outcome(Generic[T]):
     served: Served = field(default_factory=Served)
     origin: str = "call"  # or import, or builtin
     key: str = ""  # of its request; a score that is worked out in code has none
+    at: float | None = None  # when the last reply came
+    scope: str | None = None  # of the run that paid for it
+    was_charged: bool = False  # of a failure: the ledger has it as a lost reply
 
 
 @dataclass

@@ -65,6 +65,8 @@ def read_replies(
             served=Served(**reply.get("served", {})),
             cut_at=cap if answer.cut_off else 0,
             cap_asked=cap_asked,
+            at=each.at,
+            scope=each.scope,
         )
         try:
             if reply["fault"]:

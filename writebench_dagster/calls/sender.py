@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from writebench_dagster.calls.billing import Billing, over_budget
@@ -17,11 +17,13 @@ from writebench_dagster.calls.readiness import id_fault, key_fault, unknown_pric
 from writebench_dagster.calls.retries import Retries, ends_all_calls
 from writebench_dagster.calls.shared_starts import SharedStarts
 from writebench_dagster.calls.waiting import Waiting
+from writebench_dagster.errors import StorageError
 from writebench_dagster.providers.caching import common_start
 from writebench_dagster.providers.catalogue import Catalogues
 from writebench_dagster.providers.failures import NO_TIER
 from writebench_dagster.providers.tiers import no_such_tier, offered
 from writebench_dagster.providers.types import NO_MORE_ROOM, Failure, Model, Provider, Request
+from writebench_dagster.store.kept_room import DISK_FULL, KeptRoom
 from writebench_dagster.store.ledger import Bill, Budget, Claim, Ruling
 from writebench_dagster.store.stores import Store
 
@@ -55,6 +57,7 @@ class Sender:
         self._probations: dict[tuple[str, str], dict[str, Probation]] = defaultdict(
             lambda: defaultdict(Probation)
         )
+        self._room = KeptRoom(store)
         self._providers: dict[str, Provider] = {}
         self._limiters: dict[str, Limiter] = {}
         self._first_calls: dict[object, asyncio.Event] = {}
@@ -75,6 +78,7 @@ class Sender:
             return await work
         finally:
             self._first_calls.clear()
+            self._room.release()
             for provider in self._providers.values():
                 await provider.close()
 
@@ -115,17 +119,18 @@ class Sender:
             if failure.kind == "lost":
                 order.seen, order.tries_left = order.seen + 1, order.tries_left - 1
             wait = retries.wait_after(failure)
+            failed: Outcome[None] = Outcome("failed", error=error, was_charged=failure.kind == "lost")
             if wait is None or order.tries_left <= 0:
                 is_silent = successes == self._successes[model.key]
                 self._exhausted[model.key] = self._exhausted[model.key] + 1 if is_silent else 0
                 if self._exhausted[model.key] >= DEAD_AFTER:
                     halts.stop_model(model, "failed_calls", f"{model.name} keeps failing: {error}.")
-                return Outcome("failed" if order.tries_left > 0 else "given_up", error=error)
+                return replace(failed, status="failed" if order.tries_left > 0 else "given_up")
             wake = time.monotonic() + wait
             while time.monotonic() < wake and not halts.covers(model):
                 await asyncio.sleep(min(0.25, wake - time.monotonic()))
             if halts.covers(model):
-                return Outcome("failed", error=error)
+                return failed
 
     async def _in_turn(self, order: Order) -> Outcome[None]:
         """Let a model's first call go alone when the others gain by its reply."""
@@ -154,6 +159,7 @@ class Sender:
         self.halt_what_must_fail(request)
         if halts.covers(model):
             return Outcome("stopped")
+        self._room.keep_for(model.config.provider, model.concurrency)
         provider, probation = self._provider(model), self.probation(model, order.purpose)
         limiter = self._limiters.setdefault(model.config.provider, Limiter(model.concurrency))
         claim = await self._claim(order, limiter, probation)
@@ -193,9 +199,19 @@ class Sender:
         finally:
             limiter.leave()
             probation.in_flight -= 1
-            self._store.ledger.settle(claim, bill)
+            self._settle(claim, bill)
             if bill:
                 order.tally.billed(bill)
+
+    def _settle(self, claim: Claim, bill: Bill | None) -> None:
+        """End a claim. If the disk is full, the room that was kept takes the replies in flight."""
+        try:
+            self._store.ledger.settle(claim, bill)
+        except StorageError:
+            if not self._room.release():
+                raise
+            self._halts.stop_all("disk_full", DISK_FULL)
+            self._store.ledger.settle(claim, bill)
 
     async def _claim(self, order: Order, limiter: Limiter, probation: Probation) -> Claim | Ruling | None:
         """Wait for a slot and for room in the budget. None if it is halted."""

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.api.boards import board_history, published_board
+from writebench_dagster.board.changes import described
 from writebench_dagster.cli.board_table import board_markdown, print_board
 from writebench_dagster.cli.output import SuiteOption, note, print_json, print_table, say
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.errors import InputError
-from writebench_dagster.store.board_records import Board, Changes
+from writebench_dagster.store.board_records import Board
 from writebench_dagster.text.display import as_csv, dollars
 
 
@@ -87,15 +88,6 @@ def _print_history(boards: list[Board], form: BoardFormat) -> None:
         print(as_csv(rows), end="")
     else:
         cells = [
-            [str(b.number), b.published, dollars(b.changes.spend_usd), _described(b.changes)] for b in boards
+            [str(b.number), b.published, dollars(b.changes.spend_usd), described(b.changes)] for b in boards
         ]
         print_table(["Board", "Published", "Spend", "Changes"], cells, left=(1, 3))
-
-
-def _described(changes: Changes) -> str:
-    moved = [f"{m.model} {m.from_rank}→{m.to_rank}" for m in changes.moves if m.from_rank != m.to_rank]
-    said = ["new panel or rubric"] if changes.panel_changed else []
-    for what, names in {"new": changes.new, "removed": changes.removed, "moved": moved}.items():
-        if names:
-            said.append(f"{what}: {', '.join(names[:5])}{', ...' if len(names) > 5 else ''}")
-    return "; ".join(said)

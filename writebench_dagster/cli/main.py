@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import stat
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -12,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from writebench_dagster.errors import Declined, InputError
+from writebench_dagster.errors import Declined, HungUp, InputError
 from writebench_dagster.text.display import printable
 from writebench_dagster.version import VERSION
 
@@ -46,6 +47,10 @@ GROUPS = {
     },
     "Operate": {
         "ui": "Start the Dagster UI and daemon.",
+        "calls": "List the ledger: what failed, and where the money went.",
+        "redo": "Mark drafts or judgments to be made again.",
+        "forget": "Erase a model's name and texts for good.",
+        "backup": "Write the workspace to one archive, without keys.",
         "worker": "Take runs from the cluster's queue.",
         "move": "Move a workspace to shared storage.",
     },
@@ -121,6 +126,15 @@ def _spare_imports_from_collection() -> None:
     atexit.register(gc.freeze)
 
 
+def _hang_up(*_: object) -> None:
+    """Stop as on Ctrl-C, with nothing more written to the terminal that has gone."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    for descriptor in (1, 2):
+        if stat.S_ISCHR(os.fstat(descriptor).st_mode) and not os.isatty(descriptor):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    raise HungUp
+
+
 def _prepare_process() -> None:
     # The matrices here are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -128,6 +142,8 @@ def _prepare_process() -> None:
     # Either signal stops a command in good order, even one that a shell started with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    if os.name == "posix" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        signal.signal(signal.SIGHUP, _hang_up)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     logging.getLogger("writebench").addHandler(logging.StreamHandler())

@@ -52,6 +52,9 @@ def run(
         list[str] | None,
         typer.Option("--abandon", metavar="BATCH", help="Write off this batch, and buy its calls again."),
     ] = None,
+    new_ledger: Annotated[
+        bool, typer.Option("--new-ledger", help="Go on although the ledger has been lost.")
+    ] = False,
     yes: YesOption = False,
     form: FormatOption = Format.table,
 ) -> None:
@@ -62,6 +65,7 @@ def run(
     workspace = Workspace(observer=Terminal(yes, announce))
     asked: dict[str, Any] = {"suite": suites or None, "model": models or None, "budget_usd": budget}
     asked |= {"retry_failed": retry_failed, "upgrade_data": upgrade_data, "tier": tier, "revision": revision}
+    asked["new_ledger"] = new_ledger
     if dry_run:
         _print_stages(workspace.estimate(**asked), form)
         return
@@ -70,7 +74,7 @@ def run(
     if form is Format.json:
         print_json(result.to_json())
     else:
-        for board in filter(None, (boards_of(settings, suite).read() for suite in result.suites)):
+        for board in filter(None, (boards_of(settings, suite).shown() for suite in result.suites)):
             print_board(board)
             say()
         say(result.summary)

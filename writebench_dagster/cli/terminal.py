@@ -9,6 +9,7 @@ import typer
 
 from writebench_dagster.api.records import Estimate, Observer, Spending, spending_fields
 from writebench_dagster.cli.output import INCOMPLETE, note, print_json, say
+from writebench_dagster.errors import InputError
 from writebench_dagster.text.display import dollars
 
 if TYPE_CHECKING:
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
 def would_ask(yes: bool) -> bool:
     return not yes and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def agrees(question: str, yes: bool) -> bool:
+    """Ask before something that cannot be undone. With nobody to answer, it takes --yes."""
+    if yes:
+        return True
+    print(f"{question} [y/N]: ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        print(file=sys.stderr)
+        raise InputError("Nobody is here to agree, so nothing was changed. Add --yes to go on.")
+    return answer.strip().lower() in ("y", "yes")
 
 
 class Terminal(Observer):
@@ -43,9 +55,7 @@ class Terminal(Observer):
 
     @contextmanager
     def watching(self, caller: "Caller") -> Iterator[None]:
-        caller.on_interrupt = lambda in_flight: note(
-            f"Stopping. Waiting for {in_flight} replies that are being paid for; Ctrl-C again abandons them."
-        )
+        caller.stopping.tell = note
         with _progress(caller) if sys.stderr.isatty() and not self._is_quiet else nullcontext():
             yield
 

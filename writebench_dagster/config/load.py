@@ -30,7 +30,7 @@ WRITERS_WITHOUT_ENDPOINT = ("local", "folder", "recipe")
 JUDGES_WITHOUT_ENDPOINT = ("local", "builtin")
 SHORTEST_REAL_KEY = 16
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTH(?!OR\b|OR_)|COOKIE|^SIG", re.I)
 # Dagster hides a partition whose key holds "|", and its backfills break on the rest.
 _BREAKS_PARTITIONS = re.compile(r"[|,\[\]\x00-\x1f]|\.\.\.")
 
@@ -45,6 +45,7 @@ class Settings:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     sweeps: Mapping[str, list[str]] = field(default_factory=dict)  # the rows that each one's name stands for
     arriving: tuple[Checkpoint, ...] = ()  # those that this command brings, which are not stored yet
+    accepts_lost_ledger: bool = False  # this command may go on with an empty one
 
     def changed(self, **keys: Any) -> "Settings":
         """Copy the settings, with other values for these top-level keys of the config."""
@@ -59,6 +60,23 @@ class Settings:
             if not is_prose or (len(secret) >= SHORTEST_REAL_KEY and " " not in secret):
                 text = text.replace(secret, "[key]")
         return text
+
+    def scrub_keys(self, text: str) -> str:
+        """Hide only what a variable named as a secret holds: `scrub` also hides harmless headers."""
+        names = {provider.api_key_env for provider in self.config.providers.values()}
+        for name, value in self.variables.items():
+            if (name in names or is_secret_name(name)) and value.strip() in self.secrets:
+                text = text.replace(value.strip(), "[key]")
+        return text
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def variables_named(value: Any) -> list[str]:
+    """List the ${VARIABLES} in a config, or in one of its values."""
+    return sorted(set(_VARIABLE.findall(str(value))))
 
 
 def load_settings(path: Path) -> Settings:
@@ -101,7 +119,7 @@ def settings_from(table: Mapping[str, Any], root: Path, source: str = CONFIG_NAM
         raise InputError(f"{source}: providers.{name} takes a name that is built in; call it something else.")
     _check_entries(config, "models", models, WRITERS_WITHOUT_ENDPOINT, source)
     _check_entries(config, "judges", enumerate(config.judges, 1), JUDGES_WITHOUT_ENDPOINT, source)
-    names = {name for name in used if _SECRET_NAME.search(name)}
+    names = {name for name in used if is_secret_name(name)}
     names |= {provider.api_key_env for provider in config.providers.values() if provider.api_key_env}
     names |= {str(v) for table in config.suites.values() for k, v in table.items() if k.endswith("_key_var")}
     secrets = {variables.get(name, "").strip() for name in names}

@@ -140,6 +140,7 @@ class SuiteOptions(ConfigTable):
 
     iterations: int = Field(default=1, ge=1, le=100)
     limit: int | None = Field(default=None, ge=1)
+    exclude: list[str | int] = Field(default_factory=list)  # the ids of prompts
     judges: list[str] | None = None
     models: list[str] | None = None
     anchors: dict[str, float] | None = None

@@ -20,7 +20,7 @@ def json_values(text: str) -> list[Any]:
     except (ValueError, RecursionError):
         pass
     # Repair would merge a quoted object with the judge's own, so each top-level block is repaired alone.
-    blocks = re.split(r"(?<=\})[^{}\",]*\n[^{}]*?(?=^\{)", body[-_LONGEST_REPAIR:], flags=re.M)
+    blocks = re.split(r"(?<=\})[^{}\",\n]*+\n[^{}]*+(?=^\{)", body[-_LONGEST_REPAIR:], flags=re.M)
     try:
         return [json_repair.loads(block) for block in blocks]
     except (ValueError, RecursionError):

@@ -13,6 +13,8 @@ from writebench_dagster.rating.inputs import Pairs
 from writebench_dagster.records import fingerprint
 from writebench_dagster.results.pair_log import BY_COMPARE, Pair, PairLog, save_arrivals, save_pair_logs
 from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.results.summary import ScoredDraft
+from writebench_dagster.store.rows import REDONE, DraftRow
 
 BATCH_ROUNDS = 1  # of adaptive pairs, where each may take a day
 
@@ -31,7 +33,7 @@ def ready_iterations(snapshot: Snapshot, writer: Writer) -> dict[int, str]:
         scored = sum(any(score is not None for score in draft.scores) for draft in own)
         answers = sum((iteration, draft.prompt_id) not in unanswered for draft in own)
         if own and is_drafted and (is_passive or 2 * scored >= answers):
-            ids = [draft.draft_id for draft in own]
+            ids = _with_excluded(snapshot, writer, iteration, own)
             ready[iteration] = fingerprint(pairing.protocol.name, pairing.calls, ids, is_passive)[:12]
         elif own or not is_drafted:
             is_waiting = True
@@ -87,6 +89,25 @@ def choose_pairs(job: Job, snapshot: Snapshot, owners: Sequence[Writer], in_few_
             is_short = len(snapshot.live_pairs(writer.key)) < due
             log.ran_out_at = _opposing_drafts(snapshot, writer) if is_short else None
     save_pair_logs(job.setup.store, {writer.key: snapshot.pair_log(writer.key) for writer in owners})
+
+
+def _with_excluded(
+    snapshot: Snapshot, writer: Writer, iteration: int, own: Sequence[ScoredDraft]
+) -> list[str]:
+    """List the drafts' ids, those of excluded prompts too, or excluding one would buy pairs in its place."""
+    suite, store = snapshot.setup.suite, snapshot.setup.store
+    ids = {draft.prompt_id: draft.draft_id for draft in own}
+    if not suite.options.exclude:
+        return list(ids.values())
+
+    def excluded() -> dict[str, str]:
+        rows = (row for row in store.rows(DraftRow, writer.key, iteration) if row.status != REDONE)
+        return {
+            r.prompt_id: r.draft_id for r in rows if r.draft_id and r.prompt_id not in snapshot.setup.prompts
+        }
+
+    ids |= store.remember(("excluded", writer.key, iteration), None, excluded)
+    return [ids[prompt.id] for prompt in suite.offered[: suite.options.limit] if prompt.id in ids]
 
 
 def _opposing_drafts(snapshot: Snapshot, writer: Writer) -> int:

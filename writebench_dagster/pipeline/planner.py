@@ -145,6 +145,17 @@ def unfinished_partitions(
     return unfinished
 
 
+def complete_partitions(snapshot: Snapshot, writer: Writer) -> dict[str, set[int]]:
+    """Find, by stage, the iterations for which neither that stage nor an earlier one has a call to make."""
+    complete, done = {}, set(snapshot.setup.iterations)
+    for stage in STAGES:
+        done = done & {i for i, coverage in snapshot.coverage(writer, stage).items() if coverage.is_settled}
+        complete[stage] = done
+    if snapshot.setup.pairing:
+        complete["matchups"] -= set(open_iterations(snapshot, writer))
+    return complete
+
+
 def _barred(snapshot: Snapshot, needs: Sequence[Need]) -> list[Writer]:
     """Find the writers whose judging would bring a second judge prompt onto a board of imports."""
     if not snapshot.setup.store.imports.index.version:

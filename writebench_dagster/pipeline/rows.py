@@ -12,6 +12,7 @@ from writebench_dagster.providers.types import Model
 from writebench_dagster.results.coverage import ANSWERED, coverage_of, is_final
 from writebench_dagster.store.rows import StageRow, cap_sent
 from writebench_dagster.store.suite_store import StageRowT, SuiteStore
+from writebench_dagster.text.display import moment
 
 
 class CallColumns(TypedDict):
@@ -31,6 +32,8 @@ class CallColumns(TypedDict):
     hosts: list[str]
     system_fingerprints: list[str]
     origin: str
+    made_at: str | None
+    run: str | None
 
 
 def call_columns(caller: Caller, called: Model, outcomes: Sequence[Outcome[Any]], origin: str) -> CallColumns:
@@ -38,6 +41,7 @@ def call_columns(caller: Caller, called: Model, outcomes: Sequence[Outcome[Any]]
     usages = [outcome.usage for outcome in outcomes if outcome.usage]
     served = [outcome.served for outcome in outcomes]
     caps = [cap_sent(outcome.sent, called.max_tokens) for outcome in outcomes]
+    last = max(outcomes, key=lambda outcome: outcome.at or 0, default=Outcome("stopped"))
     return CallColumns(
         error=outcomes[-1].error if outcomes else None,
         calls=sum(outcome.calls for outcome in outcomes),
@@ -55,6 +59,8 @@ def call_columns(caller: Caller, called: Model, outcomes: Sequence[Outcome[Any]]
         hosts=sorted({each.host for each in served} - {""}),
         system_fingerprints=sorted({each.system_fingerprint for each in served} - {""}),
         origin=origin,
+        made_at=moment(last.at) if last.at else None,
+        run=last.scope,
     )
 
 

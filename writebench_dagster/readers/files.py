@@ -8,7 +8,7 @@ import tomllib
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -76,11 +76,13 @@ def unfenced(text: str) -> str:
     return text
 
 
-def parse_json(text: str, source: str, line: int | None = None) -> Any:
+def parse_json(text: str, source: str, line: int | None = None, most_objects: float = math.inf) -> Any:
     """Strict JSON, with no repeated key. `line` places a text that is one line of its file."""
-    place = f"{source}, line {line}" if line else source
+    place, objects = f"{source}, line {line}" if line else source, count(1)
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if next(objects) > most_objects:
+            raise InputError(f"{place} holds more than {most_objects:,} objects. Split it, or choose fewer.")
         found: dict[str, Any] = {}
         for key, value in pairs:
             if key in found:
@@ -117,9 +119,11 @@ def parse_json(text: str, source: str, line: int | None = None) -> Any:
 
 def json_lines(text: str, source: str) -> Iterator[tuple[str, Any]] | None:
     """Each line's place and value, or None if `text` is not JSON Lines."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    rest = ((n, line[1]) for n, line in enumerate(re.finditer(r"(.*)\n?", text), 1) if line[1].strip())
+    first = list(islice(rest, 2))
+    lines = chain(first, rest)
     try:
-        is_record = len(lines) > 1 and isinstance(json.loads(lines[0][1]), dict | str)
+        is_record = len(first) > 1 and isinstance(json.loads(first[0][1]), dict | str)
     except (ValueError, RecursionError):
         return None
     return ((f"{source}, line {n}", parse_json(line, source, n)) for n, line in lines) if is_record else None

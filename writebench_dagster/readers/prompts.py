@@ -14,7 +14,7 @@ from writebench_dagster.readers.files import (
     read_text,
     unfenced,
 )
-from writebench_dagster.readers.limits import MAX_PROMPTS
+from writebench_dagster.readers.limits import MAX_PROMPTS, MAX_ROWS
 from writebench_dagster.readers.tabular import TABLE_SUFFIXES, column_key, read_table
 from writebench_dagster.records import Prompt
 
@@ -67,7 +67,7 @@ def _entries(path: Path, layouts: Collection[Collection[str]]) -> Iterator[Entry
     if path.is_dir():
         return ((str(file), file.stem, read_document(file)) for file in list_files(path, DOCUMENT_SUFFIXES))
     if suffix in TABLE_SUFFIXES:
-        table = read_table(path, *layouts)
+        table = read_table(path, *layouts, most_rows=MAX_PROMPTS + 1)
         unit = "line" if table.delimiter else "row"
         return ((f"{path}, {unit} {row.line}", None, row.cells) for row in table.rows)
     text = unfenced(read_text(path))
@@ -75,7 +75,8 @@ def _entries(path: Path, layouts: Collection[Collection[str]]) -> Iterator[Entry
         raise InputError(f"{path}: prompts go in a .json, .jsonl, .csv or .xlsx file, or a folder of texts.")
     if lines := json_lines(text, str(path)):
         return ((place, None, value) for place, value in lines)
-    return _json_entries(parse_json(text, str(path)), str(path), {name for each in layouts for name in each})
+    value = parse_json(text, str(path), most_objects=MAX_ROWS)
+    return _json_entries(value, str(path), {name for each in layouts for name in each})
 
 
 def _json_entries(value: Any, source: str, columns: Collection[str] = TEXT_FIELDS) -> Iterator[Entry]:

@@ -103,16 +103,16 @@ def column_key(heading: str) -> str:
     return "_".join("".join(c if is_word_part(c) else " " for c in words).split()).casefold()
 
 
-def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
+def read_table(path: Path | str, *layouts: Collection[str], most_rows: int | None = None) -> Table:
     """The rows under the first header that has every column of one of the layouts.
 
-    With one empty layout, the header is the first row that is no title.
+    With one empty layout, the header is the first row that is no title. Reading ends after `most_rows`.
     """
     path = Path(path)
     data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
-        return _from_workbook(data, path, layouts)
-    return _from_delimited(unfenced(decode(data, path)), str(path), layouts)
+        return _from_workbook(data, path, layouts, most_rows)
+    return _from_delimited(unfenced(decode(data, path)), str(path), layouts, most_rows)
 
 
 def _unpacked(path: Path) -> bytes:
@@ -125,7 +125,7 @@ def _unpacked(path: Path) -> bytes:
     return data
 
 
-def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:
+def _from_delimited(text: str, source: str, layouts: Layouts, most_rows: int | None) -> Table:
     if text.count("\n") > limits.MAX_ROWS:
         raise _too_many(source)
     csv.field_size_limit(limits.MAX_FILE_BYTES)
@@ -143,12 +143,12 @@ def _from_delimited(text: str, source: str, layouts: Layouts) -> Table:
     delimiter = max(headers, key=lambda d: (len(headers[d][1]) > 1, -headers[d][0], len(headers[d][1])))
     if len(headers[delimiter][1]) == 1:
         delimiter = _ONE_COLUMN
-    return _table(_records(text, source, delimiter), source, layouts, delimiter)
+    return _table(_records(text, source, delimiter), source, layouts, delimiter, most_rows)
 
 
 def _records(text: str, source: str, delimiter: str) -> Iterator[Record]:
     # Strict, or an unclosed quote would swallow the rows below it; so drop spaces after a closing one.
-    lines = io.StringIO(re.sub(r'(?m)(?<!")((?:"")*+") +$', r"\1", text))
+    lines = io.StringIO(re.sub(r'(?m)(?<!")((?:"")*+") +$', r"\1", text) if '" ' in text else text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -175,7 +175,7 @@ def _too_many(source: object) -> InputError:
     )
 
 
-def _from_workbook(data: bytes, path: Path, layouts: Layouts) -> Table:
+def _from_workbook(data: bytes, path: Path, layouts: Layouts, most_rows: int | None) -> Table:
     import openpyxl
 
     def records(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> Iterator[Record]:
@@ -195,7 +195,7 @@ def _from_workbook(data: bytes, path: Path, layouts: Layouts) -> Table:
             names = " and ".join(repr(sheet.title) for sheet in fitting[:2])
             raise InputError(f"{path}: the sheets {names} both hold such a table. Keep one, or join them.")
         _refuse_uncalculated(zipfile.ZipFile(file), path)
-        return _table(records(fitting[0]), str(path), layouts, None)
+        return _table(records(fitting[0]), str(path), layouts, None, most_rows)
 
 
 def _refuse_uncalculated(book: zipfile.ZipFile, path: Path) -> None:
@@ -256,7 +256,9 @@ def _no_header(source: str, records: Iterable[Record], layouts: Layouts) -> Inpu
     return InputError(f"{source}, line {-line}: the header lacks {lacking}. The columns needed are {wanted}.")
 
 
-def _table(records: Iterator[Record], source: str, layouts: Layouts, delimiter: str | None) -> Table:
+def _table(
+    records: Iterator[Record], source: str, layouts: Layouts, delimiter: str | None, most_rows: int | None
+) -> Table:
     top = list(islice(records, _HEADER_WITHIN))
     header = _header(top, layouts)
     assert header is not None
@@ -281,4 +283,6 @@ def _table(records: Iterator[Record], source: str, layouts: Layouts, delimiter: 
                 "in quotation marks, or name the extra column.",
             )
         rows.append(row)
+        if len(rows) == most_rows:
+            break
     return Table(source, columns, tuple(rows), delimiter)

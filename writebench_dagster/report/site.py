@@ -17,7 +17,7 @@ def build_report(workspace: OpenWorkspace, out: Path | None = None) -> Path:
     """Bring the site up to date with the published boards, and return its first page."""
     root = (out.expanduser() if out else workspace.root / DEFAULT_FOLDER).resolve()
     with workspace.store.lock("the report"):
-        boards = [(setup, board) for setup in workspace.setups() if (board := setup.store.boards.read())]
+        boards = [(setup, board) for setup in workspace.setups() if (board := setup.store.boards.shown())]
         if not boards:
             raise InputError("There is no board to report on yet; `writebench run` makes one.")
         suites = [setup.name for setup, _ in boards]

@@ -23,12 +23,12 @@ class ModelsResource(dg.ConfigurableResource):
         if (command := current_command.get()) and command.caller:
             return command.caller
         tags = run.tags
-        budget = workspace.budget(_budget_scope(run), float(tags[LIMIT_TAG]) if LIMIT_TAG in tags else None)
+        budget = workspace.budget(budget_scope(run), float(tags[LIMIT_TAG]) if LIMIT_TAG in tags else None)
         tiering = Tiering(tier_named(tags.get(TIER_TAG)), can_wait)
         return Caller(workspace.store, budget, tags.get(RETRY_TAG) == "true", tiering=tiering)
 
 
-def _budget_scope(run: dg.DagsterRun) -> str:
+def budget_scope(run: dg.DagsterRun) -> str:
     tags: Mapping[str, str] = run.tags
     is_automatic_retry = "dagster/retry_number" in tags
     # Re-executing by hand copies the tags, and is a new launch all the same.

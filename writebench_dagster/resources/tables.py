@@ -65,7 +65,7 @@ def _whole_table(workspace: OpenWorkspace, suite: str, asset: str) -> "pd.DataFr
         ratings = setup.store.read_table(RatingRow)
         return rows_frame(RatingRow, ratings) if ratings or setup.store.has_table(RatingRow) else None
     if asset == "leaderboard":
-        return board_frame(board) if (board := setup.store.boards.read()) else None
+        return board_frame(board) if (board := setup.store.boards.shown()) else None
     if asset == "audit":
         from writebench_dagster.board.audit import audit_suite
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition
 from writebench_dagster.results.snapshot import Snapshot
@@ -28,18 +30,15 @@ def stage_frame(
 
     `partitions` chooses some by model name and iteration.
     """
-    snapshot, rows = Snapshot(setup) if kind is MatchupRow else None, []
-    for writer in setup.roster.writers:
-        chosen = [i for i in setup.iterations if partitions is None or (writer.name, i) in partitions]
-        found = _matchups(snapshot, writer, chosen) if snapshot else _pieces(setup, kind, writer, chosen)
-        rows += [replace(row, model=writer.name, current=True) for row in found if row]
-    return rows_frame(kind, rows)
+    return rows_frame(kind, list(_on_board(setup, kind, partitions))).assign(on_board=True)
 
 
 def history_frame(setup: SuiteSetup, kind: type[StageRow]) -> "pd.DataFrame":
-    """Read every row that is stored, as it is stored."""
+    """Read every row that is stored, as it is stored, and say of each whether it counts on the board."""
     files = (file for file in setup.store.partition_files() if file.stage == kind.table)
-    return rows_frame(kind, [row for f in files for row in setup.store.rows(kind, f.model_key, f.iteration)])
+    rows = [row for f in files for row in setup.store.rows(kind, f.model_key, f.iteration)]
+    counted = {_identity(row) for row in _on_board(setup, kind)}
+    return rows_frame(kind, rows).assign(on_board=np.array([_identity(row) in counted for row in rows], bool))
 
 
 def board_frame(board: Board) -> "pd.DataFrame":
@@ -52,6 +51,20 @@ def board_frame(board: Board) -> "pd.DataFrame":
     frame = frame.astype({name: float for name in numbers if frame[name].isna().all()})
     frame.attrs["notes"] = board.all_notes
     return frame
+
+
+def _on_board(
+    setup: SuiteSetup, kind: type[StageRow], partitions: Collection[tuple[str, int]] | None = None
+) -> Iterator[StageRow]:
+    snapshot = Snapshot(setup) if kind is MatchupRow else None
+    for writer in setup.roster.writers:
+        chosen = [i for i in setup.iterations if partitions is None or (writer.name, i) in partitions]
+        found = _matchups(snapshot, writer, chosen) if snapshot else _pieces(setup, kind, writer, chosen)
+        yield from (replace(row, model=writer.name, current=True) for row in found if row)
+
+
+def _identity(row: StageRow) -> tuple[str, int, str]:
+    return row.model_key, row.iteration, row.fingerprint
 
 
 def _pieces(

@@ -1,8 +1,8 @@
 """The pairs that each writer owns. They are recorded before they are judged, and never change."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -84,6 +84,12 @@ def record_pairs(store: SuiteStore, pairs: Iterable[Pair]) -> None:
                 changed[owner] = logs.setdefault(owner, PairLog())
                 changed[owner].pairs.append(pair)
         save_pair_logs(store, changed)
+
+
+def reopen(store: SuiteStore, owners: Collection[str]) -> None:
+    """Let these owners choose pairs again, in place of some that they have lost. Call under the lock."""
+    logs = {key: replace(log, closed={}) for key, log in load_pair_logs(store).items() if key in owners}
+    save_pair_logs(store, logs)
 
 
 def _decoded(text: str) -> PairLog:

@@ -16,7 +16,7 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.pair_log import Pair, PairLog, Side, load_arrivals, load_pair_logs
 from writebench_dagster.results.summary import ScoredDraft, Verdict, load_summaries
-from writebench_dagster.store.rows import MatchupRow
+from writebench_dagster.store.rows import REDONE, MatchupRow
 from writebench_dagster.suites.broken import FLOOR
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -59,7 +59,8 @@ class Snapshot:
         """Changes whenever the board might."""
         logs = [(key, *self._size(log), log.closed) for key, log in sorted(self.pair_logs.items())]
         options = self.setup.suite.options.model_dump_json()
-        return fingerprint([self.summaries[key].fingerprint for key in self.keys], logs, options)
+        prices = [str(judge.config.price) for judge in self.setup.roster.panel]
+        return fingerprint([self.summaries[key].fingerprint for key in self.keys], logs, options, prices)
 
     def name_of(self, key: str) -> str:
         """Name a model. One that was removed goes by its key."""
@@ -155,7 +156,7 @@ class Snapshot:
             (row.pair, row.judge_key): row
             for iteration in (self.setup.iterations if live_pairs else ())
             for row in self.setup.store.rows(MatchupRow, key, iteration)
-            if row.rubric == self.setup.fingerprints.pairing_of(row.prompt_id)
+            if row.rubric == self.setup.fingerprints.pairing_of(row.prompt_id) and row.status != REDONE
         }
         return [(live, row) for live in live_pairs if (row := rows.get((live.number, live.judge_key or "")))]
 

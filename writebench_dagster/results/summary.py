@@ -14,7 +14,7 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import JudgedPiece, Piece, fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of, unanswered_row
-from writebench_dagster.store.rows import DraftRow, MatchupRow, StageRow
+from writebench_dagster.store.rows import REDONE, DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
 from writebench_dagster.suites.broken import BROKEN, broken_flags
@@ -233,6 +233,7 @@ def _matchups(setup: SuiteSetup, key: str, present: set[int], fingerprint: str) 
     stored = {i: setup.store.rows(MatchupRow, key, i) for i in setup.iterations if i in present}
     asked = setup.fingerprints.pairing_of
     rows = [row for each in stored.values() for row in each if row.rubric == asked(row.prompt_id)]
+    rows = [row for row in rows if row.status != REDONE]
     return MatchupSummary(
         fingerprint,
         [Verdict._make(getattr(row, name) for name in Verdict._fields) for row in rows],

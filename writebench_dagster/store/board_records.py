@@ -135,6 +135,8 @@ class Changes:
     moves: list[Move] = field(default_factory=list)
     panel_changed: bool = False
     spend_usd: float = 0.0
+    changed: list[str] = field(default_factory=list)  # those that stay, with other results of their own
+    reasons: list[str] = field(default_factory=list)  # none names a model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +159,7 @@ class Board:
     spent_usd: float = field(default=0.0, compare=False)
     changes: Changes = field(default_factory=Changes, compare=False)
     backfill: str | None = field(default=None, compare=False)  # the label while a new panel is at work
+    prompts_fingerprint: str = field(default="", compare=False)  # boards before format 4 have none
 
     @property
     def all_notes(self) -> list[str]:
@@ -175,6 +178,7 @@ class Board:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        stored = {"prompts_fingerprint": "", **stored}
         values = {each.name: stored[_STORED_AS.get(each.name, each.name)] for each in fields(cls)}
         moves = [Move(**move) for move in stored["changes"]["moves"]]
         values.update(

@@ -1,6 +1,7 @@
 """A suite's boards, as JSON files. Every published one stays readable."""
 
 import json
+import logging
 from contextlib import suppress
 
 from writebench_dagster.errors import StorageError
@@ -8,6 +9,7 @@ from writebench_dagster.store.board_records import Board, Json
 from writebench_dagster.store.files import Files
 
 LATEST = "latest"
+log = logging.getLogger("writebench")
 
 
 class Boards:
@@ -22,8 +24,28 @@ class Boards:
         stored = self.read_json(name)
         try:
             return None if stored is None else Board.from_json(stored)
-        except (KeyError, TypeError, AttributeError):
+        except (KeyError, TypeError, AttributeError, ValueError):
             raise self._damaged(name) from None
+
+    def shown(self) -> Board | None:
+        """Read the latest board. If its file is damaged, say so and read its numbered copy."""
+        try:
+            return self.read()
+        except StorageError as error:
+            if (board := self.last_published()) is None:
+                raise
+            log.warning("%s Until then, board %d is read from its own file.", error, board.number)
+            return board
+
+    def history(self) -> list[Board]:
+        """Read every board, oldest first. One that is damaged is named and left out."""
+        boards: list[Board] = []
+        for number in self.numbers():
+            try:
+                boards += filter(None, [self.read(str(number))])
+            except StorageError as error:
+                log.warning("%s", error)
+        return boards
 
     def read_if_sound(self, name: str = LATEST) -> Board | None:
         """Read a board, and take a damaged one for absent."""
@@ -40,8 +62,11 @@ class Boards:
 
     def numbers(self) -> list[int]:
         """List the numbers of the boards published so far, oldest first."""
-        names = (path.rpartition("/")[2].removesuffix(".json") for path in self.files.versions(self.folder))
-        return sorted(int(name) for name in names if name.isdigit())
+        return sorted(int(name) for name in self.names() if name.isdigit())
+
+    def names(self) -> list[str]:
+        """List all the files, the numbered boards among them."""
+        return [path.rpartition("/")[2].removesuffix(".json") for path in self.files.versions(self.folder)]
 
     def read_json(self, name: str) -> Json | None:
         content = self.files.read(self._path(name))
@@ -57,6 +82,9 @@ class Boards:
         return f"{self.folder}/{name}.json"
 
     def _damaged(self, name: str) -> StorageError:
-        return StorageError(
-            f"{self.where(name)} is damaged. `writebench run` publishes the board again, for free."
+        fix = (
+            "Copy it back from a backup, or delete it; the other boards do not need it."
+            if name.isdigit()
+            else "`writebench run` publishes the board again, for free."
         )
+        return StorageError(f"{self.where(name)} is damaged. {fix}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # `leaderboard` reads the checkpoints, and need not wait for 
 
 # One file for all suites, since what an endpoint serves concerns them all.
 _PATH = "imports/checkpoints/all.json"
-_TEXTS = "generations"
+GENERATIONS = "generations"  # a collection of documents
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class Checkpoints:
         return _merged(read_checkpoints(self._store.files), self._store.settings.arriving)
 
     def generations(self, checkpoint: Checkpoint) -> dict[str, Generation]:
-        stored = self._store.documents.get(_TEXTS, checkpoint.generations, {})
+        stored = self._store.documents.get(GENERATIONS, checkpoint.generations, {})
         return {place: Generation(**each) for place, each in stored.items()}
 
     def with_generations(self, checkpoint: Checkpoint, generations: Mapping[str, Generation]) -> Checkpoint:
         """Store the generations under their fingerprint. They count once the result is added."""
         stored = {place: asdict(each) for place, each in generations.items()}
-        self._store.documents.put(_TEXTS, {(key := fingerprint(stored)): stored})
+        self._store.documents.put(GENERATIONS, {(key := fingerprint(stored)): stored})
         return replace(checkpoint, generations=key)
 
     def add(self, checkpoints: Sequence[Checkpoint]) -> None:

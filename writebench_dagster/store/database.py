@@ -29,10 +29,23 @@ def sqlite_url(path: Path, **options: str) -> sa.URL:
     return sa.URL.create("sqlite", database=path.absolute().as_uri(), query={"uri": "true", **options})
 
 
+def is_damage(error: BaseException | None) -> bool:
+    """Say whether SQLite failed because its file is damaged, and not for want of room or of a lock."""
+    return any(words in str(error) for words in ("malformed", "not a database", "decode to UTF-8"))
+
+
+def damaged_ledger(where: object, how: str) -> StorageError:
+    return StorageError(
+        f"{where} is damaged: {how}. It was left as it is. Unpack a backup in an empty folder, or save what "
+        "can be read with `sqlite3 ledger.sqlite .recover | sqlite3 new.sqlite`, and put that in its place."
+    )
+
+
 class Database:
     def __init__(self, where: Path | str, read_only: bool = False) -> None:
         """Open a SQLite file or a Postgres URL, and migrate it if it is new or of an earlier format."""
         self.is_sqlite, self.is_read_only = isinstance(where, Path), read_only
+        self.path = where if isinstance(where, Path) else None
         if isinstance(where, Path):
             self.name = str(where)
             self.engine = _open_sqlite(where, read_only)
@@ -55,9 +68,11 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
+            if is_damage(error.orig):
+                raise damaged_ledger(self.name, str(error.orig)) from None
             raise StorageError(
                 f"The ledger at {self.name} cannot be used: {str(error.orig).strip()}. Nothing was "
-                "overwritten. Free some space, start its server or restore it, and run again."
+                "overwritten. Free some space or start its server, and run again."
             ) from None
 
     @contextmanager
@@ -73,6 +88,15 @@ class Database:
             yield connection
             connection.commit()
 
+    @contextmanager
+    def frozen(self) -> Iterator[sa.Connection]:
+        """Open a transaction that sees one moment, while others go on writing."""
+        with self.reading() as connection:
+            begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            connection.exec_driver_sql(begin)
+            ledger_format(connection)  # the moment is that of the first read
+            yield connection
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -86,10 +110,7 @@ def _open_postgres(url: str) -> sa.Engine:
 
 def _open_sqlite(path: Path, read_only: bool) -> sa.Engine:
     if path.exists() and path.stat().st_size % 512:
-        raise StorageError(
-            f"{path} is damaged: its end is missing. It was left as it is. Restore it from a "
-            "backup, or salvage it with the .recover command of sqlite3."
-        )
+        raise damaged_ledger(path, "its end is missing")
     options = {"timeout": 60, "isolation_level": None, "check_same_thread": False}
     if not read_only:
         engine = sa.create_engine(sqlite_url(path), connect_args=options)

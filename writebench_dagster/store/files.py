@@ -12,8 +12,10 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError, StorageError
 
 STORE_FOLDER = ".writebench"
-FORMAT_VERSION = 3  # the number of the last migration
+FORMAT_VERSION = 4  # the number of the last migration
 FORMAT_FILE = "format.json"
+JOURNAL = "forgetting.json"  # there while `forget` is under way
+FOLDERS = ("tables", "boards", "data", "imports", "damaged")  # all other files are in these
 
 
 class Files(Protocol):
@@ -23,6 +25,9 @@ class Files(Protocol):
 
     def write(self, path: str, content: bytes) -> None:
         """Replace the file whole, or leave it as it was."""
+
+    def delete(self, path: str) -> None:
+        """Remove the file if it is there, with any folder that is left empty."""
 
     def versions(self, folder: str) -> dict[str, str]:
         """List every file below `folder`, by path, with a version that changes when the file does."""
@@ -59,6 +64,16 @@ class FolderFiles:
             with suppress(OSError):
                 unfinished.unlink()
             raise _unwritable(str(target), error) from None
+
+    def delete(self, path: str) -> None:
+        target = self.root / path
+        try:
+            target.unlink(missing_ok=True)
+        except OSError as error:
+            raise _unwritable(str(target), error) from None
+        with suppress(OSError):  # it stops at the first folder that holds anything
+            for folder in target.parents[: path.count("/")]:
+                folder.rmdir()
 
     def versions(self, folder: str) -> dict[str, str]:
         found = {}
@@ -104,6 +119,13 @@ class RemoteFiles:
         except Exception as error:
             raise _unwritable(self.where(path), error) from None
 
+    def delete(self, path: str) -> None:
+        try:
+            with suppress(FileNotFoundError):
+                self.system.rm_file(f"{self.root}/{path}")
+        except Exception as error:
+            raise _unwritable(self.where(path), error) from None
+
     def versions(self, folder: str) -> dict[str, str]:
         try:
             listing = self.system.find(f"{self.root}/{folder}", detail=True)
@@ -133,6 +155,9 @@ class ReadOnlyFiles:
         return self._files.read(path)
 
     def write(self, path: str, content: bytes) -> None:
+        raise read_only_error(self.where(path))
+
+    def delete(self, path: str) -> None:
         raise read_only_error(self.where(path))
 
     def versions(self, folder: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Proof that this process is alive. Claims and locks last only as long as it does."""
 
+import logging
 import os
 import socket
 import threading
@@ -10,15 +11,19 @@ from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
 
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import StorageError
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.ledger_tables import calls, claims, locks, workers
+from writebench_dagster.text.display import may_be_billed
 
+log = logging.getLogger("writebench")
 RENEW_SECONDS = 1.0
 LAPSE_SECONDS = 10.0
 # On this machine we can see whether the process exists: a dead one lapses sooner, and a busy one later.
 DEAD_LAPSE_SECONDS = 2.0
 BUSY_LAPSE_SECONDS = 60.0
+PAUSED_LAPSE_SECONDS = 3600.0  # as by Ctrl-Z: its replies are waiting to be read
 CHARGE = sa.text(
     "INSERT INTO writebench_spend (scope, usd) "
     "VALUES (:scope, :usd), ('suite ' || :suite, :usd), ('*', :usd) "
@@ -34,6 +39,8 @@ class Lease:
         self._ended = threading.Event()
         self._threads = threading.RLock()
         self._held: set[str] = set()
+        self._renewed_at = self._awake_at = 0.0
+        self._told_of: set[str] = set()
 
     @property
     def worker(self) -> str:
@@ -61,6 +68,25 @@ class Lease:
                 with self.database.writing() as connection:
                     connection.execute(locks.delete().where(locks.c.name == name, locks.c.worker == self._id))
 
+    @contextmanager
+    def marking(self, what: str) -> Iterator[None]:
+        """Let others see, by `is_marked`, that this process is doing something. It excludes nobody."""
+        own = {"name": f"{what} {uuid.uuid4().hex}", "worker": self.worker}
+        with self.database.writing() as connection:
+            connection.execute(locks.insert(), own)
+        try:
+            yield
+        finally:
+            with suppress(StorageError), self.database.writing() as connection:
+                connection.execute(locks.delete().filter_by(**own))
+
+    def is_marked(self, what: str) -> bool:
+        """Say whether another living process is doing it."""
+        with self.database.reading() as connection:
+            others = self._living(connection) - {self._id}
+            marks = connection.execute(locks.select()).all()
+        return any(mark.name.rpartition(" ")[0] == what and mark.worker in others for mark in marks)
+
     def living(self) -> set[str]:
         """The ids of the workers whose leases hold."""
         with self.database.reading() as connection:
@@ -87,17 +113,32 @@ class Lease:
 
     def _renew(self) -> None:
         with self.database.writing() as connection:
-            own = {
-                "id": self._id,
-                "host": socket.gethostname(),
-                "pid": os.getpid(),
-                "seen": self._now(connection),
-            }
+            now = self._now(connection)
+            own = {"id": self._id, "host": socket.gethostname(), "pid": os.getpid(), "seen": now}
             connection.execute(workers.delete().where(workers.c.id == self._id))
             connection.execute(workers.insert(), own)
-            holders = sa.union(sa.select(workers.c.id), sa.select(claims.c.worker), sa.select(locks.c.worker))
-            for worker in set(connection.scalars(holders)) - self._living(connection):
-                _dismiss(connection, worker)
+            # If the machine has slept, the others have not had their turn to renew either.
+            if self._renewed_at and now - self._renewed_at > LAPSE_SECONDS:
+                self._awake_at = now + LAPSE_SECONDS
+            self._renewed_at = now
+            if now >= self._awake_at:
+                self._dismiss_the_dead(connection, now)
+
+    def _dismiss_the_dead(self, connection: sa.Connection, now: float) -> None:
+        holders = sa.union(sa.select(workers.c.id), sa.select(claims.c.worker), sa.select(locks.c.worker))
+        for worker in set(connection.scalars(holders)) - self._living(connection):
+            if lost := _dismiss(connection, worker):
+                log.warning(
+                    "A process died with %s in flight. %s",
+                    counted(len(lost), "call"),
+                    may_be_billed(sum(lost)),
+                )
+        for other in connection.execute(workers.select().where(workers.c.seen < now - BUSY_LAPSE_SECONDS)):
+            if other.id not in self._told_of:
+                self._told_of.add(other.id)
+                log.warning(
+                    "Process %d is paused, and its calls are waited for. Resume it, or end it.", other.pid
+                )
 
     def _now(self, connection: sa.Connection) -> float:
         return connection.execute(sa.text(f"SELECT {self.database.clock}")).scalar_one()
@@ -121,14 +162,15 @@ def _patience(pid: int) -> float:
     except PermissionError:
         return LAPSE_SECONDS
     with suppress(OSError), open(f"/proc/{pid}/stat") as status:
-        is_zombie = status.read().rpartition(")")[2].split()[0] == "Z"
-        return DEAD_LAPSE_SECONDS if is_zombie else BUSY_LAPSE_SECONDS
+        state = status.read().rpartition(")")[2].split()[0]
+        return {"Z": DEAD_LAPSE_SECONDS, "T": PAUSED_LAPSE_SECONDS}.get(state, BUSY_LAPSE_SECONDS)
     return LAPSE_SECONDS
 
 
-def _dismiss(connection: sa.Connection, worker: str) -> None:
-    """Free what a worker held. Its calls in flight may have been billed, so they stay charged."""
-    for claim in connection.execute(claims.select().where(claims.c.worker == worker)).mappings().all():
+def _dismiss(connection: sa.Connection, worker: str) -> list[float]:
+    """Free what a worker held. Its calls in flight may have been billed, so list what stays charged."""
+    held = connection.execute(claims.select().where(claims.c.worker == worker)).mappings().all()
+    for claim in held:
         kept = {name: claim[name] for name in ("key", "claim", "scope", "suite", "stage", "name", "provider")}
         lost = {"state": "lost", "at": time.time(), "charged_usd": claim["reserved_usd"]}
         connection.execute(calls.insert(), kept | lost)
@@ -136,3 +178,4 @@ def _dismiss(connection: sa.Connection, worker: str) -> None:
     connection.execute(claims.delete().where(claims.c.worker == worker))
     connection.execute(locks.delete().where(locks.c.worker == worker))
     connection.execute(workers.delete().where(workers.c.id == worker))
+    return [claim["reserved_usd"] for claim in held]

@@ -3,21 +3,24 @@
 import json
 import time
 import uuid
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from writebench_dagster.config.schema import Tier
-from writebench_dagster.store.database import Database
+from writebench_dagster.store.database import Database, damaged_ledger
 from writebench_dagster.store.lease import CHARGE, Lease
 from writebench_dagster.store.ledger_tables import calls, claims, spend
 
 ALL_TIME = "*"
+DISCARDED = "redone:"  # leads the key of a call that `redo` has set aside
+FORGOTTEN = "forgotten"  # the key of one whose texts `forget` has erased
 # A call that was lost with its own process has no `reply`: it is charged, but it is not one of the tries.
 _HISTORY = sa.text(
-    "SELECT id, state, retired, max_tokens, cost_usd, reply FROM writebench_calls "
+    "SELECT id, state, retired, max_tokens, cost_usd, reply, claim, at, scope FROM writebench_calls "
     "WHERE key = :key AND reply IS NOT NULL ORDER BY id"
 )
 _STANDING = sa.text("""
@@ -69,6 +72,9 @@ class PaidReply:
     max_tokens: int
     cost_usd: float | None
     reply: dict[str, Any]
+    claim: str = ""
+    at: float | None = None
+    scope: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,21 +94,10 @@ class Bill:
     response: str | None = None
 
 
-@dataclass(frozen=True)
-class CallRow:
-    """A call as the ledger lists it, without its texts."""
-
-    at: float
-    suite: str
-    stage: str
-    name: str
-    provider: str
-    state: str
+class FirstReply(NamedTuple):
     cost_usd: float | None
-    charged_usd: float
-    latency: float | None
-    input_tokens: int | None
-    output_tokens: int | None
+    reply: str
+    has_own_figure: bool  # the provider said what it cost
 
 
 class Ruling(Enum):
@@ -160,16 +155,13 @@ class Ledger:
     def history(self, key: str) -> list[PaidReply]:
         with self.database.reading() as connection:
             rows = connection.execute(_HISTORY, {"key": key}).all()
-        return [
-            PaidReply(r.id, r.state == "lost", bool(r.retired), r.max_tokens, r.cost_usd, json.loads(r.reply))
-            for r in rows
-        ]
-
-    def listed(self) -> list[CallRow]:
-        """List every call, oldest first."""
-        columns = sa.select(*(calls.c[each.name] for each in fields(CallRow))).order_by(calls.c.id)
-        with self.database.reading() as connection:
-            return [CallRow(*row) for row in connection.execute(columns)]
+        try:
+            return [
+                PaidReply(id_, state == "lost", bool(retired), cap, usd, json.loads(reply), *origin)
+                for id_, state, retired, cap, usd, reply, *origin in rows
+            ]
+        except (ValueError, TypeError):
+            raise damaged_ledger(self.database.name, "a reply in it cannot be read") from None
 
     def claim(self, claim: Claim, answers_seen: int, concurrency: int, budget: Budget) -> Ruling:
         """Take the key and reserve the call's worst-case cost, in one transaction."""
@@ -208,6 +200,34 @@ class Ledger:
                 calls.update().where(calls.c.id.in_([reply.id for reply in replies])), {"retired": True}
             )
 
+    def discard(self, keys: Collection[str]) -> None:
+        """Let these questions be asked again. Their replies stay, under keys that no request has."""
+        renaming = (
+            calls.update().where(calls.c.key == sa.bindparam("each")).values(key=DISCARDED + calls.c.key)
+        )
+        with self.database.writing() as connection:
+            for key in keys:
+                connection.execute(renaming, {"each": key})
+
+    def names(self) -> list[str]:
+        """List the names of all that were called, and not forgotten."""
+        with self.database.reading() as connection:
+            return list(
+                connection.scalars(sa.select(calls.c.name).where(calls.c.key != FORGOTTEN).distinct())
+            )
+
+    def is_empty(self) -> bool:
+        with self.database.reading() as connection:
+            return connection.scalar(sa.select(calls.c.id).limit(1)) is None
+
+    def carry_over(self, suite: str, usd: float) -> None:
+        """Charge, as one call, what a ledger that was lost had paid for a suite."""
+        about = {"scope": "lost ledger", "suite": suite, "stage": "", "name": "(lost ledger)", "provider": ""}
+        entry = {"key": "", "claim": uuid.uuid4().hex, "at": time.time(), **vars(Bill("answered", usd, usd))}
+        with self.database.writing() as connection:
+            connection.execute(calls.insert(), about | entry)
+            connection.execute(CHARGE, {**about, "usd": usd})
+
     def spent(self, scope: str = ALL_TIME) -> float:
         with self.database.reading() as connection:
             return connection.scalar(sa.select(spend.c.usd).where(spend.c.scope == scope)) or 0.0
@@ -217,6 +237,12 @@ class Ledger:
         with self.database.reading() as connection:
             holders = set(connection.scalars(sa.select(claims.c.worker).where(claims.c.suite == suite)))
         return bool(holders and holders & self.lease.living())
+
+    def reserved_by(self, workers: Collection[str]) -> list[float]:
+        """List what each call has reserved that one of these workers, still alive, has in flight."""
+        alive = claims.c.worker.in_(self.lease.living().intersection(workers))
+        with self.database.reading() as connection:
+            return list(connection.scalars(sa.select(claims.c.reserved_usd).where(alive)))
 
     def spent_on(self, suite: str) -> float:
         return self.spent(f"suite {suite}")
@@ -234,6 +260,16 @@ class Ledger:
         totals = sa.select(rows.c.tier, sa.func.sum(rows.c.cost_usd)).group_by(rows.c.tier)
         with self.database.reading() as connection:
             return {tier: usd or 0.0 for tier, usd in connection.execute(totals)}
+
+    def first_replies(self, suite: str, names: Collection[str]) -> dict[str, FirstReply]:
+        """Find by name each model's earliest reply outside a batch, where costs may be shared out."""
+        wanted = (calls.c.suite == suite, calls.c.name.in_(list(names)), calls.c.output_tokens.is_not(None))
+        alone = (calls.c.key != FORGOTTEN, calls.c.claim.not_like("% %"))
+        earliest = sa.select(sa.func.min(calls.c.id)).where(*wanted, *alone).group_by(calls.c.name)
+        columns = (calls.c.name, calls.c.cost_usd, calls.c.reply, calls.c.response.like('%"cost":%'))
+        with self.database.reading() as connection:
+            rows = connection.execute(sa.select(*columns).where(calls.c.id.in_(earliest)))
+            return {name: FirstReply._make(rest) for name, *rest in rows}
 
     def usual_output_tokens(self, name: str, suite: str, stage: str) -> float | None:
         """The mean length of this model's latest replies at this stage."""

@@ -29,18 +29,17 @@ class Migration:
 def _rewrite_stage_tables(files: Files) -> None:
     """Give every file today's columns, so that pandas reads a folder of them as one table."""
     tables = Tables(files)
-    for path in files.versions("tables"):
-        match path.split("/"):
-            case [_, _, stage, _, _] if stage in STAGE_ROWS:
-                rows = tables.read(path, STAGE_ROWS[stage])
-                if rows or tables.looks_whole(path):  # a damaged one is left for the next run to rebuild
-                    tables.write(path, STAGE_ROWS[stage], rows)
+    for path, (_, file) in tables.stage_files().items():
+        rows = tables.read(path, STAGE_ROWS[file.stage])
+        if rows or tables.looks_whole(path):  # a damaged one is left for the next run to rebuild
+            tables.write(path, STAGE_ROWS[file.stage], rows)
 
 
 MIGRATIONS = [
     Migration(1, ledger=metadata.create_all),
     Migration(2, files=_rewrite_stage_tables),
     Migration(3, ledger=metadata.create_all),  # the tables of batches
+    Migration(4, files=_rewrite_stage_tables),  # each row's time and run
 ]
 
 

@@ -8,6 +8,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import InputError
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.files import (
+    FOLDERS,
     FORMAT_FILE,
     STORE_FOLDER,
     Files,
@@ -20,7 +21,6 @@ from writebench_dagster.store.migrations import migrate_files
 
 LEDGER_NAME = "ledger.sqlite"
 MOVED = "moved"
-_FOLDERS = ("tables", "boards", "data", "imports", "damaged")
 
 
 def check_nothing_left_behind(settings: Settings) -> None:
@@ -58,8 +58,19 @@ def move_to_storage(settings: Settings) -> tuple[int, int]:
     if source:
         source.close()
     ledger_files = [f"{LEDGER_NAME}{suffix}" for suffix in ("-wal", "-shm", "")]
-    _set_aside(local, ledger_files * has_ledger + [*_FOLDERS, FORMAT_FILE] * has_files)
+    _set_aside(local, ledger_files * has_ledger + [*FOLDERS, FORMAT_FILE] * has_files)
     return copied, len(paths)
+
+
+def copy_tables(old: sa.Connection, new: sa.Connection, *more: sa.Table) -> None:
+    """Replace one ledger's lasting records with another's."""
+    for table in (calls, spend, documents, batches, batched, *more):
+        if sa.inspect(old).has_table(table.name):  # a read-only ledger may be of an earlier format
+            new.execute(table.delete())
+            kept = sa.select(*(column for column in table.columns if column is not calls.c.id))
+            found = old.execute(kept.order_by(*table.primary_key).execution_options(yield_per=500))
+            for rows in found.mappings().partitions():
+                new.execute(table.insert(), [dict(row) for row in rows])
 
 
 def _left_behind(settings: Settings) -> tuple[bool, bool]:
@@ -71,8 +82,8 @@ def _left_behind(settings: Settings) -> tuple[bool, bool]:
 
 
 def _files_to_copy(source: Files, target: Files) -> list[str]:
-    paths = [path for folder in _FOLDERS for path in source.versions(folder)]
-    for path in set(paths) & {path for folder in _FOLDERS for path in target.versions(folder)}:
+    paths = [path for folder in FOLDERS for path in source.versions(folder)]
+    for path in set(paths) & {path for folder in FOLDERS for path in target.versions(folder)}:
         if source.read(path) != target.read(path):
             raise InputError(f"{target.where(path)} belongs to another workspace. Move to an empty place.")
     return paths
@@ -83,11 +94,7 @@ def _copy_ledger(source: Database, target: Database) -> int:
         ours, theirs = (set(side.scalars(sa.select(calls.c.claim))) for side in (old, new))
         if theirs - ours:
             raise InputError(f"{target.name} holds another workspace's calls. Move to an empty database.")
-        for table in (calls, spend, documents, batches, batched):
-            new.execute(table.delete())
-            kept = [column for column in table.columns if column is not calls.c.id]
-            for rows in old.execute(sa.select(*kept).order_by(*table.primary_key)).mappings().partitions(500):
-                new.execute(table.insert(), [dict(row) for row in rows])
+        copy_tables(old, new)
     target.close()
     return len(ours)
 

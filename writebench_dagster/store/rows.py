@@ -10,6 +10,7 @@ from writebench_dagster.text.reasoning import has_leaked
 
 # Fields whose columns keep the names of the first format.
 STORED_AS = {"fingerprint": "recipe", "file_fingerprint": "basis"}
+REDONE = "redone"  # the status of a row that `redo` has set aside
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,7 @@ class StageRow(TableRow):
     model_key: Annotated[str, "Its key, which stays the same through a rename."] = ""
     iteration: Annotated[int, "The partition's iteration."] = 0
     prompt_id: Annotated[str, "The prompt's id."]
-    status: Annotated[str, "ok, cut_off, refused, empty, absent, failed, rejected or given_up."]
+    status: Annotated[str, "ok, cut_off, refused, empty, absent, failed, rejected, given_up or redone."]
     current: Annotated[bool, "False for a row from an earlier prompt, rubric or judge."] = True
 
     error: Annotated[str | None, "Why the last call gave nothing usable."] = None
@@ -79,6 +80,10 @@ class StageRow(TableRow):
         default_factory=list
     )
     origin: Annotated[str, "call, folder, import or builtin."]
+    made_at: Annotated[
+        str | None, "When its last reply came, in UTC; null if none did, or before format 4."
+    ] = None
+    run: Annotated[str | None, "The command, launch or day of unattended runs that paid for it."] = None
     fingerprint: Annotated[str, "A fingerprint of what made the row."] = ""
     file_fingerprint: Annotated[str, "A fingerprint of the names and rows that its file was made for."] = ""
 

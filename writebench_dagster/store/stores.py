@@ -11,12 +11,14 @@ from writebench_dagster.records import fingerprint
 from writebench_dagster.store.batches import Batches
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.documents import Documents
+from writebench_dagster.store.faults import Faults
 from writebench_dagster.store.files import STORE_FOLDER, ReadOnlyFiles, format_of, open_files, read_only_error
 from writebench_dagster.store.lease import Lease
 from writebench_dagster.store.ledger import Ledger
 from writebench_dagster.store.migrations import migrate_files, pending
 from writebench_dagster.store.moving import LEDGER_NAME, check_nothing_left_behind
 from writebench_dagster.store.tables import DryRunTables, Tables
+from writebench_dagster.text.display import dollars
 
 
 class Store:
@@ -55,6 +57,10 @@ class Store:
         return Ledger(self.lease.database, self.lease)
 
     @cached_property
+    def faults(self) -> Faults:
+        return Faults(Documents(self.ledger.database))
+
+    @cached_property
     def batches(self) -> Batches:
         return Batches(self.ledger)
 
@@ -66,6 +72,33 @@ class Store:
     def lock(self, name: str) -> AbstractContextManager[None]:
         """Exclude other writers. One who can change nothing needs no lock."""
         return nullcontext() if self.is_dry_run or self.is_read_only else self.lease.lock(name)
+
+    def working_on(self, suite: str) -> AbstractContextManager[None]:
+        """Surround work whose results should reach the suite's board together."""
+        return self.lease.marking(f"work on {suite}")
+
+    def is_worked_on(self, suite: str) -> bool:
+        return self.lease.is_marked(f"work on {suite}")
+
+    def refuse_lost_ledger(self) -> None:
+        """With an empty ledger, replies would be bought again and total_budget_usd would start anew."""
+        if self._ledger_path or self.settings.accepts_lost_ledger:
+            return
+        if paid := self._paid_without_ledger():
+            raise StorageError(
+                f"The ledger at {self.database.name} is missing or empty, though the tables hold replies "
+                f"that cost {dollars(sum(paid.values()))}. Put it back, or unpack a backup in an empty "
+                "folder. If it is gone for good, `writebench run --new-ledger` starts one from that sum, "
+                "and buys the matchups again."
+            )
+
+    def start_new_ledger(self) -> None:
+        """Let an empty ledger take over from one that was lost."""
+        for suite, usd in self._paid_without_ledger().items():
+            self.ledger.carry_over(suite, usd)
+
+    def _paid_without_ledger(self) -> dict[str, float]:
+        return self.tables.paid_by_suite() if self.ledger.is_empty() else {}
 
     def local_folder(self) -> Path:
         """Make the workspace's own folder on this machine, to write in."""

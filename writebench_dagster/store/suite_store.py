@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from writebench_dagster.store.boards import Boards
 from writebench_dagster.store.documents import Documents
@@ -10,16 +10,10 @@ from writebench_dagster.store.imports import Imports
 from writebench_dagster.store.ledger import Ledger
 from writebench_dagster.store.rows import StageRow, TableRow
 from writebench_dagster.store.stores import Store
-from writebench_dagster.store.tables import RowT
+from writebench_dagster.store.tables import PartitionFile, RowT, partition_of
 
 T = TypeVar("T")
 StageRowT = TypeVar("StageRowT", bound=StageRow)
-
-
-class PartitionFile(NamedTuple):
-    stage: str
-    model_key: str
-    iteration: int
 
 
 class SuiteStore:
@@ -70,12 +64,8 @@ class SuiteStore:
 
     def partition_files(self) -> dict[PartitionFile, str]:
         """List the partitions that have a file, each with that file's version."""
-        found = {}
-        for path, version in sorted(self._store.files.versions(f"tables/{self.name}").items()):
-            match path.removesuffix(".parquet").split("/"):
-                case [_, _, stage, model_key, iteration] if iteration.isdecimal():
-                    found[PartitionFile(stage, model_key, int(iteration))] = version
-        return found
+        versions = sorted(self._store.files.versions(f"tables/{self.name}").items())
+        return {file: version for path, version in versions if (file := partition_of(path))}
 
     def remember(self, key: Hashable, state: object, work_out: Callable[[], T]) -> T:
         """Work something out, unless that was done for this key and state since the store was opened."""

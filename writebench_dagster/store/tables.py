@@ -2,9 +2,10 @@
 
 import io
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from writebench_dagster.errors import StorageError
 from writebench_dagster.records import fingerprint
@@ -14,6 +15,19 @@ from writebench_dagster.store.rows import STAGES, TABLES, TableRow, from_format_
 
 RowT = TypeVar("RowT", bound=TableRow)
 log = logging.getLogger("writebench")
+
+
+class PartitionFile(NamedTuple):
+    stage: str
+    model_key: str
+    iteration: int
+
+
+def partition_of(path: str) -> PartitionFile | None:
+    match path.removesuffix(".parquet").split("/"):
+        case [_, _, stage, model_key, iteration] if stage in STAGES and iteration.isdecimal():
+            return PartitionFile(stage, model_key, int(iteration))
+    return None
 
 
 class Tables:
@@ -34,6 +48,20 @@ class Tables:
                 self._named.add(path)
                 self._set_aside(path, content)
             return []
+
+    def stage_files(self) -> dict[str, tuple[str, PartitionFile]]:
+        """List by path the partitions' files of every suite, in the config or not, each with its suite."""
+        found = ((path, partition_of(path)) for path in self.files.versions("tables"))
+        return {path: (path.split("/")[1], file) for path, file in found if file}
+
+    def paid_by_suite(self) -> dict[str, float]:
+        """Total the known costs in each suite that has a row from a call."""
+        paid: dict[str, float] = defaultdict(float)
+        for path, (suite, _) in self.stage_files().items():
+            for calls, usd in _costs(self.files.read(path) or b""):
+                if calls:
+                    paid[suite] += usd or 0.0
+        return paid
 
     def looks_whole(self, path: str) -> bool:
         """Say, without the wait for pyarrow, whether a file is there, not cut short and not set aside."""
@@ -74,6 +102,18 @@ class DryRunTables(Tables):
 
 def _aside(path: str, content: bytes) -> str:
     return f"damaged/{path.removeprefix('tables/')}.{fingerprint(content.hex())[:8]}"
+
+
+def _costs(content: bytes) -> list[tuple[int, float | None]]:
+    """Read each row's calls and cost, and none of its texts. A damaged file has none."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        table = pq.ParquetFile(pa.BufferReader(content)).read(["calls", "cost_usd"], use_threads=False)
+        return list(zip(*table.to_pydict().values(), strict=True))
+    except (pa.ArrowException, OSError):
+        return []
 
 
 def _decoded(content: bytes, name: str) -> list[Any]:

@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from writebench_dagster.config.schema import ProviderConfig, SuiteOptions
+from writebench_dagster.config.validation import nearest
+from writebench_dagster.errors import OptionError
 from writebench_dagster.judging.pairwise import Pairing
 from writebench_dagster.readers.prompts import prompts_from_json, read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists
@@ -73,10 +75,23 @@ class Suite(ABC, Generic[OptionsT]):
         """Score a piece from one judge's judgments, by part. A suite without judges gets none."""
 
     @cached_property
-    def prompts(self) -> list[Prompt]:
+    def offered(self) -> list[Prompt]:
+        """The prompts that the board is about, before `limit` and `exclude`."""
         own = self.options.prompts
-        prompts = self.adopt(read_prompts(self.root / own)) if own else self.default_prompts()
-        return self.choose(prompts)[: self.options.limit]
+        return self.choose(self.adopt(read_prompts(self.root / own)) if own else self.default_prompts())
+
+    @cached_property
+    def prompts(self) -> list[Prompt]:
+        """No other prompt takes the place of one that is excluded, so that excluding is free."""
+        ids, excluded = {prompt.id for prompt in self.offered}, set(map(str, self.options.exclude))
+        for id_ in sorted(excluded - ids):
+            raise OptionError(
+                f"exclude names {id_!r}, which is no prompt's id. {nearest(id_, ids)}", "exclude"
+            )
+        kept = [prompt for prompt in self.offered[: self.options.limit] if prompt.id not in excluded]
+        if excluded and not kept:
+            raise OptionError("exclude leaves no prompt. Take one off the list.", "exclude")
+        return kept
 
     @cached_property
     def prompt_columns(self) -> list[str]:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -28,6 +29,17 @@ def dollars(amount: float | None) -> str:
         if amount >= 5e-5
         else "<$0.0001"
     )
+
+
+def may_be_billed(usd: float) -> str:
+    """Say what comes of calls that were given up in flight."""
+    cost = f", for up to {dollars(usd)}" if usd else ""
+    return f"The provider may bill them all the same{cost}, and the next run asks again."
+
+
+def moment(seconds: float) -> str:
+    """Write a time as ISO 8601, in UTC."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:

@@ -15,7 +15,7 @@ from writebench_dagster.workspace.roster import Roster
 # Options that choose who and how much, and leave each draft's score alone.
 _SELECTING = {"models", "judges", "anchors", "iterations", "protocol", "pairwise_calls", "unanswered"}
 # Options that count through the prompts, rubric and formula that they select.
-_INDIRECT = {"categories", "data_version", "chapters"}
+_INDIRECT = {"categories", "exclude", "data_version", "chapters"}
 _PACKAGE = Path(__file__).resolve().parent.parent
 _SHARED_SCORING = (
     "judging/*.py",

@@ -71,6 +71,7 @@ def set_up(store: Store, name: str, upgrade_data: bool, measures_text: bool) -> 
     data, own_store = SuiteData(store, name, benchmark.kind, upgrade_data), SuiteStore(store, name)
     try:
         suite = benchmark(options, data.files, settings.root)
+        _ = options.exclude and suite.prompts  # so that a wrong id is given its line
     except OptionError as error:
         trail = (f"suites.{name}", *error.trail)
         place = place_of(settings.root / CONFIG_NAME, *trail, called=CONFIG_NAME)

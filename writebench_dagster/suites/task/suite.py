@@ -83,8 +83,8 @@ class OwnTask(RubricSuite[TaskOptions]):
         self._pairing = self._read_pairing() if options.pairwise_calls else None
 
     @cached_property
-    def prompts(self) -> list[Prompt]:
-        return self.choose(self._prompts)[: self.options.limit]
+    def offered(self) -> list[Prompt]:
+        return self.choose(self._prompts)
 
     @cached_property
     def prompt_columns(self) -> list[str]:

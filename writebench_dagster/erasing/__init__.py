@@ -1,0 +1,1 @@
+"""Find all that a workspace holds of one model, and erase it."""
