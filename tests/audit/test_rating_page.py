@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from tests.audit.conftest import MARKUP
+from writebench_dagster.audit.inputs import HumanChoice
 from writebench_dagster.audit.sampling import Candidate
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_human_ratings
@@ -47,7 +48,8 @@ def test_a_person_rates_by_keyboard_and_calibrate_reads_it(judged, page):
         page.reload()
         page.wait_for_selector(".metric [aria-pressed=true]:text-is('4')")
         assert qualities(page) == shown
-        page.keyboard.type("k0")
+        page.keyboard.type("k0cNo 5 here")
+        page.keyboard.press("Escape")
 
         page.set_viewport_size({"width": 360, "height": 700})
         page.click("text=Compare pairs")
@@ -63,6 +65,7 @@ def test_a_person_rates_by_keyboard_and_calibrate_reads_it(judged, page):
         errors = server.communicate()[1]
     assert (server.returncode, errors) == (0, "")
 
+    assert ",No 5 here" in (judged.root / "ratings/creative/ann-lee-scores.csv").read_text()
     result = judged.json("calibrate")
     fair = [row for row in result["agreement"] if row["judge"] == "google/judge"]
     assert [(row["metric"], row["n"]) for row in fair] == [("Coherent", 6), ("overall", 6)]
@@ -97,6 +100,22 @@ def test_a_changed_answer_replaces_the_old_and_keeps_added_columns(desk, tmp_pat
     assert "slow start" in sheet.read_text() and ",'=tone," in sheet.read_text()
     assert desk.session("ANN")["scores"][0] == {"drafts": ["d1"], "given": {"overall": 5, "=tone": 3}}
     assert len(read_human_ratings([sheet]).scores) == 2
+
+
+def test_a_comment_joins_an_older_sheet_and_outlasts_its_score(desk, tmp_path):
+    (sheet := tmp_path / "ann-scores.csv").write_text("draft,rater,metric,score\nd1,ann,=tone,2\n")
+    said = '=Too "neat",\nand slow'
+    desk.save({"rater": "ann", "drafts": ["d1"], "comment": said})
+    assert [(s.metric, s.comment) for s in read_human_ratings([sheet]).scores] == [("=tone", said)]
+    desk.save(score(4))
+    assert [s.comment for s in read_human_ratings([sheet]).scores] == ["", said]
+    assert sheet.read_text().startswith("draft,rater,metric,score,scale_min,scale_max,comment\n")
+    desk.save(score(None))
+    desk.save({"rater": "ann", "drafts": ["d1", "d0"], "comment": "Livelier"})
+    desk.save({"rater": "ann", "drafts": ["d1", "d0"], "winner": "a"})
+    assert desk.session("ann")["comments"] == {"d1": said, "d0,d1": "Livelier"}
+    people = read_human_ratings([tmp_path])
+    assert (people.choices, people.notes) == ((HumanChoice("d0", "d1", "ann", 0, "Livelier"),), ())
 
 
 def test_a_second_rater_starts_with_the_first_ones_drafts(desk):

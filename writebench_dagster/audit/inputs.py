@@ -59,6 +59,7 @@ class HumanScore:
     metric: str
     score: float
     scale: Scale | None = None
+    comment: str = ""  # on the whole draft
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class HumanChoice:
     draft_b: str
     rater: str
     outcome: float  # 1: a is better; 0: b is; 0.5: a tie
+    comment: str = ""
 
 
 @dataclass(frozen=True)

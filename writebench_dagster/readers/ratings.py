@@ -1,6 +1,7 @@
 """Files of judges' scores and of people's ratings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -19,10 +20,11 @@ from writebench_dagster.audit.labs import lab_of, one_spelling
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import list_files
-from writebench_dagster.readers.tabular import Row, Table, column_key, read_table
+from writebench_dagster.readers.tabular import Row, Table, column_key, read_table, unguarded
 
 HUMAN_SCORE_COLUMNS = ("draft", "rater", "metric", "score")
 HUMAN_PAIR_COLUMNS = ("draft_a", "draft_b", "rater", "winner")
+COMMENT = "comment"  # an optional column of both
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _OUTCOMES = {"a": 1.0, "draft_a": 1.0, "b": 0.0, "draft_b": 0.0, "tie": 0.5, "draw": 0.5, "equal": 0.5}
@@ -125,13 +127,16 @@ def read_human_ratings(paths: Sequence[Path]) -> HumanRatings:
     """Merge files, or folders of them."""
     names, scores, choices = _Names(), _Repeats(), _Repeats()
     scales: dict[tuple[str, str, str], tuple[float, float] | None] = {}
+    comments: dict[tuple[str, ...], str] = {}  # by the draft or the pair, then the rater
     notes: list[str] = []
     for path in _files(paths):
         table = read_table(path, ("draft", "rater", "score"), HUMAN_PAIR_COLUMNS)
         unrated = 0
-        for row, rating in _ratings(table, names):
+        for row, subject, rating in _ratings(table, names):
+            if comment := unguarded(row.cells.get(COMMENT, "")):
+                comments.setdefault(subject, comment)
             if rating is None:
-                unrated += 1
+                unrated += not comment
             elif isinstance(rating, HumanChoice):
                 choices.add((rating.draft_a, rating.draft_b, rating.rater), rating.outcome, table, row)
             else:
@@ -140,11 +145,24 @@ def read_human_ratings(paths: Sequence[Path]) -> HumanRatings:
                     raise table.fault(row, f"{rating.rater} rated this before on another scale. Keep one.")
                 scores.add(key, rating.score, table, row)
         notes += _left_out(unrated, path)
+    given = [HumanScore(key[0], key[1], key[2], value, scales[key]) for key, value in scores.means()]
     return HumanRatings(
-        tuple(HumanScore(key[0], key[1], key[2], value, scales[key]) for key, value in scores.means()),
-        tuple(HumanChoice(a, b, rater, outcome) for (a, b, rater), outcome in choices.means()),
+        _commented(given, comments),
+        tuple(
+            HumanChoice(a, b, rater, outcome, comments.get((a, b, rater), ""))
+            for (a, b, rater), outcome in choices.means()
+        ),
         (*notes, *scores.notes(), *choices.notes()),
     )
+
+
+def _commented(scores: list[HumanScore], comments: Mapping[tuple[str, ...], str]) -> tuple[HumanScore, ...]:
+    """Put a rater's comment on their overall score of the draft, or on their first where they gave none."""
+    holders: dict[tuple[str, str], HumanScore] = {}
+    for score in sorted(scores, key=lambda score: score.metric != OVERALL):
+        holders.setdefault((score.draft, score.rater), score)
+    said = {score: comments.get(subject, "") for subject, score in holders.items()}
+    return tuple(replace(score, comment=said.get(score, "")) for score in scores)
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
@@ -153,7 +171,10 @@ def _files(paths: Sequence[Path]) -> list[Path]:
     ]
 
 
-def _ratings(table: Table, names: _Names) -> Iterable[tuple[Row, HumanScore | HumanChoice | None]]:
+def _ratings(
+    table: Table, names: _Names
+) -> Iterable[tuple[Row, tuple[str, ...], HumanScore | HumanChoice | None]]:
+    """Each row, with its draft or pair and its rater, and its rating if it has one."""
     has_scores = {"draft", "score"} <= set(table.columns)
     has_pairs = set(HUMAN_PAIR_COLUMNS) <= set(table.columns)
     numbers = (
@@ -163,13 +184,14 @@ def _ratings(table: Table, names: _Names) -> Iterable[tuple[Row, HumanScore | Hu
     for row, value, low, high in zip(table.rows, *numbers, strict=True):
         rater = names(table, row, "rater")
         if has_pairs and (not has_scores or row.cells["draft_a"]):
-            yield row, _choice(table, row, rater)
+            pair = sorted(table.name(row, side) for side in ("draft_a", "draft_b"))
+            yield row, (*pair, rater), _choice(table, row, rater)
             continue
         draft, metric = table.name(row, "draft"), names.metric(table, row)
         scale = None if low is None or high is None else (low, high)
         if scale and value is not None and not (scale[0] <= value <= scale[1] and scale[0] < scale[1]):
             raise table.fault(row, f"the score {value:g} is not on the scale {low:g} to {high:g}. Mend one.")
-        yield row, None if value is None else HumanScore(draft, rater, metric, value, scale)
+        yield row, (draft, rater), None if value is None else HumanScore(draft, rater, metric, value, scale)
 
 
 def _choice(table: Table, row: Row, rater: str) -> HumanChoice | None:

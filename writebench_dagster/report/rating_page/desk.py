@@ -9,10 +9,12 @@ from writebench_dagster.audit.inputs import OVERALL
 from writebench_dagster.audit.sampling import Candidate, sides, spread_order, spread_pairs
 from writebench_dagster.config.validation import nearest
 from writebench_dagster.errors import InputError
-from writebench_dagster.readers.ratings import read_human_ratings
+from writebench_dagster.readers.ratings import COMMENT, read_human_ratings
+from writebench_dagster.readers.tabular import unguarded
 from writebench_dagster.records import Piece, fingerprint
-from writebench_dagster.report.rating_page.sheets import Sheet, rater_name
+from writebench_dagster.report.rating_page.sheets import Cells, Sheet, rater_name
 from writebench_dagster.text.counting import word_count
+from writebench_dagster.text.display import printable
 
 SCALE = range(1, 6)
 WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
@@ -70,6 +72,7 @@ class Desk:
         pairs = dict.fromkeys([*outcomes, *rated, *((min(pair), max(pair)) for pair in self._pairs)])
         return {
             "rater": rater,
+            "comments": self._comments(rater),
             "scores": [
                 {"drafts": [draft], "given": given.get(draft, {})}
                 for draft in [draft for draft in drafts if draft in self._drafts][: len(given) + _QUEUE]
@@ -81,6 +84,17 @@ class Desk:
             ],
         }
 
+    def _comments(self, rater: str) -> dict[str, str]:
+        """A rater's comments, by the id of the draft, or by a pair's two ids in order."""
+        sheets = {Sheet.of_scores: ["draft"], Sheet.of_pairs: ["draft_a", "draft_b"]}
+        return {
+            ",".join(sorted(row[column] for column in columns)): unguarded(row[COMMENT])
+            for open_sheet, columns in sheets.items()
+            for sheet in [open_sheet(self.folder, rater)]
+            for row in sheet.rows()
+            if sheet.is_own(row) and row.get(COMMENT)
+        }
+
     def draft(self, draft: str) -> dict[str, Any]:
         piece = self._piece(draft)
         if piece is None:
@@ -88,7 +102,7 @@ class Desk:
         return {"prompt": self._asked(piece), "text": piece.text, "words": word_count(piece.text)}
 
     def save(self, rating: Any) -> None:
-        """Store one answer from the page. A null score takes an answer back."""
+        """Store one answer or comment from the page. A null score takes an answer back."""
         match rating:
             case {
                 "rater": str(name),
@@ -96,22 +110,35 @@ class Desk:
                 "metric": str(metric),
                 "score": int() | None as score,
             } if draft in self._drafts and metric in self.metrics and (score is None or score in SCALE):
-                self._save_score(rater_name(name), draft, metric, score)
+                self._put_score(name, draft, metric, {"score": f"{score:d}" if score else ""})
+            case {"rater": str(name), "drafts": [str(draft)], "comment": str(text)} if draft in self._drafts:
+                self._put_score(name, draft, OVERALL, {COMMENT: printable(text).strip()})
             case {"rater": str(name), "drafts": [str(a), str(b)], "winner": str(winner)} if (
-                a != b and a in self._drafts and b in self._drafts and winner in WINNERS
+                self._is_pair(a, b) and winner in WINNERS
             ):
-                cells = {"draft_a": a, "draft_b": b, "rater": rater_name(name), "winner": winner}
-                Sheet.of_pairs(self.folder, cells["rater"]).put(
-                    cells, lambda row: {row["draft_a"], row["draft_b"]} == {a, b}
-                )
+                self._put_choice(name, a, b, {"draft_a": a, "draft_b": b, "winner": winner})
+            case {"rater": str(name), "drafts": [str(a), str(b)], "comment": str(text)} if self._is_pair(
+                a, b
+            ):
+                self._put_choice(name, a, b, {COMMENT: printable(text).strip()})
             case _:
                 raise UnknownRating("That rating is not for a draft and a metric on this page. Reload it.")
 
-    def _save_score(self, rater: str, draft: str, metric: str, score: int | None) -> None:
-        cells = {"draft": draft, "rater": rater, "metric": metric, "score": f"{score or 0:d}"}
-        Sheet.of_scores(self.folder, rater).put(
-            None if score is None else cells | {"scale_min": str(SCALE[0]), "scale_max": str(SCALE[-1])},
+    def _is_pair(self, a: str, b: str) -> bool:
+        return a != b and a in self._drafts and b in self._drafts
+
+    def _put_score(self, name: str, draft: str, metric: str, answer: Cells) -> None:
+        sheet = Sheet.of_scores(self.folder, rater_name(name))
+        scale = {"scale_min": str(SCALE[0]), "scale_max": str(SCALE[-1])} if "score" in answer else {}
+        sheet.put(
+            {"draft": draft, "metric": metric},
+            answer | scale,
             lambda row: row["draft"] == draft and metric_key(row["metric"]) == metric_key(metric),
+        )
+
+    def _put_choice(self, name: str, a: str, b: str, answer: Cells) -> None:
+        Sheet.of_pairs(self.folder, rater_name(name)).put(
+            {"draft_a": a, "draft_b": b}, answer, lambda row: {row["draft_a"], row["draft_b"]} == {a, b}
         )
 
 

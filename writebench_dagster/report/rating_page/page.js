@@ -10,6 +10,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const state = { about: null, session: null, mode: "scores", place: 0, metric: 0, ready: false, showing: 0 };
 const queue = () => state.session[state.mode];
 const current = () => queue()[state.place];
+const subject = () => String(current().drafts.toSorted());
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -91,6 +92,7 @@ async function show(place) {
   if (showing !== state.showing) return;
   if (drafts.length && !outbox.read().length) warn("");
   showDrafts(drafts);
+  $("comment").value = state.session.comments[subject()] ?? "";
   state.metric = item.given ? Math.max(firstOpenMetric(item), 0) : 0;
   state.ready = drafts.length > 0;
   view("work");
@@ -172,6 +174,12 @@ function choose(winner) {
   setTimeout(() => showing === state.showing && show(state.place + 1), SHOW_CHOICE_MS);
 }
 
+function comment() {
+  if (!state.ready) return;
+  state.session.comments[subject()] = $("comment").value;
+  outbox.add({ comment: $("comment").value });
+}
+
 function switchTo(mode) {
   state.mode = mode;
   show(resumePlace());
@@ -179,9 +187,10 @@ function switchTo(mode) {
 
 function onKey(event) {
   if (!$("welcome").hidden || !state.session || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target === $("comment")) return void (event.key === "Escape" && event.target.blur());
   if (event.key === "Enter" && event.target.matches("button, summary")) return;
   const step = (by) => () => show(state.place + by);
-  const keys = { enter: step(1), n: step(1), p: step(-1), backspace: step(-1) };
+  const keys = { enter: step(1), n: step(1), p: step(-1), backspace: step(-1), c: () => $("comment").focus() };
   if (state.mode === "pairs") {
     const sides = { a: "a", arrowleft: "a", b: "b", arrowright: "b", t: "tie" };
     for (const [key, winner] of Object.entries(sides)) keys[key] = () => choose(winner);
@@ -233,6 +242,7 @@ async function start() {
   for (const button of all("[data-step]")) button.onclick = () => show(state.place + Number(button.dataset.step));
   for (const button of all("[data-winner]")) button.onclick = () => choose(button.dataset.winner);
   $("open-items").onclick = () => show(queue().findIndex((item) => !isRated(item)));
+  $("comment").oninput = comment;
   $("rater").onclick = welcome;
   $("welcome").onsubmit = (event) => {
     event.preventDefault();

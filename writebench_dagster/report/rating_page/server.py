@@ -14,7 +14,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.report.rating_page.desk import Desk, UnknownRating
 
 HOST = "127.0.0.1"
-_LARGEST_BODY = 10_000
+_LARGEST_BODY = 20_000
 _FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),

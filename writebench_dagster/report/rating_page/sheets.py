@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from writebench_dagster.errors import InputError, StorageError
-from writebench_dagster.readers.ratings import HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
+from writebench_dagster.readers.ratings import COMMENT, HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
 from writebench_dagster.readers.tabular import read_table
 from writebench_dagster.store.files import FolderFiles
 
@@ -46,20 +46,23 @@ class Sheet:
             else []
         )
 
-    def put(self, cells: Cells | None, is_same_question: Callable[[Cells], bool]) -> None:
-        """Add a row, or change the one that it replaces. With no cells, remove that row."""
+    def is_own(self, row: Cells) -> bool:
+        return row["rater"].casefold() == self.rater.casefold()
+
+    def put(self, question: Cells, answer: Cells, is_same_question: Callable[[Cells], bool]) -> None:
+        """Add a row, or change the one that it replaces. A row with no answer and no comment is removed."""
 
         def replaces(row: Cells) -> bool:
-            return row["rater"].casefold() == self.rater.casefold() and is_same_question(row)
+            return self.is_own(row) and is_same_question(row)
 
         rows = self.rows()
         place = next((place for place, row in enumerate(rows) if replaces(row)), len(rows))
-        former = rows[place] if place < len(rows) else {}
-        rows[place:] = [*([former | cells] if cells else []), *(r for r in rows[place:] if not replaces(r))]
+        changed = (rows[place] if place < len(rows) else question | {"rater": self.rater}) | answer
+        says_something = changed.get(self.columns[-1]) or changed.get(COMMENT)
+        rows[place:] = [*([changed] if says_something else []), *(r for r in rows[place:] if not replaces(r))]
+        columns = dict.fromkeys([*self.columns, *(key for row in rows for key in row)])
         text = io.StringIO()
-        writer = csv.DictWriter(
-            text, list(dict.fromkeys([*self.columns, *(key for row in rows for key in row)]))
-        )
+        writer = csv.DictWriter(text, sorted(columns, key=COMMENT.__eq__))
         writer.writeheader()
         writer.writerows({key: f"'{v}" if _FORMULA.match(v) else v for key, v in row.items()} for row in rows)
         try:
