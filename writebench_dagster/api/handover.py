@@ -7,15 +7,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from writebench_dagster.api.piece_files import FORMATS
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.errors import StorageError
 from writebench_dagster.models.recipe import RecipeRun
-from writebench_dagster.suites.recipe import Review, UnsupportedClaim
+from writebench_dagster.suites.recipe import Edit, Review, UnsupportedClaim
 from writebench_dagster.text.display import dollars
 from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import find_slop
 
-PIECE, HANDOVER = "piece.md", "handover.md"
+PIECE, HANDOVER, BRIEF = "piece.md", "handover.md", "stages/brief.md"
 
 
 @dataclass(frozen=True)
@@ -50,84 +51,82 @@ class Handover:
     best_draft: BestDraft | None = None
     words: int | None = None
     target_words: int | None = None
+    titles: tuple[str, ...] | None = None  # None if the call failed
+    mended_claims: tuple[UnsupportedClaim, ...] = ()
     unsupported_claims: tuple[UnsupportedClaim, ...] | None = None  # None if the check failed
     slop: tuple[SlopCount, ...] = ()
     stages: tuple[StepScore, ...] = ()
     drafter: str | None = None
     editor: str | None = None
     judges: tuple[str, ...] = ()
+    why: str = ""  # the drafter and the editor were chosen
     piece_cost_usd: float | None = None
 
 
-async def hand_over(run: RecipeRun) -> Handover:
-    """Run the recipe, and check the claims of its best step."""
-    await run.write()
-    ranked = run.ranked()
-    if run.setback or not ranked:
+async def hand_over(run: RecipeRun, edit: Edit | None, why: str) -> Handover:
+    """Run the recipe, or revise a person's edit, and finish the best step."""
+    await (run.revise(edit) if edit else run.write())
+    chosen = run.steps[0] if edit else next((step for step, _ in run.ranked()), None)
+    piece = chosen and (chosen.whole_piece if edit else chosen.piece)
+    if run.setback or not (chosen and piece):
         return Handover()
-    step, best = ranked[0]
-    claims = await run.unsupported_claims(best.piece)
-    scores = {each.name: review.score for each, review in ranked}
-    hits = find_slop(best.piece.text, run.suite.slop_lists) if is_english(best.piece.text) else []
+    done = await run.finish(chosen, piece)
+    ranked, text = run.ranked(), done.piece.text
+    reviews = {step.name: review for step, review in ranked}
+    scores = {name: review.score for name, review in reviews.items()}
+    hits = find_slop(text, run.suite.slop_lists) if is_english(text) else []
     slop = Counter(" ".join(hit.phrase.split()) for hit in hits)
     return Handover(
-        piece=best.piece.text,
-        stage=step.name,
-        score=best.score,
-        criteria=_criteria(best),
+        piece=text,
+        stage=done.step.name,
+        score=scores.get(done.step.name),
+        criteria=_criteria(reviews[done.step.name]) if done.step.name in reviews else {},
         best_draft=next(
-            BestDraft(s.name, review.score, _criteria(review)) for s, review in ranked if s.is_single
+            (BestDraft(s.name, review.score, _criteria(review)) for s, review in ranked if s.is_single), None
         ),
-        words=run.recipe.words(best.piece),
-        target_words=run.recipe.target(run.prompt),
-        unsupported_claims=None if claims is None else tuple(claims),
+        words=run.recipe.words(done.piece),
+        target_words=edit.words if edit else run.recipe.target(run.prompt),
+        titles=None if done.titles is None else tuple(done.titles),
+        mended_claims=tuple(done.mended),
+        unsupported_claims=None if done.claims is None else tuple(done.claims),
         slop=tuple(SlopCount(*each) for each in slop.most_common()),
         stages=tuple(StepScore(s.name, scores.get(s.name), len(s.assessments), s.fault) for s in run.steps),
-        drafter=run.crew.drafter.name,
+        drafter=None if edit else run.crew.drafter.name,
         editor=run.crew.editor.name,
-        judges=tuple(judge.name for judge in run.crew.judges),
+        judges=() if edit else tuple(judge.name for judge in run.crew.judges),
+        why=why,
         piece_cost_usd=total_cost(outcome.cost_usd for outcome in run.outcomes.values()),
     )
 
 
 def describe(handover: Handover) -> str:
     """Write a finished piece's hand-over as Markdown, which reads well enough in a terminal too."""
-    single, judges = handover.best_draft, handover.judges
-    assert single
-    names = dict.fromkeys([*handover.criteria, *single.criteria])
-    rows = [("Score", handover.score, single.score)]
-    by_criterion = [(name, handover.criteria.get(name), single.criteria.get(name)) for name in names]
-    steps = [(s.stage, s.score, s.fault or f"{s.judged} of {len(judges)} judges") for s in handover.stages]
     slop = [f"- {hit.phrase}" + (f" ({hit.count} times)" if hit.count > 1 else "") for hit in handover.slop]
     english = is_english(handover.piece or "")
     no_slop = "None of the listed phrases." if english else "Not measured: the lists know only English."
-    sections = [
-        "# For your review",
-        f"The piece is {handover.stage}, the best-scoring stage: {handover.words:,} words, "
-        f"against a target of {handover.target_words:,}. "
-        f"It cost {dollars(handover.piece_cost_usd)} in all. "
-        f"Drafted by {handover.drafter}, edited by {handover.editor}, judged by {', '.join(judges)}.",
-        "## Scores",
-        _table(("", "Piece", f"Best single draft ({single.stage})"), [*rows, *by_criterion]),
-        "The judges that chose the piece also gave these scores, so a small lead may be luck.",
-        "## Claims that the research does not support",
-        _claims(handover.unsupported_claims),
-        "## Slop that remains",
-        "\n".join(slop) or no_slop,
-        "## Stages",
-        _table(("Stage", "Score", ""), steps),
-    ]
-    return "\n\n".join(sections)
+    no_titles = "None came. Run the command again." if handover.titles is None else ""
+    sections = {
+        "# For your review": _summary(handover),
+        "## Titles to choose from": "\n".join(f"- {title}" for title in handover.titles or ()) or no_titles,
+        "## Scores": _scores(handover),
+        "## Claims that were sent back for mending": _listed(handover.mended_claims),
+        "## Claims that the research does not support": _claims(handover.unsupported_claims),
+        "## Slop that remains": "\n".join(slop) or no_slop,
+        "## Stages": _stages(handover),
+    }
+    return "\n\n".join(f"{heading}\n\n{text}" for heading, text in sections.items() if text)
 
 
-def save_piece(run: RecipeRun, handover: Handover, folder: Path) -> Path | None:
+def save_piece(run: RecipeRun, handover: Handover, folder: Path, formats: Sequence[str]) -> Path | None:
     """Save the steps and the hand-over, in `folder` or else in the first `folder-N` that loses nothing."""
     texts = {f"stages/{step.name}.md": step.piece.text for step in run.steps if step.piece}
     if handover.piece is not None:
-        texts |= {PIECE: handover.piece, HANDOVER: describe(handover)}
+        texts |= {PIECE: handover.piece, HANDOVER: describe(handover), BRIEF: run.brief}
     if not texts:
         return None
     files = {name: f"{text}\n".encode() for name, text in texts.items()}
+    if handover.piece is not None:
+        files |= {f"piece.{suffix}": FORMATS[suffix](handover.piece) for suffix in formats}
     try:
         places = (folder if n == 1 else folder.with_name(f"{folder.name}-{n}") for n in count(1))
         place = next(place for place in places if _has_room(place, files))
@@ -151,14 +150,51 @@ def _criteria(review: Review) -> dict[str, float]:
     return {name: round(score, 6) for name, score in review.criteria.items()}
 
 
+def _summary(handover: Handover) -> str:
+    target = f", against a target of {handover.target_words:,}" if handover.target_words else ""
+    size = f"{handover.words:,} words{target}. It cost {dollars(handover.piece_cost_usd)} in all."
+    if not handover.drafter:
+        return f"This is your version, revised by {handover.editor} and not judged: {size}"
+    stage = (
+        "the best-scoring stage, mended"
+        if handover.mended_claims
+        else f"{handover.stage}, the best-scoring stage"
+    )
+    crew = (
+        f"Drafted by {handover.drafter}, edited by {handover.editor}, judged by {', '.join(handover.judges)}."
+    )
+    return f"The piece is {stage}: {size} {crew} {handover.why}".strip()
+
+
+def _scores(handover: Handover) -> str:
+    if not (single := handover.best_draft):
+        return ""
+    names = dict.fromkeys([*handover.criteria, *single.criteria])
+    rows = [(name, handover.criteria.get(name), single.criteria.get(name)) for name in names]
+    table = _table(
+        ("", "Piece", f"Best single draft ({single.stage})"), [("Score", handover.score, single.score), *rows]
+    )
+    return f"{table}\n\nThe judges that chose the piece also gave these scores, so a small lead may be luck."
+
+
+def _stages(handover: Handover) -> str:
+    if not (judges := len(handover.judges)):
+        return "\n".join(f"- {step.stage}: {step.fault}" for step in handover.stages if step.fault)
+    rows = [(s.stage, s.score, s.fault or f"{s.judged} of {judges} judges") for s in handover.stages]
+    return _table(("Stage", "Score", ""), rows)
+
+
 def _claims(claims: Sequence[UnsupportedClaim] | None) -> str:
     if claims is None:
         return "The check failed, so the claims are unchecked. Run the command again, or check them yourself."
-    lines = [
+    return _listed(claims) or "The editor found none. It can miss some, so check names and numbers yourself."
+
+
+def _listed(claims: Sequence[UnsupportedClaim]) -> str:
+    return "\n".join(
         " ".join(f'- "{c.quote}" {"" if c.verbatim else "(not word for word)"} {c.reason}'.split())
         for c in claims
-    ]
-    return "\n".join(lines) or "The editor found none. It can miss some, so check names and numbers yourself."
+    )
 
 
 def _table(headings: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> str:

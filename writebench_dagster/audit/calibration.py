@@ -119,7 +119,7 @@ def _with_panel(judges: Opinions, panel: str) -> Opinions:
     return judges | {panel: dict(zip(drafts, filled(matrix).mean(axis=1), strict=True))}
 
 
-def _rescaled(value: float, source: Scale, target: Scale) -> float:
+def rescaled(value: float, source: Scale, target: Scale) -> float:
     return target[0] + (value - source[0]) / (source[1] - source[0]) * (target[1] - target[0])
 
 
@@ -136,12 +136,12 @@ class _Metric:
         scale = min((rating.scale for rating in ratings if rating.scale), default=None)
         by_draft: dict[str, list[float]] = defaultdict(list)
         if scale:
-            ratings = [replace(r, score=_rescaled(r.score, r.scale or scale, scale)) for r in ratings]
+            ratings = [replace(r, score=rescaled(r.score, r.scale or scale, scale)) for r in ratings]
         for rating in ratings:
             by_draft[rating.draft].append(rating.score)
         if scale and judge_scale:
             judges = {
-                judge: {draft: _rescaled(value, judge_scale, scale) for draft, value in scores.items()}
+                judge: {draft: rescaled(value, judge_scale, scale) for draft, value in scores.items()}
                 for judge, scores in judges.items()
             }
         people = {draft: float(np.mean(values)) for draft, values in sorted(by_draft.items())}

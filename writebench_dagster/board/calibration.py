@@ -10,11 +10,14 @@ import numpy as np
 from writebench_dagster.audit.calibration import calibrate, metric_key
 from writebench_dagster.audit.inputs import OVERALL, HumanRatings, Scale, Score
 from writebench_dagster.audit.sampling import Candidate
+from writebench_dagster.audit.teaching import without
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.records import Piece
 from writebench_dagster.results.partitions import DraftPartition, judged_pieces
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.suites.personal import Personal
 from writebench_dagster.workspace.setup import SuiteSetup
 
 RATINGS_FOLDER = "ratings"  # beside writebench.toml: people's work outlives anything in .writebench
@@ -70,10 +73,32 @@ def calibrate_suite(setup: SuiteSetup, people: HumanRatings, earlier: Sequence[S
             f"The ratings and the {setup.name} suite's judgments have no drafts in common. Check --suite and "
             "the ids (`draft_id` in the drafts table); after a change of panel, `writebench run` first."
         )
-    result = calibrate(scores, people, _scales(setup), earlier or _earlier_scores(setup, scores, people))
+    earlier = earlier or keep_scores(setup, scores, people)
+    shown = _shown_to_judges(current, people)
+    if not (held_out := without(people, shown)).drafts:
+        raise InputError(
+            "Every rating is of a draft that the judges are shown as an example, so none can test them. "
+            "Rate other drafts with `writebench rate`."
+        )
+    result = calibrate(scores, held_out, _scales(setup), earlier)
+    if shown:
+        result["findings"].insert(
+            0,
+            f"Left out: {counted(len(shown), 'rated draft')} that the judges are shown as examples. "
+            "Every figure is from ratings that they have not seen.",
+        )
     prompts = {candidate.draft: candidate.prompt for candidate in current.candidates}
     differences = [row | {"prompt_id": prompts[row["draft"]]} for row in result["differences"]]
-    return {"suite": setup.name, **result, "differences": differences}
+    return {"suite": setup.name, **result, "differences": differences, "example_drafts": len(shown)}
+
+
+def _shown_to_judges(current: CurrentDrafts, people: HumanRatings) -> set[str]:
+    suite = current.setup.suite
+    if not isinstance(suite, Personal):
+        return set()
+    return {
+        draft for draft in people.drafts if (piece := current.piece(draft)) and suite.is_scored_example(piece)
+    }
 
 
 def _scales(setup: SuiteSetup) -> Mapping[str, Scale]:
@@ -84,8 +109,10 @@ def _scales(setup: SuiteSetup) -> Mapping[str, Scale]:
     return by_criterion | {OVERALL: _SCORE_SCALE}
 
 
-def _earlier_scores(setup: SuiteSetup, scores: list[Score], people: HumanRatings) -> list[Score]:
+def keep_scores(setup: SuiteSetup, scores: list[Score], people: HumanRatings) -> list[Score]:
     """Keep today's scores of the rated drafts, and return those kept under the last different panel."""
+    if not scores:  # a new panel that has not run must not push out the last one's
+        return []
     documents, panel = setup.store.documents, setup.fingerprints.panel + setup.fingerprints.scoring
     kept = documents.get("calibrations", setup.name, {"mark": panel, "now": [], "before": []})
     same = kept["mark"] == panel

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from writebench_dagster.audit.labs import lab_of, one_spelling
 from writebench_dagster.board.anchors import find_anchors
 from writebench_dagster.models.judges import StyleJudge, limits_of
 from writebench_dagster.models.writers import FolderWriter, Writer
@@ -13,7 +14,9 @@ from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
 from writebench_dagster.records import LEAKED
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow, MissingModel
+from writebench_dagster.suites.personal import Personal
 from writebench_dagster.suites.placeholders import bound_columns
+from writebench_dagster.workspace.setup import SuiteSetup
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
@@ -58,7 +61,19 @@ def board_notes(
     suite = snapshot.setup.suite
     if any(row.elo is not None for row in rows) and (suite.has_anchors or suite.options.anchors):
         notes += _anchor_notes(snapshot, rows)
-    return notes + limits_of(snapshot.setup.roster.panel) + suite.notes
+    return notes + one_lab_notes(snapshot.setup) + limits_of(snapshot.setup.roster.panel) + suite.notes
+
+
+def one_lab_notes(setup: SuiteSetup) -> list[str]:
+    """Warn where one lab's models stand in for a person's taste. Judges of no known lab may differ."""
+    judges = [judge for judge in setup.roster.panel if not isinstance(judge, StyleJudge)]
+    (labs,) = one_spelling({judge.name: judge.config.lab or lab_of(judge.config.id) for judge in judges})
+    if not isinstance(setup.suite, Personal) or len({lab or name for name, lab in labs.items()}) != 1:
+        return []
+    return [
+        f"All the judging is by one lab's models ({listed(labs)}), so nothing offsets their taste or any "
+        "favour to their own lab. A judge from another lab would."
+    ]
 
 
 def _coverage_notes(snapshot: Snapshot, rows: Sequence[BoardRow]) -> list[str]:

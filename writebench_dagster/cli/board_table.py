@@ -2,14 +2,17 @@
 
 import textwrap
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from writebench_dagster.audit.wording import counted
+from writebench_dagster.board.answer import plain_answer
 from writebench_dagster.cli.output import figure, print_table, say
 from writebench_dagster.store.board_records import BROKEN_COLUMNS, Board, BoardRow
 from writebench_dagster.text.display import dollars, markdown_text
 
 _TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
+_wrapped = partial(textwrap.fill, width=110, break_on_hyphens=False, break_long_words=False)
 
 
 def _with_interval(name: str, digits: int) -> Callable[[BoardRow], str]:
@@ -73,16 +76,9 @@ def print_board(board: Board) -> None:
     if board.rows:
         print_table(*_cells(board), left=(1,))
     for sentence in _notes(board):
-        say(
-            textwrap.fill(
-                sentence,
-                110,
-                initial_indent="- ",
-                subsequent_indent="  ",
-                break_on_hyphens=False,
-                break_long_words=False,
-            )
-        )
+        say(_wrapped(sentence, initial_indent="- ", subsequent_indent="  "))
+    if answer := plain_answer(board):
+        say(f"\n{_wrapped(answer)}")
 
 
 def board_markdown(board: Board) -> str:
@@ -90,4 +86,6 @@ def board_markdown(board: Board) -> str:
     lines = [[markdown_text(cell) for cell in cells] for cells in (headings, *rows)]
     lines.insert(1, [":-" if heading == "Model" else "-:" for heading in headings])
     notes = [f"- {markdown_text(sentence)}" for sentence in [_title(board), *_notes(board)]]
+    if answer := plain_answer(board):
+        notes += ["", markdown_text(answer)]
     return "\n".join([*(f"| {' | '.join(cells)} |" for cells in lines), "", *notes])

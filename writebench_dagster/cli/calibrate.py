@@ -1,9 +1,10 @@
 """writebench calibrate"""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +15,9 @@ from writebench_dagster.cli.findings import amount, plain, print_findings, print
 from writebench_dagster.cli.output import Format, FormatOption, SuiteOption, print_json, say
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_human_ratings, read_scores
+
+if TYPE_CHECKING:
+    from writebench_dagster.workspace.setup import SuiteSetup
 
 _NUMBER = r"(-?\d{1,9}(?:\.\d+)?)"
 
@@ -41,12 +45,23 @@ def calibrate(
     judge_scale: Annotated[
         str | None, typer.Option(metavar="LOW-HIGH", help="With --scores; such as 0-100.")
     ] = None,
+    teach: Annotated[
+        bool,
+        typer.Option("--teach", help="Turn some of the ratings into scored examples for a voice's judges."),
+    ] = False,
     suite: SuiteOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Set each judge, and the panel, against people's ratings. It makes no call."""
     files = [*(human or ()), *(more or ())]
     theirs, judges = _scale(human_scale, "--human-scale"), _scale(judge_scale, "--judge-scale")
+    if teach:
+        if scores or before or judges:
+            raise InputError(
+                "--teach works on a workspace's own scores. Drop --scores, --before and --judge-scale."
+            )
+        _teach(suite, files, theirs, form)
+        return
     earlier = read_scores(before).scores if before else []
     if scores is None:
         if judges:
@@ -92,19 +107,44 @@ def _people(files: list[Path], scale: Scale | None) -> HumanRatings:
 def _of_workspace(
     suite: str | None, files: list[Path], scale: Scale | None, earlier: list[Score]
 ) -> dict[str, Any]:
-    from writebench_dagster.board.calibration import calibrate_suite, ratings_folder
+    from writebench_dagster.board.calibration import calibrate_suite
     from writebench_dagster.workspace.opened import OpenWorkspace
 
     with OpenWorkspace.at() as workspace:
         setup = workspace.setup(suite)
-        collected = [folder] if (folder := ratings_folder(setup)).is_dir() else []
-        people = _people(files or collected, scale)
-        if not people.drafts:
-            raise InputError(
-                f"There are no human ratings for {setup.name} yet. Collect some with `writebench rate`, "
-                "or name a file that has some with --human."
-            )
-        return calibrate_suite(setup, people, earlier)
+        return calibrate_suite(setup, _ratings_of(setup, files, scale), earlier)
+
+
+def _teach(suite: str | None, files: list[Path], scale: Scale | None, form: Format) -> None:
+    from writebench_dagster.board.teaching import teach
+    from writebench_dagster.workspace.opened import OpenWorkspace
+
+    with OpenWorkspace.at() as workspace:
+        setup = workspace.setup(suite)
+        written = teach(setup, _ratings_of(setup, files, scale))
+    paths = [Path(os.path.relpath(path, workspace.root)) for path in written]
+    if form is Format.json:
+        print_json({"suite": setup.name, "examples": [path.as_posix() for path in paths]})
+        return
+    named = f" --suite {suite}" if suite else ""
+    say(
+        f"Added {counted(len(paths), 'scored example')} to {paths[0].parent}/. Every judge will be sent them."
+    )
+    say(f"Next, `writebench run{named}` judges the drafts again, and shows the price first.")
+    say(f"Then `writebench calibrate{named}` measures the change on the ratings that were kept back.")
+
+
+def _ratings_of(setup: "SuiteSetup", files: list[Path], scale: Scale | None) -> HumanRatings:
+    from writebench_dagster.board.calibration import ratings_folder
+
+    collected = [folder] if (folder := ratings_folder(setup)).is_dir() else []
+    people = _people(files or collected, scale)
+    if not people.drafts:
+        raise InputError(
+            f"There are no human ratings for {setup.name} yet. Collect some with `writebench rate`, "
+            "or name a file that has some with --human."
+        )
+    return people
 
 
 def _print(result: dict[str, Any]) -> None:

@@ -1,5 +1,8 @@
 """writebench init"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,9 +22,16 @@ from writebench_dagster.cli.terminal import Terminal, print_problems
 from writebench_dagster.config.load import CONFIG_NAME, variables_in
 from writebench_dagster.config.starter import choose_starter
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.past.post import Withheld
 
 if TYPE_CHECKING:
     from writebench_dagster.api.init_task import TaskOrder
+    from writebench_dagster.api.init_voice import VoiceOrder
+
+
+class VoiceForm(StrEnum):
+    prose = "prose"
+    script = "script"
 
 
 def init(
@@ -50,7 +60,7 @@ def init(
         typer.Option(
             "--from",
             metavar="PATH",
-            help="With --task: a table of your cases. With --voice: a folder of past pieces.",
+            help="With --task: a table of your cases. With --voice: your export, zip or folder.",
         ),
     ] = None,
     model: Annotated[
@@ -62,6 +72,21 @@ def init(
         typer.Option(
             min=1, help="With --voice --from: how many pieces to hold out. Default: half, up to 10."
         ),
+    ] = None,
+    include: Annotated[
+        list[Withheld] | None,
+        typer.Option(help="With --voice --from: also use pieces of this kind; may be repeated."),
+    ] = None,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORDS",
+            help="With --voice --from: skip pieces by title, file name or author; may be repeated.",
+        ),
+    ] = None,
+    form: Annotated[
+        VoiceForm | None,
+        typer.Option(help="With --voice: whether your pieces are read or spoken. Default: prose."),
     ] = None,
     dry_run: DryRunOption = False,
     budget: BudgetOption = None,
@@ -75,6 +100,10 @@ def init(
         raise InputError("--task and --voice each add a suite. Run `init` once for each.")
     if suite and task is None:
         raise InputError("--suite names a new task. Add --task, or drop it.")
+    if (include or leave_out) and (task is not None or not source):
+        raise InputError("--include and --leave-out choose among past pieces. Use them with --voice --from.")
+    if form and (task is not None or not (voice or source or example)):
+        raise InputError("--form describes a voice. Add --voice, or drop it.")
     is_priced = source or (task is not None and not example)
     if not is_priced and (model or tasks or dry_run or retry_failed or budget is not None):
         raise InputError(
@@ -83,16 +112,21 @@ def init(
         )
     if provider and (voice or example or source or task is not None):
         raise InputError("--provider goes with a plain `init`. Run that first, and then add the suite.")
-    terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan} {price.summary}"))
+    gap = " " if task is not None else "\n"
+    terminal = Terminal(yes, announce=lambda plan, price: say(f"{plan}{gap}{price.summary}"))
     terms = Terms(terminal, budget, retry_failed, dry_run)
     if task is not None:
         from writebench_dagster.api.init_task import TaskOrder
 
         _start_task(TaskOrder(task, source, suite, model, example), terms)
     elif source:
-        _draft_voice(source, model, tasks, terms)
+        from writebench_dagster.api.init_voice import VoiceOrder
+
+        with _noting_the_starter():
+            _draft_voice(VoiceOrder(source, model, tasks, form, include or (), leave_out or ()), terms)
     elif voice or example:
-        _start_voice(example)
+        with _noting_the_starter():
+            _start_voice(example, form)
     else:
         _write_config(provider)
 
@@ -115,10 +149,20 @@ def _start_task(order: "TaskOrder", terms: Terms) -> None:
     say(f"Read and edit them. Then: writebench run --suite {result.name}")
 
 
-def _start_voice(example: bool) -> None:
+@contextmanager
+def _noting_the_starter() -> Iterator[None]:
+    from writebench_dagster.suites.voice.setup import has_idle_starter
+
+    was_on = has_idle_starter(Path(CONFIG_NAME))
+    yield
+    if was_on and not has_idle_starter(Path(CONFIG_NAME)):
+        note(f"The starter's fiction suite had no board, so it is now a comment in {CONFIG_NAME}.")
+
+
+def _start_voice(example: bool, form: VoiceForm | None) -> None:
     from writebench_dagster.suites.voice.setup import start_voice
 
-    folder = Path(start_voice(Path(CONFIG_NAME), example))
+    folder = Path(start_voice(Path(CONFIG_NAME), example, form))
     what = (
         "It holds the example voice, which a model wrote"
         if example
@@ -127,10 +171,10 @@ def _start_voice(example: bool) -> None:
     say(f"Made {folder}/ and switched it on in {CONFIG_NAME}. {what}. Then: writebench run --dry-run")
 
 
-def _draft_voice(source: Path, model: str | None, tasks: int | None, terms: Terms) -> None:
+def _draft_voice(order: "VoiceOrder", terms: Terms) -> None:
     from writebench_dagster.api.init_voice import draft_voice
 
-    result = draft_voice(Path(), source, model, tasks, terms)
+    result = draft_voice(Path(), order, terms)
     if terms.dry_run:
         return
     say(result.summary)

@@ -1,6 +1,7 @@
 """writebench write"""
 
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 from writebench_dagster.api.handover import HANDOVER, PIECE, describe
 from writebench_dagster.api.workspace import Workspace
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import (
     INCOMPLETE,
     BudgetOption,
@@ -24,10 +26,15 @@ from writebench_dagster.cli.terminal import Terminal, print_estimate, print_prob
 from writebench_dagster.suites.voice.tasks import MOST_WORDS
 
 
+class Also(StrEnum):
+    html = "html"
+    docx = "docx"
+
+
 def write(
     brief: Annotated[
-        str, typer.Argument(help="A file that says what to write, or the brief itself in quotes.")
-    ],
+        str | None, typer.Argument(help="A file that says what to write, or the brief itself in quotes.")
+    ] = None,
     research: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Facts to write from; may be repeated.")
     ] = None,
@@ -35,11 +42,11 @@ def write(
         int | None, typer.Option(min=1, max=MOST_WORDS, help="The target length, in place of the brief's.")
     ] = None,
     drafter: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who drafts. Default: the cheapest model.")
+        str | None, typer.Option(metavar="NAME", help="Who drafts. Default: the board's best for the money.")
     ] = None,
     editor: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Who merges and rewrites. Default: the most expensive entry."),
+        typer.Option(metavar="NAME", help="Who merges and rewrites. Default: the board's best model."),
     ] = None,
     judges: Annotated[
         list[str] | None,
@@ -52,6 +59,13 @@ def write(
     take: Annotated[
         int, typer.Option(min=1, help="A new number pays for fresh drafts of the same brief.")
     ] = 1,
+    revise: Annotated[
+        Path | None, typer.Option(metavar="PIECE", help="Go on from your own edit of a piece, with --note.")
+    ] = None,
+    wish: Annotated[str | None, typer.Option("--note", help="With --revise: what to do to it.")] = None,
+    also: Annotated[
+        list[Also] | None, typer.Option(help="Save it as a web page or for Word too; may be repeated.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to put it. Default: pieces/<the brief's name>.")
     ] = None,
@@ -76,6 +90,9 @@ def write(
         drafts=drafts,
         rounds=rounds,
         take=take,
+        revise=revise,
+        note=wish,
+        also=also,
         out=out,
         budget_usd=budget,
         retry_failed=retry_failed,
@@ -90,7 +107,9 @@ def write(
     else:
         if result.piece is not None and folder:
             say(f"{result.piece}\n\n{describe(result)}\n")
-            say(f"The piece is in {folder / PIECE}, and this review in {folder / HANDOVER}.")
+            files = [folder / PIECE, *((folder / PIECE).with_suffix(f".{each}") for each in also or ())]
+            saved = listed(map(str, dict.fromkeys(files)))
+            say(f"The piece is in {saved}, and this review in {folder / HANDOVER}.")
         say(result.summary)
     print_problems(result, "write")
     if result.unfinished:

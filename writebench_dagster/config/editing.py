@@ -13,7 +13,10 @@ import tomlkit
 from writebench_dagster.config.load import CONFIG_NAME, load_settings, variables_in
 from writebench_dagster.config.starter import choose_starter
 from writebench_dagster.errors import InputError
+from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.readers.files import read_text, unfenced
+
+_SUITE = re.compile(r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*\n?")
 
 
 def config_text(config: Path) -> str:
@@ -21,9 +24,13 @@ def config_text(config: Path) -> str:
     if config.exists():
         load_settings(config)
         return unfenced(read_text(config)).removesuffix("\n") + "\n"
-    return re.sub(
-        r"(?m)^\[suites\.\w+\].*\n(?:.+\n)*\n?", "", choose_starter(variables_in(config.parent)).text
-    )
+    return _SUITE.sub("", choose_starter(variables_in(config.parent)).text)
+
+
+def without_starter_suite(text: str) -> str:
+    """Turn the starter's suite into a comment, if it stands just as `init` wrote it."""
+    (table,) = _SUITE.findall(bundled_files("init")[CONFIG_NAME])
+    return text.replace(f"\n{table}", "\n" + re.sub(r"(?m)^(?=.)", "# ", table))
 
 
 def with_suite(text: str, name: str, options: Mapping[str, Any]) -> str:

@@ -13,11 +13,13 @@ from writebench_dagster.models.judges import Opinion, ask_panel, opinion_scores
 from writebench_dagster.providers.types import Model, Request
 from writebench_dagster.records import Answer, Assessment, Message, Piece, Prompt
 from writebench_dagster.suites.base import JudgedSuite, Rewritable, Suite
-from writebench_dagster.suites.recipe import Recipe, Review, UnsupportedClaim
+from writebench_dagster.suites.broken import says_nothing
+from writebench_dagster.suites.recipe import Edit, Recipe, Review, UnsupportedClaim
 
 T = TypeVar("T")
 TOKENS_PER_WORD = 1.4
-CLAIM_TOKENS = 300
+CLAIM_TOKENS, TITLE_TOKENS = 300, 100
+CUT_OFF = "cut off"
 # Judgments get their own label, so that the board does not reuse the very ones that chose the piece.
 _SAMPLE = "recipe"
 
@@ -26,7 +28,7 @@ _SAMPLE = "recipe"
 class Step:
     """One text on the way to the finished piece."""
 
-    name: str  # draft-01, merged, rewrite-1
+    name: str  # draft-01, merged, rewrite-1, revised, mended
     is_single: bool  # written in one go by the drafter
     piece: Piece | None
     opinions: Mapping[str, Opinion] = field(default_factory=dict)  # by judge name
@@ -37,6 +39,23 @@ class Step:
     @property
     def assessments(self) -> list[Assessment]:
         return [opinion.assessment for opinion in self.opinions.values() if opinion.assessment]
+
+    @property
+    def whole_piece(self) -> Piece | None:
+        return (
+            None if not self.piece or self.fault == CUT_OFF or says_nothing(self.piece.text) else self.piece
+        )
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The step to hand over. A list is None if its call failed."""
+
+    step: Step
+    piece: Piece
+    claims: list[UnsupportedClaim] | None
+    mended: Sequence[UnsupportedClaim] = ()
+    titles: Sequence[str] | None = ()
 
 
 class RecipeRun:
@@ -49,6 +68,8 @@ class RecipeRun:
         assert isinstance(suite, JudgedSuite)
         self.suite, self.recipe = suite, recipe_of(suite)
         self.caller, self.crew, self.prompt, self.purpose = caller, crew, prompt, purpose
+        self.brief = prompt.text
+        self.edit: Edit | None = None
         self.steps: list[Step] = []
         self.outcomes: dict[str, Outcome[Any]] = {}  # by ledger key: equal drafts share their judgments
 
@@ -78,6 +99,27 @@ class RecipeRun:
             request = (self.recipe.rewrite(review),)
             self.steps.append(await self._step(f"rewrite-{number}", crew.editor, request))
 
+    async def revise(self, edit: Edit) -> None:
+        """Have the editor follow a person's note. They are the judge now, so the panel is not asked."""
+        request = (self.recipe.revise(self.prompt, edit),)
+        self.edit, self.prompt = edit, self.recipe.vouched(self.prompt, edit)
+        self.steps.append(await self._step("revised", self.crew.editor, request))
+
+    async def finish(self, step: Step, piece: Piece) -> Finished:
+        """Check a step's claims, have them mended once, and ask for titles."""
+        done = Finished(step, piece, await self._unsupported_claims(piece))
+        if not self.recipe.is_current:
+            return done
+        if done.claims is None and self.caller.store.is_dry_run:
+            done = replace(done, claims=[UnsupportedClaim("", "", False)])  # so that mending is priced
+        if done.claims:
+            done = await self._mended(done, done.claims)
+        request = Request(self.crew.editor, (self.recipe.titles(done.piece),))
+        titles = await self._ask(
+            request, lambda said: self.recipe.read_titles(done.piece, said), TITLE_TOKENS
+        )
+        return replace(done, titles=titles.value)
+
     def ranked(self) -> list[tuple[Step, Review]]:
         """List the scored steps, best first, and the later first where they tie."""
         judged = [(step, step.piece) for step in reversed(self.steps) if step.piece and step.assessments]
@@ -90,7 +132,16 @@ class RecipeRun:
         ]
         return sorted(reviews, key=lambda pair: -pair[1].score)
 
-    async def unsupported_claims(self, piece: Piece) -> list[UnsupportedClaim] | None:
+    async def _mended(self, done: Finished, claims: list[UnsupportedClaim]) -> Finished:
+        """A true piece is worth more than a few points, so the mended one wins whatever it scores."""
+        step = await self._step("mended", self.crew.editor, (self.recipe.mend(done.piece, claims),))
+        piece = step.whole_piece
+        if piece and 2 * self.recipe.words(piece) < self.recipe.words(done.piece):
+            step, piece = replace(step, fault="lost over half of the piece"), None
+        self.steps.append(step)
+        return Finished(step, piece, await self._unsupported_claims(piece), claims) if piece else done
+
+    async def _unsupported_claims(self, piece: Piece) -> list[UnsupportedClaim] | None:
         """Have the editor check the piece against its research. None if the check could not be made."""
         checker = Model(self.crew.editor.config, self.crew.editor.endpoint, self.suite.judge_sampling)
         request = Request(checker, (self.recipe.check_claims(piece),))
@@ -111,7 +162,11 @@ class RecipeRun:
         piece = self.suite.assemble(self.prompt, iteration, [answer.text])
         if answer.cut_off:
             self.caller.count_failure(self.purpose, writer.name, "a reply was cut off; raise its max_tokens")
-            return Step(name, is_single, piece, fault="cut off")
+            return Step(name, is_single, piece, fault=CUT_OFF)
+        if self.edit:
+            return Step(
+                name, is_single, piece, fault="empty or a refusal" if says_nothing(piece.text) else None
+            )
         step = Step(name, is_single, piece, await self._opinions(piece), sent=outcome.sent)
         return step if step.assessments else replace(step, fault="no judge scored it")
 

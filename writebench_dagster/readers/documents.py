@@ -1,4 +1,4 @@
-"""The prose of a text, Markdown, HTML or Word file."""
+"""The prose of a text, Markdown, HTML, Word or PDF file."""
 
 import re
 from pathlib import Path
@@ -8,10 +8,13 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.readers import limits
 from writebench_dagster.readers.encoding import decode
 from writebench_dagster.readers.files import ZIP_MARK, office_file, read_bytes
+from writebench_dagster.readers.pdf import PDF_MARK, pdf_prose
 
+# Those that are read from a folder. A PDF is read only when it is named, or among past pieces.
 DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".docx")
+UNREAD_SUFFIXES = (".rtf", ".doc", ".odt", ".pages", ".epub")
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HTML_START = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
 _NOT_PROSE = {"head", "title", "script", "style", "template", "noscript", "nav", "svg", "button", "select"}
 _BLOCKS = {
@@ -24,14 +27,29 @@ def read_document(path: Path | str) -> str:
     """The file's prose, trimmed; it may be empty. Markdown keeps its marks and loses its front matter."""
     path = Path(path)
     data, suffix = read_bytes(path), path.suffix.lower()
-    if data.startswith((b"%PDF-", b"{\\rtf")):
-        raise InputError(f"{path} is a PDF or RTF file. Save it as plain text, Markdown, HTML or .docx.")
     if suffix == ".docx" or data.startswith(ZIP_MARK):
         return _word_prose(data, path)
-    text = decode(data, path)
-    if suffix in (".html", ".htm") or _HTML_START.match(text):
+    text = plain_text(data, path)
+    if is_html(text, path):
         return _html_prose(text, path)
-    return (_FRONT_MATTER.sub("", text) if suffix in (".md", ".markdown") else text).strip()
+    return (FRONT_MATTER.sub("", text) if suffix in (".md", ".markdown") else text).strip()
+
+
+def plain_text(data: bytes, path: Path) -> str:
+    """The characters of a text file, or the prose of a PDF."""
+    if data.startswith(b"{\\rtf"):
+        raise InputError(f"{path} is an RTF file. Save it as plain text, Markdown, HTML or .docx.")
+    is_pdf = data.startswith(PDF_MARK) or path.suffix.lower() == ".pdf"
+    return pdf_prose(data, path) if is_pdf else decode(data, path)
+
+
+def is_html(text: str, path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm") or bool(_HTML_START.match(text))
+
+
+def is_note(parts: tuple[str, ...]) -> bool:
+    """Whether a path inside a folder of documents is hidden, or is a note for people."""
+    return any(part.startswith((".", "_", "~$")) for part in parts) or parts[-1].lower().startswith("readme.")
 
 
 def _word_prose(data: bytes, path: Path) -> str:

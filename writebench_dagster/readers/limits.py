@@ -13,6 +13,7 @@ MAX_MARKUP_BYTES = 10 * MEGABYTE  # HTML is slow to parse
 MAX_UNPACKED_BYTES = 200 * MEGABYTE  # the contents of an xlsx or docx file
 MAX_ZIP_ENTRIES = 10_000
 MAX_FOLDER_FILES = 20_000
+MAX_EXPORT_FILES = 100_000  # pictures included
 MAX_NESTING = 64
 MAX_MARKUP_NESTING = 255  # lxml's own limit
 MAX_PROMPTS = 100_000

@@ -109,7 +109,10 @@ def read_table(path: Path | str, *layouts: Collection[str]) -> Table:
     With one empty layout, the header is the first row that is no title.
     """
     path = Path(path)
-    data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
+    return parse_table(_unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path), path, *layouts)
+
+
+def parse_table(data: bytes, path: Path, *layouts: Collection[str]) -> Table:
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
         return _from_workbook(data, path, layouts)
     return _from_delimited(unfenced(decode(data, path)), str(path), layouts)

@@ -12,10 +12,19 @@ class Brief:
     """What a person asks to have written."""
 
     name: str
-    text: str
+    text: str | None  # None for a revision whose brief was not kept
     source: str  # what an error calls it
     words: int | None = None  # in place of any length that the text gives
     research: Mapping[str, str] = field(default_factory=dict)  # texts, by what an error calls them
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A person's own version of a piece, and what they want done to it."""
+
+    text: str
+    note: str
+    words: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,10 @@ class Recipe(Protocol):
     def wording(self) -> Sequence[str]:
         """The templates that shape a piece. A change makes the recipe's drafts stale."""
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the suite's data has the words for mending, titles and revisions."""
+
     def prompt(self, brief: Brief) -> Prompt: ...
 
     def merge(self, drafts: Sequence[Review]) -> Message:
@@ -53,6 +66,18 @@ class Recipe(Protocol):
 
     def read_claims(self, piece: Piece, answer: Answer) -> list[UnsupportedClaim]:
         """Raises `Unreadable`."""
+
+    def mend(self, piece: Piece, claims: Sequence[UnsupportedClaim]) -> Message: ...
+
+    def titles(self, piece: Piece) -> Message: ...
+
+    def read_titles(self, piece: Piece, answer: Answer) -> list[str]:
+        """Raises `Unreadable`."""
+
+    def revise(self, prompt: Prompt, edit: Edit) -> Message: ...
+
+    def vouched(self, prompt: Prompt, edit: Edit) -> Prompt:
+        """The prompt with the person's own words among its facts."""
 
     def target(self, prompt: Prompt) -> int:
         """The length asked for, in words."""

@@ -9,7 +9,10 @@ from writebench_dagster.suites.voice.levels import BANDS
 from writebench_dagster.suites.voice.rubric import JUDGED
 
 JOBS = {
-    "judge": "you will mark it on eight metrics",
+    "judge": "you will mark it on ",
+    "mend": "You are correcting",
+    "titles": "You are suggesting titles",
+    "revise": "has left you a note",
     "merge": "Several drafts exist",
     "rewrite": "You are revising",
     "claims": "You are checking the facts",
@@ -37,7 +40,7 @@ def verdicts(draft):
     score = round(100 * float(found[1])) if found else 95
     level = next(number for number, (_, high) in enumerate(BANDS, 1) if score <= high)
     verdict = {"quote": draft[-40:], "level": level, "score": score, "reason": f"It earns {score}."}
-    return json.dumps(dict.fromkeys(JUDGED, verdict))
+    return json.dumps(dict.fromkeys(JUDGED, verdict) | {"Opening": verdict | {"change": "Start later."}})
 
 
 def reply(call, merged=0.8, rewritten=0.9, words=100):
@@ -50,7 +53,14 @@ def reply(call, merged=0.8, rewritten=0.9, words=100):
     if kind == "judge":
         return verdicts(section(call, "draft"))
     if kind == "claims":
-        return json.dumps({"unsupported": [{"quote": "but a wall", "reason": "The research has no wall."}]})
+        claims = [{"quote": "but a wall", "reason": "The research has no wall."}]
+        return json.dumps({"unsupported": claims * ("but a wall" in section(call, "draft"))})
+    if kind == "mend":
+        return section(call, "draft").replace("but a wall", "but a gate")
+    if kind == "titles":
+        return json.dumps({"titles": ["The door", "A gate, at last"]})
+    if kind == "revise":
+        return section(call, "draft").rpartition("\n\n")[0]
     if kind == "guide":
         return "# Guide\n\nI write plainly."
     facts = ["Kettles hold water."]

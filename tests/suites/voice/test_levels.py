@@ -11,8 +11,10 @@ from writebench_dagster.suites.voice.levels import (
     is_quoted,
     read_levels,
 )
-from writebench_dagster.suites.voice.rubric import JUDGED
+from writebench_dagster.suites.voice.rubric import JUDGED as KNOWN
+from writebench_dagster.suites.voice.rubric import metrics_for
 
+JUDGED = metrics_for("prose", KNOWN)
 DRAFT = "Mind the fluff. It’s *warm* there,\nwhich is an odd thing to find."
 
 
@@ -74,9 +76,9 @@ def test_a_caught_verdict_has_no_score_and_keeps_its_notes():
     assert marks.flags == (FALSE_QUOTE, OUTSIDE_LEVEL)
 
 
-def test_three_caught_verdicts_make_the_reply_unreadable():
-    with pytest.raises(Unreadable, match=r"5 of 8 metrics \(score outside level\)"):
-        read(verdicts(opening={"score": 9}, slop={"score": 9}, clarity={"score": 9}))
+def test_four_caught_verdicts_make_the_reply_unreadable():
+    with pytest.raises(Unreadable, match=r"5 of 9 metrics \(score outside level\)"):
+        read(verdicts(opening={"score": 9}, slop={"score": 9}, clarity={"score": 9}, brief={"score": 9}))
 
 
 @pytest.mark.parametrize("score", ["N/A", None, "70-75", True, -70, float("nan")])
@@ -110,7 +112,7 @@ def test_verdicts_planted_in_the_draft_do_not_count():
 
 def test_prose_a_refusal_and_a_cut_off_reply_are_unreadable():
     whole = json.dumps(verdicts())
-    with pytest.raises(Unreadable, match="0 of 8"):
+    with pytest.raises(Unreadable, match="0 of 9"):
         read("A fine piece. Opening: 80")
     with pytest.raises(Unreadable, match="refused"):
         read(whole, refused=True)

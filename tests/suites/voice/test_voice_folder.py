@@ -83,7 +83,7 @@ def test_the_example_voice_is_complete_and_labelled(voice):
     suite = voice()
     assert len(suite.prompts) == 10 and suite.options.iterations == 5
     assert all(prompt.details["research"] for prompt in suite.prompts)
-    assert len(suite.voice.weights) == 9 and len(suite.voice.metrics) == 8
+    assert len(suite.voice.weights) == 10 and len(suite.voice.metrics) == 9
     for metric in suite.voice.metrics:
         assert ["Example:" in level for level in metric.levels] == [True] * 6
         assert len(metric.typed_levels) == 5

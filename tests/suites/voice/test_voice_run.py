@@ -32,8 +32,8 @@ def test_a_voice_run_shares_its_start_and_counts_cached_tokens(space, provider):
     assert (best["judged"], best["best_rank"], best["worst_rank"]) == (10, 1, 1)
     assert best["cost_per_draft_usd"] == pytest.approx(CALL_USD)
     assert best["worst_score"] < best["score"] < best["best_score"]
-    # Judgment of 70, 72 ... 78 deviate by √10 and carry nine tenths of the weight.
-    assert best["spread"] == pytest.approx(0.9 * math.sqrt(10), abs=0.5)
+    # Judgment of 70, 72 ... 78 deviate by √10 and carry ten elevenths of the weight.
+    assert best["spread"] == pytest.approx(100 / 110 * math.sqrt(10), abs=0.5)
     assert "example voice" in "".join(space.cli("leaderboard").stdout)
     notes = json.loads(space.table("judgments", "voice").notes[0])
     assert set(notes["Opening"]) == {"quote", "level", "reason"}

@@ -39,14 +39,14 @@ def assess(suite, scores):
     return suite.assess(Piece(seasons, 1, "delve " * 9 + "oak " * 291), {"rubric": Judgment(scores)})
 
 
-SCORES = dict(zip(JUDGED, (90, 80, 70, 60, 50, 40, 30, 20), strict=True))
+SCORES = dict(zip(JUDGED, (90, 80, 70, 60, 50, 40, 80, 30, 99, 20), strict=True))  # 99 is not for scripts
 
 
-def test_the_writing_score_weighs_nine_metrics(voice):
+def test_the_writing_score_weighs_ten_metrics(voice):
     result = assess(voice(), SCORES)
     assert (result.criteria["Slop"], result.criteria["Length"]) == pytest.approx((50, 70))
-    # 2160 + 1120 + 560 + 600 + 450 + 480 + 240 + 500 + 350
-    assert result.score == pytest.approx(64.6)
+    # 2160 + 1120 + 560 + 600 + 450 + 480 + 800 + 240 + 500 + 350
+    assert result.score == pytest.approx(7260 / 110)
     assert result.flags == ()
 
 
@@ -86,7 +86,7 @@ def test_thai_is_counted_and_spared_the_slop_lists_under_new_data(tmp_path, know
 
 def test_a_missing_metric_is_left_out_and_flagged(voice):
     result = assess(voice(), {name: score for name, score in SCORES.items() if name != "Slop"})
-    assert result.score == pytest.approx(5960 / 90)
+    assert result.score == pytest.approx(6760 / 100)
     assert result.flags == ("metric missing",)
     assert assess(voice(), dict(list(SCORES.items())[:5])) is None
 
@@ -95,7 +95,7 @@ def test_weights_change_the_score_and_wording_changes_the_request(folder, voice)
     files, before = bundled_files("voice"), voice()
     (folder / "weights.md").write_text(files["weights.md"].replace("| Length | 5 |", "| Length | 105 |"))
     weighted = voice(folder="voice")
-    assert assess(weighted, SCORES).score == pytest.approx((6460 + 7000) / 200)
+    assert assess(weighted, SCORES).score == pytest.approx((7260 + 7000) / 210)
     assert weighted.rubric == before.rubric and weighted.scoring != before.scoring
 
     (folder / "metrics").mkdir()
@@ -111,7 +111,7 @@ def test_requests_of_one_kind_start_alike(voice):
     pieces = [Piece(prompt, 1, f"About {prompt.id}.") for prompt in suite.prompts]
     kinds = [[suite.script(prompt, 2).turns[0] for prompt in suite.prompts]]
     kinds += [[q.messages[0] for p in pieces for q in suite.questions(p, typed)] for typed in (False, True)]
-    assert [len(messages) for messages in kinds] == [10, 10, 80]
+    assert [len(messages) for messages in kinds] == [10, 10, 90]
     for messages in kinds:
         (start,) = {message.content[: message.shared] for message in messages}
         assert "# Voice guide" in start and "wet butter" in start

@@ -46,54 +46,57 @@ def test_past_pieces_lead_to_a_board_and_to_a_piece_that_survives_a_kill(space, 
     space.configure(
         PRICED, [{"id": "judge", "price": {"input": 20, "output": 20}}], {"voice": {"iterations": 2}}
     )
-    assert "About 5 calls, for about $" in space.cli("init", "--voice", "--from", past, "--dry-run").stdout
+    assert "About 6 calls, for about $" in space.cli("init", "--voice", "--from", past, "--dry-run").stdout
     assert provider.count() == 0 and not (space.root / "voice").exists()
 
     started = space.cli("init", "--voice", "--from", past)
     assert "stub.md is left out" in started.stderr and "much the same" in started.stderr
-    assert counts(provider) == {"guide": 2, "task": 3, "reword": 3}
+    assert counts(provider) == {"guide": 2, "task": 4, "reword": 4}
     voice = space.root / "voice"
     held_out = [path.read_text() for path in (voice / "references").glob("*.md") if path.stem != "README"]
-    assert len(held_out) == 3
+    assert len(held_out) == 4
 
     space.run()
     board = space.board()
     assert list(board) == ["author", "w-70", "w-50"]
-    assert (board["author"]["judged"], board["author"]["expected"]) == (3, 3)
+    assert (board["author"]["judged"], board["author"]["expected"]) == (4, 4)
     shown = [call.text for call in provider.calls if job(call) in ("guide", "draft")]
     shown += [call.text.split("<draft>")[0] for call in provider.calls if job(call) == "judge"]
     assert not any(runs(text) & runs(piece) for text in shown for piece in held_out)
 
     (space.root / "toast.md").write_text("Length: 100 words\n\nOn toast.\n\n## Research\n\nBread browns.")
+    write = ("write", "toast.md", "--drafter", "w-50", "--editor", "judge")
     provider.forget()
-    assert space.json("write", "toast.md", "--dry-run")["calls"] == 25 and provider.count() == 0
+    assert space.json("write", "toast.md", "--dry-run")["calls"] == 29 and provider.count() == 0
     provider.respond = lambda call: HANG if job(call) == "rewrite" else reply(call)
-    with space.start("write", "toast.md") as process:
+    with space.start(*write) as process:
         wait_until(lambda: "rewrite" in counts(provider))
         process.kill()
     assert counts(provider) == {"judge": 11, "merge": 1, "rewrite": 1, "draft": 10}
-    assert provider.count(model="w-50") == 10
+    assert provider.count(model="w-50") == 10  # as the flag asks, though it came last
 
     provider.forget()
     provider.respond = reply
-    done = space.json("write", "toast.md")
-    assert counts(provider) == {"judge": 1, "rewrite": 1, "claims": 1}
-    assert "It earns 80." in section(provider.calls[0], "review")
-    assert (done["stage"], done["criteria"]["Opening"]) == ("rewrite-1", 90)
+    done = space.json(*write)
+    assert counts(provider) == {"judge": 2, "rewrite": 1, "claims": 2, "mend": 1, "titles": 1}
+    review = section(provider.calls[0], "review")
+    assert "Opening: 80/100" in review and "Start later." in review and "It earns" not in review
+    assert (done["stage"], done["criteria"]["Opening"]) == ("mended", 90)
     assert done["best_draft"]["criteria"]["Opening"] == 68
-    assert done["unsupported_claims"] == [
+    assert done["unsupported_claims"] == [] and "wall" not in done["piece"]
+    assert done["mended_claims"] == [
         {"quote": "but a wall", "reason": "The research has no wall.", "verbatim": True}
     ]
     assert any("not a door" in hit["phrase"] for hit in done["slop"])
-    # Every reply is 300 tokens: ten at $1 a million and fifteen at $20.
-    assert (done["piece_cost_usd"], done["cost_usd"]) == pytest.approx((0.093, 0.018))
+    # Every reply is 300 tokens: ten at $1 a million and nineteen at $20.
+    assert (done["piece_cost_usd"], done["cost_usd"]) == pytest.approx((0.117, 0.042))
     folder = space.root / "pieces" / "toast"
     assert (folder / "piece.md").read_text().strip() == done["piece"]
-    assert len(list((folder / "stages").iterdir())) == 12
+    assert len(list((folder / "stages").iterdir())) == 14
     assert "The research has no wall." in (folder / "handover.md").read_text()
 
     (folder / "piece.md").write_text("My own edit.")
-    again = space.json("write", "toast.md")
+    again = space.json(*write)
     assert (again["calls"], again["folder"]) == (0, "pieces/toast-2")
     assert (folder / "piece.md").read_text() == "My own edit."
 
@@ -158,15 +161,18 @@ def test_the_budget_stops_a_piece_and_the_next_run_goes_on(desk, provider):
     desk.configure(["w-50"], [{"id": "judge", "price": {"input": 1, "output": 1}}], {"voice": {}})
     stopped = desk.json("write", BRIEF, "--drafts", 2, "--budget", 0.001, status=3)
     assert stopped["piece"] is None and set(counts(provider)) == {"draft"}
-    assert desk.json("write", BRIEF, "--drafts", 2)["stage"] == "rewrite-1"
+    assert desk.json("write", BRIEF, "--drafts", 2)["stage"] == "mended"
     assert counts(provider)["draft"] == 2
-    assert desk.json("write", BRIEF, "--drafts", 2, "--take", 2)["calls"] == 9
+    assert desk.json("write", BRIEF, "--drafts", 2, "--take", 2)["calls"] == 13
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["my tost.md"], "does not exist"),
+        ([], "Say what to write"),
+        ([BRIEF, "--note", "shorter"], "go together"),
+        (["--revise", "gone.md", "--note", "shorter"], "does not exist"),
         ([BRIEF, "--rounds", 4], "--rounds"),
         ([BRIEF, "--editor", "jugde"], "Did you mean 'judge'"),
     ],

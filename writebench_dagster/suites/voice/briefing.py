@@ -10,10 +10,8 @@ from writebench_dagster.suites.voice.examples import sample_examples
 from writebench_dagster.suites.voice.folder import VoiceFolder
 from writebench_dagster.suites.voice.levels import BANDS
 from writebench_dagster.suites.voice.rubric import Metric
-
-
-def template(files: Mapping[str, str], name: str) -> str:
-    return files[f"templates/{name}.md"].strip()
+from writebench_dagster.suites.voice.scored import shown_to_judges
+from writebench_dagster.suites.voice.templates import template
 
 
 def past_pieces(files: Mapping[str, str], texts: list[str]) -> str:
@@ -37,13 +35,14 @@ class Briefing:
     @cached_property
     def shared(self) -> dict[str, str]:
         """The fields that do not depend on the task or the draft."""
-        metrics = self.voice.metrics
+        metrics, scored = self.voice.metrics, self.voice.scored.values()
         return {
             "voice_guide": self.voice.voice_guide,
             "storytelling_guide": self.voice.storytelling_guide,
             "examples": past_pieces(self.files, sample_examples(self.voice.examples, self.example_tokens)),
             "metrics": "\n\n".join(map(self._described, metrics)),
             "keys": ", ".join(metric.key for metric in metrics),
+            "scored": f"\n\n{shown_to_judges(self.files, scored)}" if scored else "",
         }
 
     def _described(self, metric: Metric) -> str:

@@ -6,14 +6,16 @@ from pathlib import Path, PurePosixPath
 
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers import limits
-from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, read_document
-from writebench_dagster.suites.voice.rubric import JUDGED, Metric, metric_named, parse_metric, parse_weights
+from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, UNREAD_SUFFIXES, is_note, read_document
+from writebench_dagster.suites.voice import rubric
+from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, Metric
 from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
+from writebench_dagster.suites.voice.templates import has_template
 from writebench_dagster.text.overlap import is_copied
 
 GUIDES = {"voice": "how you sound", "storytelling": "how you build a piece"}
 _FOLDERS = ("examples", "tasks", "research", "references", "metrics")
-_UNREAD_PROSE = (".pdf", ".rtf", ".doc", ".odt", ".pages", ".epub")
+SCORED, FORM = "scored", "form"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class VoiceFolder:
     tasks: tuple[Task, ...]
     metrics: tuple[Metric, ...]
     weights: Mapping[str, float]
+    scored: Mapping[str, str]  # drafts with the author's ratings, by name
 
 
 def read_documents(folder: Path) -> dict[str, Document]:
@@ -38,9 +41,9 @@ def read_documents(folder: Path) -> dict[str, Document]:
     documents: dict[str, Document] = {}
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder)
-        if not path.is_file() or _is_note(relative.parts):
+        if not path.is_file() or is_note(relative.parts):
             continue
-        if path.suffix.lower() in _UNREAD_PROSE:
+        if path.suffix.lower() in (*UNREAD_SUFFIXES, ".pdf"):
             raise InputError(f"{path} cannot be read. Save it as Markdown, text, HTML or .docx, or move it.")
         if path.suffix.lower() in DOCUMENT_SUFFIXES:
             _add(documents, relative.with_suffix("").as_posix(), path)
@@ -54,12 +57,16 @@ def read_voice(folder: Path, defaults: Mapping[str, str]) -> VoiceFolder:
     if not folder.is_dir():
         raise InputError(f"The voice folder {folder} does not exist. Make it with `writebench init --voice`.")
     documents: dict[str, Document] = {}
+    # Under earlier data these two names mean nothing, and may be a person's own notes.
+    is_current = has_template(defaults, "scored")
+    folders = (*_FOLDERS, SCORED) if is_current else _FOLDERS
+    singles = (*GUIDES, "weights", FORM) if is_current else (*GUIDES, "weights")
     try:
         for path in sorted(folder.iterdir()):
-            if path.is_dir() and path.name.lower() in _FOLDERS:
+            if path.is_dir() and path.name.lower() in folders:
                 found = read_documents(path)
                 documents |= {f"{path.name.lower()}/{name}": item for name, item in found.items()}
-            elif path.stem.lower() in (*GUIDES, "weights") and path.suffix.lower() in DOCUMENT_SUFFIXES:
+            elif path.stem.lower() in singles and path.suffix.lower() in DOCUMENT_SUFFIXES:
                 _add(documents, path.stem.lower(), path)
     except OSError as error:
         raise InputError(f"The voice folder {folder} cannot be read: {error.strerror}.") from None
@@ -95,7 +102,9 @@ def _voice(documents: Mapping[str, Document], defaults: Mapping[str, Document], 
             f"{folder}/examples has no past piece, besides any copy of a reference. "
             "Add at least one, as Markdown, text, HTML or .docx."
         )
-    metrics = _metrics(defaults) | _metrics(documents)
+    form = rubric.parse_form(documents[FORM].text, documents[FORM].source) if FORM in documents else "prose"
+    judged = rubric.metrics_for(form, usual := _metrics(defaults))
+    metrics = usual | _metrics(documents)
     weights = documents.get("weights", defaults["weights"])
     return VoiceFolder(
         documents["voice"].text,
@@ -103,8 +112,9 @@ def _voice(documents: Mapping[str, Document], defaults: Mapping[str, Document], 
         examples,
         {name: item.text for name, item in references.items()},
         tasks,
-        tuple(metrics[name] for name in JUDGED),
-        parse_weights(weights.text, weights.source),
+        tuple(metrics[name] for name in judged),
+        rubric.parse_weights(weights.text, weights.source, [*judged, LENGTH]),
+        {name: item.text for name, item in _under(documents, SCORED).items() if item.text},
     )
 
 
@@ -124,10 +134,10 @@ def _tasks(documents: Mapping[str, Document]) -> tuple[Task, ...]:
 def _metrics(documents: Mapping[str, Document]) -> dict[str, Metric]:
     metrics = {}
     for stem, item in _under(documents, "metrics").items():
-        if (name := metric_named(stem, JUDGED)) is None or name in metrics:
+        if (name := rubric.metric_named(stem, JUDGED)) is None or name in metrics:
             names = ", ".join(known.lower().replace(" ", "-") + ".md" for known in JUDGED)
             raise InputError(f"{item.source} is no metric, or repeats one. The files are: {names}.")
-        metrics[name] = parse_metric(name, item.text, item.source)
+        metrics[name] = rubric.parse_metric(name, item.text, item.source)
     return metrics
 
 
@@ -150,15 +160,11 @@ def _add(documents: dict[str, Document], name: str, path: Path) -> None:
     documents[name] = Document(str(path), tidy(read_document(path)))
 
 
-def _is_note(parts: tuple[str, ...]) -> bool:
-    return any(part.startswith((".", "_", "~$")) for part in parts) or parts[-1].lower().startswith("readme.")
-
-
 def _as_documents(files: Mapping[str, str]) -> dict[str, Document]:
     return {
         path.removesuffix(".md"): Document(path, tidy(text))
         for path, text in files.items()
-        if not _is_note(PurePosixPath(path).parts)
+        if not is_note(PurePosixPath(path).parts)
     }
 
 

@@ -59,6 +59,8 @@ def read_levels(answer: Answer, metrics: Sequence[str], draft: str) -> Judgment:
             continue
         quote = quote if isinstance(quote, str) else ""
         notes[metric] = {"quote": quote, "level": f"{level:g}", "reason": str(verdict.get("reason") or "")}
+        if isinstance(verdict.get("change"), str):
+            notes[metric]["change"] = verdict["change"]
         if not is_quoted(quote, draft):
             notes[metric]["caught"] = FALSE_QUOTE
         elif not in_level(score, level):

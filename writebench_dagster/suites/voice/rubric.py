@@ -1,6 +1,7 @@
 """The metrics and weights of a voice folder."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from writebench_dagster.errors import InputError
@@ -8,7 +9,9 @@ from writebench_dagster.suites.voice.levels import BANDS, letters
 from writebench_dagster.suites.voice.tasks import tidy
 from writebench_dagster.suites.voice.typed import VALUES
 
-SLOP, LENGTH = "Slop", "Length"
+SLOP, LENGTH, BRIEF, SPOKEN, READING = "Slop", "Length", "Brief", "Spoken flow", "Reading flow"
+FORMS = {"prose": READING, "script": SPOKEN}  # with the metric that is for that form alone
+# All that judges may be asked. Earlier data has neither BRIEF nor READING.
 JUDGED = (
     "Tone and voice",
     "Storytelling",
@@ -16,10 +19,13 @@ JUDGED = (
     "Clarity",
     "Specificity",
     "Faithfulness",
-    "Spoken flow",
+    BRIEF,
+    SPOKEN,
+    READING,
     SLOP,
 )
 WEIGHTED = (*JUDGED, LENGTH)
+_BRIEF_SHARE = 0.1  # of the other weights' sum, in a file that is older than that metric
 
 _SECTION = re.compile(r"^#{1,6}[ \t]*[*_]*(level\s+\d+|typed\s+levels)[*_: \t#]*(.*)$", re.I | re.M)
 _ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*+])\s+", re.M)
@@ -41,6 +47,20 @@ class Metric:
 
 def metric_named(spelling: str, among: tuple[str, ...]) -> str | None:
     return next((name for name in among if letters(name) == letters(spelling)), None)
+
+
+def metrics_for(form: str, available: Collection[str]) -> list[str]:
+    """Name the metrics that a form is judged on, among those that the suite's data has."""
+    flow = FORMS[form] if FORMS[form] in available else SPOKEN
+    return [name for name in JUDGED if name in available and (name == flow or name not in FORMS.values())]
+
+
+def parse_form(text: str, source: str) -> str:
+    if (form := letters(text)) not in FORMS:
+        raise InputError(
+            f"{source} should hold one word: prose if your pieces are read, or script if spoken."
+        )
+    return form
 
 
 def parse_metric(name: str, text: str, source: str) -> Metric:
@@ -65,7 +85,7 @@ def parse_metric(name: str, text: str, source: str) -> Metric:
     return Metric(name, title[1].strip() if title else name, question, levels, typed)
 
 
-def parse_weights(text: str, source: str) -> dict[str, float]:
+def parse_weights(text: str, source: str, wanted: Sequence[str] = WEIGHTED) -> dict[str, float]:
     """From a table's rows or from `Name: number` lines. Other lines are the user's notes."""
     weights: dict[str, float] = {}
     for line in tidy(text).split("\n"):
@@ -83,10 +103,13 @@ def parse_weights(text: str, source: str) -> dict[str, float]:
         if not readable:
             raise InputError(f"{source}: {name} weighs {value[:30]!r}. Write a number such as 12.5, or 0.")
         weights[name] = float(value.replace(",", "."))
-    if missing := [name for name in WEIGHTED if name not in weights]:
+    if flows := [weights[name] for name in FORMS.values() if name in weights]:
+        weights = dict.fromkeys(FORMS.values(), flows[0]) | weights
+    weights.setdefault(BRIEF, _BRIEF_SHARE * sum(weights.get(name, 0) for name in wanted))
+    if missing := [name for name in wanted if name not in weights]:
         raise InputError(
             f"{source} has no weight for {missing[0]}. Add `| {missing[0]} | 10 |`; 0 is allowed."
         )
-    if not any(weights.values()):
+    if not any(weights[name] for name in wanted):
         raise InputError(f"{source}: every weight is 0. Raise at least one.")
-    return {name: weights[name] for name in WEIGHTED}
+    return {name: weights[name] for name in wanted}

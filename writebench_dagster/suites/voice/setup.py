@@ -8,12 +8,15 @@ from typing import Any
 
 import tomlkit
 
-from writebench_dagster.config.editing import config_text, save_config
+from writebench_dagster.config.editing import config_text, save_config, without_starter_suite
 from writebench_dagster.config.load import load_settings
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.readers.files import read_text
-from writebench_dagster.suites.voice.folder import GUIDES, read_documents
+from writebench_dagster.store.boards import Boards
+from writebench_dagster.store.files import open_files
+from writebench_dagster.suites.registry import DEFAULT_SUITE
+from writebench_dagster.suites.voice.folder import FORM, GUIDES, read_documents
 
 SUITE = "voice"
 DEFAULT_FOLDER = "voice"
@@ -26,11 +29,19 @@ def voice_folder_name(config: Path) -> str:
     return named if isinstance(named, str) and named else DEFAULT_FOLDER
 
 
+def has_idle_starter(config: Path) -> bool:
+    """Say whether the config has the suite that a plain `init` wrote, unchanged and with no board."""
+    text = config_text(config)
+    if without_starter_suite(text) == text:
+        return False
+    return not Boards(open_files(load_settings(config)), DEFAULT_SUITE).numbers()
+
+
 def config_with_voice(config: Path, with_author: bool = False) -> str:
     """The config's text, or the starter's, with the voice suite on and perhaps the author's row."""
     folder = voice_folder_name(config)
     table = f"[suites.{SUITE}]\n{tomlkit.dumps({'folder': folder})}"
-    text = config_text(config)
+    text = without_starter_suite(config_text(config)) if has_idle_starter(config) else config_text(config)
     wanted = tomllib.loads(text)
     author = _switch_on(wanted, folder, with_author)
     row = f"\n{tomlkit.dumps({'models': [author]})}" if author else ""
@@ -64,20 +75,22 @@ def _switch_on(config: Any, folder: str, with_author: bool) -> dict[str, Any] | 
     return author
 
 
-def starting_files(example: bool = False) -> dict[str, str]:
+def starting_files(example: bool = False, form: str | None = None) -> dict[str, str]:
     """The blank folder or the example voice, with the metrics and weights to edit."""
     data, prefix = bundled_files(SUITE), "example/" if example else "blank/"
     rubric = {path: text for path, text in data.items() if path.startswith(("metrics/", "weights"))}
-    return rubric | {
-        path.removeprefix(prefix): text for path, text in data.items() if path.startswith(prefix)
-    }
+    own = {path.removeprefix(prefix): text for path, text in data.items() if path.startswith(prefix)}
+    if form:
+        explanation = own[f"{FORM}.md"].rstrip().rpartition("\n")[0]
+        own[f"{FORM}.md"] = f"{explanation}\n{form}\n"
+    return rubric | own
 
 
-def start_voice(config: Path, example: bool) -> str:
+def start_voice(config: Path, example: bool, form: str | None) -> str:
     """Make a blank or example voice folder beside the config, switch it on, and return its name."""
     name, text = voice_folder_name(config), config_with_voice(config)
     check_unstarted(config.parent / name, {})
-    add_files(config.parent / name, starting_files(example))
+    add_files(config.parent / name, starting_files(example, form))
     save_config(config, text)
     return name
 

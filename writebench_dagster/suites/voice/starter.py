@@ -1,23 +1,27 @@
 """Make guides and tasks from past pieces. A piece that becomes a task feeds nothing else."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from writebench_dagster.errors import InputError, Unreadable
 from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import fill, request
+from writebench_dagster.rating.intervals import MIN_PROMPTS
+from writebench_dagster.readers.past.post import Post
 from writebench_dagster.records import Answer, Message, fingerprint
-from writebench_dagster.suites.voice.briefing import past_pieces, template
+from writebench_dagster.suites.voice.briefing import past_pieces
 from writebench_dagster.suites.voice.examples import sample_examples
-from writebench_dagster.suites.voice.folder import Document, same_piece
-from writebench_dagster.suites.voice.tasks import MOST_WORDS, Task
+from writebench_dagster.suites.voice.tasks import MOST_WORDS, Task, tidy
+from writebench_dagster.suites.voice.templates import template
 from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.overlap import runs
 from writebench_dagster.text.words import sentences
 
 MOST_TASKS = 10
 FEWEST_WORDS = 30
+_FEWEST_EXAMPLES = 2  # that are kept back when more tasks are wanted
 GUIDE_TOKENS = 24_000  # of past pieces, read to write each guide
 
 
@@ -27,6 +31,7 @@ class Split:
 
     examples: Mapping[str, str]
     held_out: Mapping[str, str]
+    posts: Mapping[str, Post]  # where each of those came from
     skipped: tuple[str, ...]  # a sentence for each
 
     @property
@@ -55,34 +60,50 @@ class Commission:
         return Task(name, "", brief, research, word_count(piece)) if brief else None
 
 
-def split_pieces(documents: Mapping[str, Document], tasks: int | None, folder: str) -> Split:
-    """Hold out half of the pieces, up to ten, chosen by their names' hashes."""
-    pieces: dict[str, Document] = {}
-    skipped = []
-    for path, document in documents.items():
-        twin = next((kept for kept in pieces.values() if same_piece(kept.text, document.text)), None)
-        if word_count(document.text) < FEWEST_WORDS:
-            skipped.append(f"{document.source} is left out: it has under {FEWEST_WORDS} words.")
-        elif twin:
-            skipped.append(f"{document.source} is left out: it is much the same as {twin.source}.")
-        else:
-            pieces[_file_name(path, pieces)] = document
+def split_pieces(posts: Iterable[Post], tasks: int | None, source: str) -> Split:
+    """Hold out half of the pieces, or enough for intervals, up to ten, chosen by their names' hashes."""
+    kept, skipped = _distinct(posts)
+    pieces = {name: tidy(post.text) for name, post in kept.items()}
     if len(pieces) < 2:
         raise InputError(
-            f"{folder} holds {len(pieces)} usable piece(s). It takes two or more different ones, each of "
-            f"{FEWEST_WORDS} words or more, as Markdown, text, HTML or .docx."
+            f"{source} holds {len(pieces)} usable piece(s). It takes two or more different ones, each of "
+            f"{FEWEST_WORDS} words or more, in an export or as Markdown, text, HTML, PDF or .docx."
         )
     if tasks is not None and tasks >= len(pieces):
         raise InputError(f"--tasks {tasks} leaves no examples among {len(pieces)} pieces. Ask for fewer.")
-    fit = [name for name in sorted(pieces, key=fingerprint) if word_count(pieces[name].text) <= MOST_WORDS]
+    fit = [name for name in sorted(pieces, key=fingerprint) if word_count(pieces[name]) <= MOST_WORDS]
     if not fit:
-        raise InputError(f"Every piece in {folder} is over {MOST_WORDS:,} words. Add shorter ones, as tasks.")
-    chosen = fit[: tasks or min(MOST_TASKS, len(pieces) // 2)]
+        raise InputError(f"Every piece in {source} is over {MOST_WORDS:,} words. Add shorter ones, as tasks.")
+    usual = max(len(pieces) // 2, min(MIN_PROMPTS, len(pieces) - _FEWEST_EXAMPLES))
+    chosen = fit[: tasks or min(MOST_TASKS, usual)]
     return Split(
-        {name: piece.text for name, piece in pieces.items() if name not in chosen},
-        {name: piece.text for name, piece in pieces.items() if name in chosen},
+        {name: text for name, text in pieces.items() if name not in chosen},
+        {name: text for name, text in pieces.items() if name in chosen},
+        kept,
         tuple(skipped),
     )
+
+
+def _distinct(posts: Iterable[Post]) -> tuple[dict[str, Post], list[str]]:
+    """Leave out stubs and near copies, and say so. An index of phrases spares comparing every pair."""
+    kept: dict[str, Post] = {}
+    sizes: dict[str, int] = {}
+    holders: dict[int, list[str]] = defaultdict(list)
+    skipped = []
+    for post in posts:
+        own = set(map(hash, runs(tidy(post.text))))
+        shared = Counter(name for run in own for name in holders.get(run, ()))
+        twin = next((name for name, count in shared.items() if 2 * count >= min(len(own), sizes[name])), None)
+        if word_count(tidy(post.body)) < FEWEST_WORDS:
+            skipped.append(f"{post.source} is left out: it has under {FEWEST_WORDS} words.")
+        elif twin:
+            skipped.append(f"{post.source} is left out: it is much the same as {kept[twin].source}.")
+        else:
+            name = _file_name(post.name, kept)
+            kept[name], sizes[name] = post, len(own)
+            for run in own:
+                holders[run].append(name)
+    return kept, skipped
 
 
 def guide_request(files: Mapping[str, str], guide: str, split: Split) -> Message:

@@ -23,14 +23,16 @@ from writebench_dagster.records import (
 )
 from writebench_dagster.suites.base import JudgedSuite, Rewritable
 from writebench_dagster.suites.broken import FLOOR
-from writebench_dagster.suites.voice import columns
-from writebench_dagster.suites.voice.briefing import Briefing, template, typed_scale
-from writebench_dagster.suites.voice.folder import VoiceFolder, example_voice, read_voice
+from writebench_dagster.suites.personal import Personal, RatedDraft, RatedPair
+from writebench_dagster.suites.voice import columns, scored
+from writebench_dagster.suites.voice.briefing import Briefing, typed_scale
+from writebench_dagster.suites.voice.folder import SCORED, VoiceFolder, example_voice, read_voice, same_piece
 from writebench_dagster.suites.voice.levels import enough, read_levels
 from writebench_dagster.suites.voice.recipe import VoiceRecipe
-from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, SLOP
+from writebench_dagster.suites.voice.rubric import LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score, writing_score
 from writebench_dagster.suites.voice.tasks import Task, parse_task
+from writebench_dagster.suites.voice.templates import has_template, template
 from writebench_dagster.suites.voice.typed import read_typed
 from writebench_dagster.text.copying import is_copied
 
@@ -43,13 +45,14 @@ class VoiceOptions(SuiteOptions):
     example_tokens: int = Field(8000, ge=0)
 
 
-class Voice(JudgedSuite[VoiceOptions], Rewritable):
+class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
     about = "Pieces in one author's voice, judged against their guides and past work, after ToneBench."
     Options = VoiceOptions
     criteria_range = (0.0, 100.0)
     takes_typed_judges = True
     turn_tokens = 1000
-    judge_tokens = 700
+    judge_tokens = 950
+    has_anchors = False
     headings: ClassVar[Mapping[str, str]] = {
         "spread": "Spread",
         "best_rank": "Best",
@@ -71,6 +74,10 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
     @cached_property
     def briefing(self) -> Briefing:
         return Briefing(self.files, self.voice, self.options.example_tokens)
+
+    @cached_property
+    def judged(self) -> list[str]:
+        return [metric.name for metric in self.voice.metrics]
 
     def is_reference(self, folder: str) -> bool:
         own = self.root / (self.options.folder or "") / "references"
@@ -113,6 +120,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
             "Voice guide": shared["voice_guide"],
             "Storytelling guide": shared["storytelling_guide"],
             "Past pieces": shared["examples"],
+            **({"Scored examples": shared["scored"].strip()} if shared["scored"] else {}),
         }
 
     @property
@@ -137,23 +145,23 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
     def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         if question.logprobs:
             return read_typed(answer, question.part)
-        return read_levels(answer, JUDGED, piece.text)
+        return read_levels(answer, self.judged, piece.text)
 
     def assess(self, piece: Piece, judgments: Mapping[str, Judgment]) -> Assessment | None:
         judged = {name: score for part in judgments.values() for name, score in part.scores.items()}
-        if not enough(judged, JUDGED):
+        judged = {name: judged[name] for name in self.judged if name in judged}
+        if not enough(judged, self.judged):
             return None
         # A recipe's editor is shown these marks, so they follow the pinned rules.
         words = self.rules.word_count(piece.text)
-        metrics = {name: judged[name] for name in JUDGED if name in judged}
-        metrics[LENGTH] = length_score(words, piece.prompt.details["words"])
+        metrics = judged | {LENGTH: length_score(words, piece.prompt.details["words"])}
         values: dict[str, float] = {"word_count": words}
         counted = counted_slop_score(piece.text, self.slop_lists) if self.recipe.seeks_slop(piece) else None
         if counted is not None and SLOP in judged:
             metrics[SLOP] = (counted + judged[SLOP]) / 2
             values |= {"slop_counted": counted, "slop_judged": judged[SLOP]}
         flags = {flag for part in judgments.values() for flag in part.flags}
-        if len(judged) < len(JUDGED):
+        if len(judged) < len(self.judged):
             flags.add(METRIC_MISSING)
         weights = self.voice.weights
         if (score := writing_score(metrics, weights)) is None:
@@ -175,6 +183,26 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable):
     @cached_property
     def recipe(self) -> VoiceRecipe:
         return VoiceRecipe(self.briefing, self.slop_lists, self.prompt_for, self.rules)
+
+    def is_scored_example(self, piece: Piece) -> bool:
+        return scored.holds(self.voice.scored.values(), piece)
+
+    def may_be_shown(self, piece: Piece) -> bool:
+        """A judge that knew a reference piece would know the author's row."""
+        return not any(same_piece(piece.text, text) for text in self.voice.references.values())
+
+    def scored_examples(self, drafts: Sequence[RatedDraft], pairs: Sequence[RatedPair]) -> dict[Path, str]:
+        if not self.options.folder:
+            raise InputError(
+                "The example voice has no folder. Copy it with `writebench init --voice --example`."
+            )
+        if not has_template(self.files, "scored"):
+            raise InputError(
+                "This workspace's judges have the earlier instructions, with no place for scored examples. "
+                "Run `writebench run --upgrade-data` first; your ratings stay."
+            )
+        made = scored.new_examples(self.files, self.voice.scored, drafts, pairs)
+        return {self.root / self.options.folder / SCORED / f"{name}.md": text for name, text in made.items()}
 
     @property
     def language_note(self) -> str:

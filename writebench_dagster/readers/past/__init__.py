@@ -1,0 +1,1 @@
+"""Past pieces as people have them: folders, zips and the exports of blogs and newsletters."""
