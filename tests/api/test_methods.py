@@ -66,7 +66,7 @@ def test_a_piece_is_written_in_the_workspace_wherever_python_is(space, provider,
     monkeypatch.chdir(tmp_path)
     priced = workspace.write("Write 100 words on toast.", drafts=2, dry_run=True)
     result = workspace.write("Write 100 words on toast.", drafts=2)
-    assert (priced.piece, priced.calls, result.calls, result.stage) == (None, 9, 9, "rewrite-1")
+    assert (priced.piece, priced.calls, result.calls, result.stage) == (None, 13, 13, "mended")
     assert result.folder.parent == space.root / "pieces"
     assert (result.folder / "piece.md").read_text().strip() == result.piece
 

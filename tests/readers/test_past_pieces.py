@@ -108,7 +108,7 @@ def test_documents_keep_their_titles_and_emphasis_and_say_if_they_are_drafts(tmp
 
 def test_furniture_goes_and_the_authors_own_sentences_stay():
     furniture = [
-        "Share", "[**Subscribe now**](https://example.com)", "Leave a comment", 
+        "Share", "[**Subscribe now**](https://example.com)", "Leave a comment",
         "*Photo by A. N. Other on Unsplash*", "(Image credit: an agency)", "Type your email…",
         "Thanks for reading My Letter! Subscribe for free to receive new posts and support my work.",
     ]  # fmt: skip

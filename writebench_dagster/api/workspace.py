@@ -152,7 +152,7 @@ class Workspace:
 
     def write(
         self,
-        brief: PathLike,
+        brief: PathLike | None = None,
         *,
         research: PathLike | Iterable[PathLike] | None = None,
         words: int | None = None,
@@ -162,21 +162,36 @@ class Workspace:
         drafts: int | None = None,
         rounds: int | None = None,
         take: int = 1,
+        revise: PathLike | None = None,
+        note: str | None = None,
+        also: Names = None,
         out: PathLike | None = None,
         budget_usd: float | None = None,
         retry_failed: bool = False,
         dry_run: bool = False,
     ) -> "WriteResult":
         """Write a piece in your voice. `brief` is a file or the brief itself, and `research` is files."""
-        from writebench_dagster.api.write import Writing, read_brief, write
+        from writebench_dagster.api.write import (
+            Writing,
+            read_brief,
+            read_edit,
+            read_formats,
+            usual_folder,
+            write,
+        )
 
         judges = arguments.names("judge", judge) or None
         choices = {"drafter": drafter, "editor": editor, "judges": judges, "drafts": drafts, "rounds": rounds}
-        work = Writing(read_brief(brief, research, words), choices, arguments.whole("take", take, 1))
-        terms = Terms(self._observer, budget_usd, retry_failed, dry_run)
-        return write(
-            self._settings(), work, None if out is None else arguments.path("out", out).resolve(), terms
+        revised = None if revise is None else arguments.path("revise", revise)
+        asked = read_brief(brief, research, words, revised)
+        work = Writing(
+            asked, choices, arguments.whole("take", take, 1), read_edit(revised, note, asked.words)
         )
+        folder = (
+            usual_folder(self.path, asked, revised) if out is None else arguments.path("out", out).resolve()
+        )
+        terms = Terms(self._observer, budget_usd, retry_failed, dry_run)
+        return write(self._settings(), work, folder, read_formats(also), terms)
 
     def report(self, out: PathLike | None = None) -> Path:
         """Write the static site, and return its first page."""

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from writebench_dagster.audit.calibration_findings import calibration_findings
+from writebench_dagster.audit.calibration_pairs import choosers, pairwise, pairwise_change
 from writebench_dagster.audit.correlation import levels, midranks, ordinal_alpha, spearman, spearman_change
 from writebench_dagster.audit.grid import filled, overall_grid
 from writebench_dagster.audit.inputs import (
     OVERALL,
     PANEL,
-    HumanChoice,
     HumanRatings,
     HumanScore,
     Scale,
@@ -21,12 +21,11 @@ from writebench_dagster.audit.inputs import (
 )
 from writebench_dagster.audit.wording import listed
 from writebench_dagster.errors import InputError
-from writebench_dagster.stats import Floats, Interval, number, t_interval, wilson
+from writebench_dagster.stats import Floats, Interval, number, t_interval
 
 Row = dict[str, Any]
 Opinions = dict[str, dict[str, float]]  # by judge, then by draft
 
-PREFERENCE = "pairwise"  # the metric under which people's choices between two drafts are reported
 _LARGEST_DIFFERENCES = 10
 
 
@@ -69,14 +68,19 @@ def calibrate(
     differences: list[Row] = [
         row | {"model": writers[row["draft"]]} for m in metrics for row in m.differences()
     ]
+    change = [row for m in metrics for row in m.change(before.get(metric_key(m.name), {}))]
+    if before:
+        change += pairwise_change(
+            people.choices, *([*each[OVERALL].values()][-1] for each in (before, judges))
+        )
     result = {
         "drafts": len(rated & writers.keys()),
         "unjudged_drafts": len(rated - writers.keys()),
         "agreement": [row for metric in metrics for row in metric.agreement()],
-        "raters": [metric.raters() for metric in metrics] + _choosers(people.choices),
-        "pairwise": _pairwise(people.choices, judges[OVERALL]),
+        "raters": [metric.raters() for metric in metrics] + choosers(people.choices),
+        "pairwise": pairwise(people.choices, judges[OVERALL]),
         "differences": sorted(differences, key=lambda row: -abs(row["gap"]))[:_LARGEST_DIFFERENCES],
-        "change": [row for m in metrics for row in m.change(before.get(metric_key(m.name), {}))],
+        "change": change,
     }
     cautions = [caution for metric in metrics for caution in metric.cautions()]
     return result | {"findings": [*people.notes, *calibration_findings(result, cautions)]}
@@ -219,36 +223,3 @@ class _Metric:
             if self._scales_differ(scores):
                 sentence = "People and judges seem to use different scales for {}, so no offset is given."
                 yield f"{sentence} State them with --human-scale and --judge-scale.", self.name
-
-
-def _votes(choices: Sequence[HumanChoice]) -> dict[tuple[str, str], list[float]]:
-    votes = defaultdict(list)
-    for choice in choices:
-        votes[choice.draft_a, choice.draft_b].append(choice.outcome)
-    return votes
-
-
-def _choosers(choices: Sequence[HumanChoice]) -> list[Row]:
-    if not choices:
-        return []
-    shared = [votes for votes in _votes(choices).values() if len(votes) > 1]
-    # Which draft is called a is arbitrary, so each pair enters both ways round.
-    alpha = ordinal_alpha([*shared, *([1 - vote for vote in votes] for votes in shared)])
-    raters = len({choice.rater for choice in choices})
-    alpha = number(alpha) if len(shared) > 1 else None
-    return [{"metric": PREFERENCE, "alpha": alpha, "raters": raters, "shared": len(shared)}]
-
-
-def _pairwise(choices: Sequence[HumanChoice], judges: Opinions) -> list[Row]:
-    """How often a judge scored higher the draft that a person chose. Its own tie counts half."""
-    decided = _votes([choice for choice in choices if choice.outcome != 0.5])
-    rows = []
-    for judge, scores in judges.items() if choices else ():
-        matches = [
-            0.5 + np.sign(round(scores[a] - scores[b], 9)) * (np.mean(votes) - 0.5)
-            for (a, b), votes in decided.items()
-            if a in scores and b in scores
-        ]
-        share = wilson(float(np.mean(matches)), len(matches)) if matches else Interval()
-        rows.append({"judge": judge, "n": len(matches)} | share.fields("agreement"))
-    return rows

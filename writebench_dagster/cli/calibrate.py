@@ -169,7 +169,7 @@ def _print(result: dict[str, Any]) -> None:
         {"Raters": plain("raters"), "Rated twice or more": plain("shared"), "Alpha": plain("alpha", ".2f")},
     )
     print_section(
-        "The panel's Spearman with people, before and after the last change",
+        "The panel's Spearman with people (for pairs, its agreement), before and after the last change",
         result["change"],
         metric,
         {
