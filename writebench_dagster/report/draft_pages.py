@@ -4,20 +4,21 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from writebench_dagster.models.judges import CODE, panel_scores
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Prompt, fingerprint
+from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, Prompt, fingerprint
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.highlight import paragraphs
 from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import Entrant, SuiteView
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, judgment_of
 from writebench_dagster.store.rows import DraftRow
+from writebench_dagster.suites.base import WITHHELD
 from writebench_dagster.suites.broken import FLOOR, broken_flags
 from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.language import in_english, is_english
@@ -75,7 +76,8 @@ def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: W
     """Write the pages, unless those in the folder were made from the same results."""
     documents, collection = view.setup.store.documents, f"report/{view.name}"
     results = view.snapshot.summaries[model.key].scores.fingerprint
-    batch = fingerprint(design_fingerprint(), view.name, entrant.name, results, view.new_panel_label)[:16]
+    shown = (view.name, entrant.name, results, view.new_panel_label, view.privacy.fingerprint)
+    batch = fingerprint(design_fingerprint(), *shown)[:16]
     index = documents.get(collection, model.key, {})
     if index.get("fingerprint") != batch or not folder.keep(batch):
         index = _write_pages(folder, view, entrant, model, batch)
@@ -86,7 +88,7 @@ def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: W
 def _write_pages(
     folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Writer, batch: str
 ) -> DraftIndex:
-    setup = view.setup
+    setup, privacy = view.setup, view.privacy
     drafts, statuses = _read_drafts(setup, model)
     places = [(prompt_id, i) for prompt_id in setup.prompts for i in setup.iterations]
     slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
@@ -96,11 +98,12 @@ def _write_pages(
     for number, place in enumerate((place for place in places if place in drafts), 1):
         draft = drafts[place]
         piece = draft.judged.piece
-        passages = setup.suite.passages(piece)
+        prompt = privacy.prompts[piece.prompt.id]
+        passages = shown_passages(view, model, piece)
         english = is_english(piece.text)
         hits = [find_slop(passage, setup.suite.slop_lists) if english else [] for passage in passages]
         slop.update(hit.phrase for found in hits for hit in found if hit.kind != "contrast")
-        texts[piece.prompt.id] += in_english([piece.text])
+        texts[piece.prompt.id] += in_english(["\n\n".join(passages).replace(WITHHELD, "")])
         listing[place] = _listed(setup, draft)
         path = f"{view.name}/drafts/{model.key}/{slugs[number]}.html"
         page = render(
@@ -108,8 +111,9 @@ def _write_pages(
             path,
             suite=view,
             entrant=entrant,
-            draft=draft,
-            title=prompt_title(piece.prompt),
+            draft=_screened(view, draft, passages),
+            title=prompt_title(prompt),
+            asked=prompt.seeded(piece.iteration) if privacy.withholds else draft.row.prompt,
             facts=listing[place],
             slugs=slugs[number - 1 : number + 2],
             **_reading(setup, draft, passages, hits),
@@ -125,6 +129,29 @@ def _write_pages(
         "phrases": repeated_phrases(texts, _PHRASES),
         "slop": slop.most_common(_PHRASES),
     }
+
+
+def shown_passages(view: SuiteView, model: Writer, piece: Piece) -> list[str]:
+    return [view.privacy.draft(model, piece, passage) for passage in view.setup.suite.passages(piece)]
+
+
+def _screened(view: SuiteView, draft: Draft, passages: Sequence[str]) -> Draft:
+    """Give the draft with only those of the judges' words that may be shown."""
+
+    def said(text: str | None) -> str:
+        return view.privacy.remark(text or "", draft.judged.piece.prompt.id, passages)
+
+    def screened(reply: JudgeReply) -> JudgeReply:
+        if judgment := reply.judgment:
+            notes = {
+                name: {key: said(text) if key in ("quote", "reason") else text for key, text in note.items()}
+                for name, note in judgment.notes.items()
+            }
+            judgment = replace(judgment, notes=notes)
+        return JudgeReply(reply.part, judgment, said(reply.text), said(reply.error))
+
+    opinions = [each._replace(replies=list(map(screened, each.replies))) for each in draft.opinions]
+    return replace(draft, opinions=opinions)
 
 
 def _read_drafts(
@@ -180,11 +207,11 @@ def _listed(setup: SuiteSetup, draft: Draft) -> dict[str, Any]:
 def _reading(
     setup: SuiteSetup, draft: Draft, passages: Sequence[str], hits: Sequence[list[Hit]]
 ) -> dict[str, Any]:
-    assessments = draft.judged.assessments.values()
+    piece, assessments = draft.judged.piece, draft.judged.assessments.values()
     given = dict.fromkeys(name for assessment in assessments for name in assessment.criteria)
     return {
         "passages": list(map(paragraphs, passages, hits)),
-        "earlier_turns": [part for part in draft.judged.piece.parts if part and part not in passages],
+        "earlier_turns": [part for part in piece.parts if part and part not in setup.suite.passages(piece)],
         "criteria": [name for name in dict.fromkeys([*setup.criteria, *given]) if name in given],
         "values": list(dict.fromkeys(name for assessment in assessments for name in assessment.values)),
     }

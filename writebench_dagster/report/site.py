@@ -13,8 +13,14 @@ DEFAULT_FOLDER = "report"
 INDEX = "index.html"
 
 
-def build_report(workspace: OpenWorkspace, out: Path | None = None) -> Path:
+def build_report(
+    workspace: OpenWorkspace, out: Path | None = None, include_private: bool | None = None
+) -> Path:
     """Bring the site up to date with the published boards, and return its first page."""
+    if include_private is None:
+        include_private = workspace.store.settings.config.report.include_private
+    elif not isinstance(include_private, bool):  # "no" would be true, and publish everything
+        raise InputError(f"include_private takes True or False, not {include_private!r}.")
     root = (out.expanduser() if out else workspace.root / DEFAULT_FOLDER).resolve()
     with workspace.store.lock("the report"):
         boards = [(setup, board) for setup in workspace.setups() if (board := setup.store.boards.read())]
@@ -25,7 +31,7 @@ def build_report(workspace: OpenWorkspace, out: Path | None = None) -> Path:
             for path, content in static_files().items():
                 folder.write(path, content)
             for setup, board in boards:
-                write_suite(folder, SuiteView(setup, board), suites)
+                write_suite(folder, SuiteView(setup, board, include_private), suites)
     return root / INDEX
 
 

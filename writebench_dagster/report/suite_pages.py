@@ -23,7 +23,7 @@ def write_suite(folder: SiteFolder, view: SuiteView, suites: Sequence[str]) -> N
     """`suites` names all that the site has. The first one's board is also its first page."""
     indexes = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
     audit = audit_suite(view.setup) if view.setup.roster.panel else None
-    shown = (suites, view.board.to_json(), view.snapshot.fingerprint, audit)
+    shown = (suites, view.board.to_json(), view.snapshot.fingerprint, view.privacy.fingerprint, audit)
     batch = fingerprint(design_fingerprint(), *shown)[:16]
     if not folder.keep(batch):
         for path, text in _files(view, suites, indexes, audit):
@@ -43,7 +43,7 @@ def _files(
     setup, entrants, rows = view.setup, view.entrants, view.board.rows
     columns, criteria, meetings = board_columns(view), CriteriaTable(view), meetings_of(view)
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
-    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in setup.prompts.items()}
+    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in view.privacy.prompts.items()}
     genres = genre_rankings(view)
     series = [each for each in curves(setup.roster, view.board) if len(each.points) > 1]
     tabs = {

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from writebench_dagster.models.writers import Writer
+from writebench_dagster.report.privacy import Privacy
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import Board, BoardRow, WriterInfo
 from writebench_dagster.suites.base import JudgedSuite
@@ -30,12 +31,14 @@ class Entrant(NamedTuple):
 
 
 class SuiteView:
-    def __init__(self, setup: SuiteSetup, board: Board) -> None:
-        self.setup, self.board = setup, board
+    def __init__(self, setup: SuiteSetup, board: Board, include_private: bool) -> None:
+        self.privacy = Privacy(setup.suite, include_private)
+        self.setup, self.board = setup, self.privacy.board(board)
         self.name = setup.name
         self.snapshot = Snapshot(setup)
         judged = setup.suite if isinstance(setup.suite, JudgedSuite) else None
-        self.rubric = judged.rubric if judged else {}
+        self.hides_rubric = bool(judged and judged.has_private_rubric and self.privacy.withholds)
+        self.rubric = judged.rubric if judged and not self.hides_rubric else {}
         self.flaws = judged.flaws if judged else frozenset()
         self.criteria_range = judged.criteria_range if judged else None
 

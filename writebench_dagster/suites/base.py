@@ -34,6 +34,8 @@ from writebench_dagster.suites.recipe import Recipe
 from writebench_dagster.suites.rules import rules_of
 from writebench_dagster.text.slop import SlopLists
 
+WITHHELD = "[withheld]"  # stands in the report for a private text
+
 OptionsT = TypeVar("OptionsT", bound=SuiteOptions)
 
 
@@ -132,6 +134,19 @@ class Suite(ABC, Generic[OptionsT]):
         """Give what a person needs, besides the piece, to rate it as the judges do."""
         return piece.prompt.seeded(piece.iteration)
 
+    @property
+    def background(self) -> Mapping[str, str]:
+        """By title, the texts that a person needs at hand for every piece, such as a guide."""
+        return {}
+
+    def private_texts(self, prompt: Prompt) -> list[str]:
+        """List the user's texts that this prompt's writers or judges see, and the report must not show."""
+        return []
+
+    def public_prompt(self, prompt: Prompt) -> Prompt:
+        """Give a prompt with `WITHHELD` in place of any private text."""
+        return prompt
+
     def failed_checks(self, piece: Piece) -> list[str]:
         """Name the checks in code that a piece fails."""
         return []
@@ -175,6 +190,7 @@ class JudgedSuite(Suite[OptionsT]):
     judge_tokens: ClassVar[int] = 800  # a typical reply, for a dry run's estimate
     criteria_range: ClassVar[tuple[float, float] | None] = None  # None: the criteria share no scale
     takes_typed_judges: ClassVar[bool] = False
+    has_private_rubric: ClassVar[bool] = False  # whether the user's private texts are written into it
 
     @property
     @abstractmethod

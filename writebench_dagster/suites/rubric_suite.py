@@ -13,7 +13,7 @@ from writebench_dagster.judging.length import words_asked
 from writebench_dagster.judging.template import request
 from writebench_dagster.records import Answer, Assessment, Judgment, Piece, Prompt, Question
 from writebench_dagster.suites.base import JudgedSuite, Paired
-from writebench_dagster.suites.placeholders import bound_columns
+from writebench_dagster.suites.placeholders import as_text, bound_columns
 from writebench_dagster.suites.rubric_files import Criteria
 
 PART = "rubric"
@@ -60,6 +60,12 @@ class RubricSuite(JudgedSuite[RubricOptionsT], Paired):
     @property
     def judges_columns(self) -> list[str]:
         return bound_columns(self._template)
+
+    def private_texts(self, prompt: Prompt) -> list[str]:
+        columns = [*self.judges_columns, *(bound_columns(self.pairing.template) if self.pairing else ())]
+        public = self.public_prompt(prompt).text
+        texts = (as_text(prompt.details.get(name)).strip() for name in columns)
+        return [text for text in texts if text not in public]
 
     def read(self, piece: Piece, question: Question, answer: Answer) -> Judgment:
         scores = self._criteria.rubric.read(answer, piece.text)

@@ -102,6 +102,11 @@ class TaskTable:
             )
         return list(map(self._prompt, self.cases))
 
+    def masked_prompts(self, mask: str) -> list[Prompt]:
+        """Make the prompts with `mask` wherever a template names a context column."""
+        hidden = dict.fromkeys(set(self.context).intersection(self.sent_columns), mask)
+        return [self._prompt(case._replace(fields={**case.fields, **hidden})) for case in self.cases]
+
     @cached_property
     def _template(self) -> str:
         return self._bound("template", self.template)

@@ -17,6 +17,7 @@ from writebench_dagster.judging.formula import Formula
 from writebench_dagster.judging.pairwise import PROTOCOLS, Pairing
 from writebench_dagster.judging.template import fill
 from writebench_dagster.records import JudgedPiece, Piece, Prompt, Question, Script
+from writebench_dagster.suites.base import WITHHELD
 from writebench_dagster.suites.broken import unanswered_as
 from writebench_dagster.suites.own_rubric import (
     PAIR_FIELDS,
@@ -117,6 +118,14 @@ class OwnTask(RubricSuite[TaskOptions]):
     def shown_to_raters(self, piece: Piece) -> str:
         notes = self._notes(piece.prompt, self.judges_columns)
         return "\n\n".join(filter(None, [super().shown_to_raters(piece), notes]))
+
+    def public_prompt(self, prompt: Prompt) -> Prompt:
+        return self._public_prompts[prompt.id]
+
+    @cached_property
+    def _public_prompts(self) -> dict[str, Prompt]:
+        ids = (prompt.id for prompt in self._prompts)
+        return dict(zip(ids, self._table.masked_prompts(WITHHELD), strict=True))
 
     @property
     def pairing(self) -> Pairing | None:
