@@ -16,6 +16,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.report.rating_page.desk import Desk, chosen_metrics
 from writebench_dagster.report.rating_page.server import RatingServer
 from writebench_dagster.report.rating_page.sheets import rater_name
+from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 USUAL_PORT = 8765
@@ -42,22 +43,29 @@ def rate(
     with OpenWorkspace.at() as workspace:
         setup = workspace.setup(suite)
         drafts, asked = CurrentDrafts(setup), chosen_metrics(setup.criteria, metrics or ())
-        shown = setup.suite.shown_to_raters
-        desk = Desk(setup.name, drafts.candidates, drafts.piece, shown, asked, ratings_folder(setup))
+        every = chosen_metrics(setup.criteria, ["all"])
+        desk = Desk(
+            setup.name,
+            drafts.candidates,
+            drafts.piece,
+            setup.suite.shown_to_raters,
+            asked,
+            ratings_folder(setup),
+            flaws=setup.suite.flaws if isinstance(setup.suite, JudgedSuite) else (),
+            background=setup.suite.background,
+            passages=setup.suite.passages,
+        )
         with _listening(desk, port) as server, suppress(KeyboardInterrupt):
             address = server.url + (f"#{urlencode(start)}" if start else "")
             say(f"Rate {setup.name} drafts at {address}")
-            if len(asked) <= len(setup.criteria) and not metrics:
-                say(f"Asking {len(asked)} of {len(setup.criteria) + 1} metrics; --metric chooses.")
+            if len(asked) < len(every) and not metrics:
+                say(f"Asking {len(asked)} of {len(every)} metrics; --metric chooses.")
             say(f"Each answer is saved at once in {desk.folder.relative_to(workspace.root)}. Ctrl-C stops.")
             sys.stdout.flush()
             if browser and sys.stdout.isatty():
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
             server.serve_forever()
-    say(
-        "\nTo set the judges against these ratings: writebench calibrate"
-        + (f" --suite {suite}" if suite else "")
-    )
+    say(f"\nTo set the judges against these ratings: writebench calibrate --suite {desk.suite}")
 
 
 def _listening(desk: Desk, port: int | None) -> RatingServer:

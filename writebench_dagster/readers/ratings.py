@@ -30,15 +30,21 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OUTCOMES = {"a": 1.0, "draft_a": 1.0, "b": 0.0, "draft_b": 0.0, "tie": 0.5, "draw": 0.5, "equal": 0.5}
 
 
+def rater_key(name: str) -> str:
+    """Spell a rater's name without its case and width. Sam K. and Sam K may well be two people."""
+    return normalize("NFKC", name).casefold()
+
+
 class _Names:
-    """Names that differ only in case, width or a last full stop are one, spelled as it first was."""
+    """Names that differ only in case or width are one, spelled as it first was."""
 
     def __init__(self) -> None:
         self._spellings: dict[tuple[str, str], str] = {}
 
     def __call__(self, table: Table, row: Row, column: str) -> str:
         name = table.name(row, column)
-        return self._spellings.setdefault((column, normalize("NFKC", name).casefold().rstrip(".")), name)
+        key = rater_key(name) if column == "rater" else rater_key(name).rstrip(".")  # as after a sentence
+        return self._spellings.setdefault((column, key), name)
 
     def metric(self, table: Table, row: Row) -> str:
         if "metric" not in table.columns:

@@ -1,4 +1,4 @@
-"""Cut a draft into paragraphs and runs, marking slop and Markdown's emphasis. No character is dropped."""
+"""Cut a draft into paragraphs and runs, marking slop and Markdown. No character is dropped."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from writebench_dagster.text.slop import Hit
 
 _PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[ \t]*\S[^\n]*)*")
 _HEADING = re.compile(r"^(#{1,6} )[^\n]+", re.M)
+_RULE = re.compile(r"^ {0,3}([-*_])(?: ?\1){2,}[ \t]*$", re.M)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?![\s*])[^*\n]{1,2000}(?<!\s)(\1)(?![\w*])")
 
 
@@ -51,6 +52,8 @@ def _runs(text: str, start: int, end: int, hits: Sequence[Hit]) -> list[Span]:
 
 
 def _styles(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    for rule in _RULE.finditer(text, start, end):
+        yield *rule.span(), "rule"
     for heading in _HEADING.finditer(text, start, end):
         yield *heading.span(), "heading"
         yield *heading.span(1), "sign"

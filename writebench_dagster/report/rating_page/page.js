@@ -1,67 +1,36 @@
-// Drafts, prompts and names reach the page only through textContent, never as markup.
+// What is shown, and what each key and button does.
+
+import { Outbox, ask, later } from "./outbox.js";
+import { $, all, element, showBackground, showDrafts } from "./reading.js";
 
 const POINTS = ["Poor", "Weak", "Fair", "Good", "Excellent"];
+const FLAW_POINTS = ["Throughout", "Frequent", "Some", "Slight", "Absent"];
 const SET_SIZE = 20;
-const RETRY_MS = 3000;
 const SHOW_CHOICE_MS = 180;
+const DOUBLE_CLICK_MS = 700;
 
-const $ = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
-const state = { about: null, session: null, mode: "scores", place: 0, metric: 0, ready: false, showing: 0 };
+// `typed` holds the metrics that were scored on this draft, in order, for Backspace to take back.
+const state = { about: null, session: null, mode: "scores", place: 0, metric: 0, typed: [], ready: false, showing: 0, clicked: -Infinity };
+const problems = { saving: "", showing: "" };
+let outbox;
+
 const queue = () => state.session[state.mode];
 const current = () => queue()[state.place];
 const subject = () => String(current().drafts.toSorted());
+const answer = (given) => outbox.add({ rater: state.session.rater, drafts: current().drafts, ...given });
+const get = (path, query) => ask(`${path}?${new URLSearchParams({ ...query, desk: state.about.desk })}`);
 
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+function warn(kind, message) {
+  problems[kind] = message;
+  $("problem").textContent = problems.saving || problems.showing;
+  $("problem").hidden = !$("problem").textContent;
 }
 
-function warn(message) {
-  $("problem").textContent = message;
-  $("problem").hidden = !message;
+function tell(saved, problem = problems.saving) {
+  // Until an answer is given or found waiting, there is nothing to call saved.
+  if (saved !== "Saved" || $("saved").textContent) $("saved").textContent = saved;
+  warn("saving", problem);
 }
-
-async function ask(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("WriteBench is not answering. Start `writebench rate` again, then reload this page.");
-  });
-  const value = await response.json();
-  if (!response.ok) throw Object.assign(new Error(value.error), { final: response.status === 400 });
-  return value;
-}
-
-// An answer waits in the browser's storage until it is on disk, so a reload or a stopped server loses none.
-const outbox = {
-  sending: null,
-  read: () => JSON.parse(localStorage.getItem(`outbox ${state.about.desk}`) ?? "[]"),
-  write: (ratings) => localStorage.setItem(`outbox ${state.about.desk}`, JSON.stringify(ratings)),
-  add(rating) {
-    this.write([...this.read(), { rater: state.session.rater, drafts: current().drafts, ...rating }]);
-    $("saved").textContent = "Saving…";
-    this.flush();
-  },
-  flush() {
-    return (this.sending ??= this.sendAll().finally(() => (this.sending = null)));
-  },
-  async sendAll() {
-    for (let rating; (rating = this.read()[0]); ) {
-      const body = JSON.stringify(rating);
-      try {
-        await ask("rating", { method: "POST", headers: { "Content-Type": "application/json" }, body });
-        warn("");
-      } catch (error) {
-        $("saved").textContent = "Not saved";
-        warn(error.final ? error.message : `${error.message} Your answers are kept in this browser until then.`);
-        if (!error.final) return void setTimeout(() => this.flush(), RETRY_MS);
-      }
-      // Another tab may have sent the same one.
-      this.write(this.read().filter((waiting, place) => place > 0 || JSON.stringify(waiting) !== body));
-      if (!this.read().length && $("problem").hidden) $("saved").textContent = "Saved";
-    }
-  },
-};
 
 const isRated = (item) => (item.given ? Object.keys(item.given).length > 0 : item.winner !== null);
 const firstOpenMetric = (item) => state.about.metrics.findIndex(({ name }) => !Object.hasOwn(item.given, name));
@@ -85,41 +54,33 @@ async function show(place) {
   history.replaceState(null, "", `#${address}`);
   if (!item) return finish();
   $("work").ariaBusy = "true";
-  const drafts = await Promise.all(item.drafts.map((id) => ask(`draft?id=${id}`))).catch((error) => {
-    warn(error.message);
-    return [];
-  });
+  $("comment").disabled = true;
+  let drafts = [];
+  let problem = null;
+  try {
+    drafts = await Promise.all(item.drafts.map((id) => get("draft", { id })));
+  } catch (error) {
+    problem = error;
+  }
   if (showing !== state.showing) return;
-  if (drafts.length && !outbox.read().length) warn("");
+  warn("showing", problem?.message ?? "");
+  if (problem?.isAway) later(() => showing === state.showing && show(state.place));
   showDrafts(drafts);
   $("comment").value = state.session.comments[subject()] ?? "";
-  state.metric = item.given ? Math.max(firstOpenMetric(item), 0) : 0;
-  state.ready = drafts.length > 0;
-  view("work");
-  paint();
-  scrollTo(0, 0);
-}
-
-function showDrafts(drafts) {
-  const letters = drafts.length > 1 ? ["Draft A", "Draft B"] : ["Draft"];
-  const prompts = [...new Set(drafts.map((draft) => draft.prompt))];
-  $("prompt-text").textContent = prompts.map((text, n) => (prompts.length > 1 ? `${letters[n]}: ${text}` : text)).join("\n\n");
-  $("texts").replaceChildren(
-    ...drafts.map(({ text, words: count }, n) => {
-      const words = `${count.toLocaleString()} words`;
-      const heading = element("h2", {}, letters[n], element("span", {}, words));
-      return element("article", {}, heading, element("div", { dir: "auto", textContent: text }));
-    }),
-  );
+  $("comment").disabled = !drafts.length;
   $("work").className = state.mode;
   $("work").ariaBusy = "false";
+  Object.assign(state, { metric: item.given ? Math.max(firstOpenMetric(item), 0) : 0, typed: [], ready: drafts.length > 0 });
+  view("work");
+  paint();
+  for (const box of [window, $("metrics"), $("prompt-text")]) box.scrollTo(0, 0);
 }
 
 function finish() {
   const open = queue().filter((item) => !isRated(item)).length;
   $("finished-title").textContent = queue().length ? "That was the last one" : "There are no pairs";
   $("finished-text").textContent = queue().length
-    ? `You rated ${queue().length - open} of ${queue().length}. To see how the judges compare with you, run: writebench calibrate`
+    ? `You rated ${queue().length - open} of ${queue().length}. To see how the judges compare with you, run: writebench calibrate --suite ${state.about.suite}`
     : "A pair takes two drafts of the same prompt. Add a second model, or score the drafts one by one.";
   $("open-items").hidden = !open;
   view("finished");
@@ -138,6 +99,7 @@ function paint() {
   for (const button of all("[data-step='-1']")) button.disabled = state.place === 0;
   if (!item) return;
   for (const button of all("[data-winner]")) button.ariaPressed = button.dataset.winner === item.winner;
+  $("withdraw").disabled = !item.winner;
   all("article").forEach((article, n) => article.classList.toggle("chosen", item.winner === "ab"[n]));
   all(".metric").forEach((row, n) => {
     row.classList.toggle("active", n === state.metric);
@@ -158,26 +120,43 @@ function focusMetric(place) {
 function score(place, points) {
   if (!state.ready) return;
   const metric = state.about.metrics[place].name;
+  answer({ metric, score: points || null });
   if (points) current().given[metric] = points;
   else delete current().given[metric];
-  outbox.add({ metric, score: points || null });
+  state.typed.push(place);
   focusMetric(place + 1);
 }
 
+function takeBack() {
+  if (!state.ready || !state.typed.length) return;
+  const place = state.typed.pop();
+  score(place, 0);
+  state.typed.pop();
+  focusMetric(place);
+}
+
+// A winner of null withdraws the vote.
 function choose(winner) {
   if (!state.ready) return;
   const showing = state.showing;
-  state.ready = false;
+  answer({ winner });
   current().winner = winner;
-  outbox.add({ winner });
   paint();
+  if (!winner) return;
+  state.ready = false;
   setTimeout(() => showing === state.showing && show(state.place + 1), SHOW_CHOICE_MS);
 }
 
+// The second click of a double one would land on the next pair, which nobody has read.
+function chooseByClick(event) {
+  if (event.detail && event.timeStamp - state.clicked < DOUBLE_CLICK_MS) return;
+  state.clicked = event.timeStamp;
+  choose(event.currentTarget.dataset.winner);
+}
+
 function comment() {
-  if (!state.ready) return;
   state.session.comments[subject()] = $("comment").value;
-  outbox.add({ comment: $("comment").value });
+  answer({ comment: $("comment").value });
 }
 
 function switchTo(mode) {
@@ -190,35 +169,38 @@ function onKey(event) {
   if (event.target === $("comment")) return void (event.key === "Escape" && event.target.blur());
   if (event.key === "Enter" && event.target.matches("button, summary")) return;
   const step = (by) => () => show(state.place + by);
-  const keys = { enter: step(1), n: step(1), p: step(-1), backspace: step(-1), c: () => $("comment").focus() };
+  const keys = { enter: step(1), n: step(1), p: step(-1), c: () => $("comment").focus() };
   if (state.mode === "pairs") {
     const sides = { a: "a", arrowleft: "a", b: "b", arrowright: "b", t: "tie" };
+    Object.assign(keys, { 0: () => choose(null), backspace: step(-1) });
     for (const [key, winner] of Object.entries(sides)) keys[key] = () => choose(winner);
   } else if (current()) {
-    Object.assign(keys, { j: () => focusMetric(state.metric + 1), k: () => focusMetric(state.metric - 1) });
+    Object.assign(keys, { j: () => focusMetric(state.metric + 1), k: () => focusMetric(state.metric - 1), backspace: takeBack });
     for (let points = 0; points <= POINTS.length; points++) keys[points] = () => score(state.metric, points);
   }
   const action = keys[event.key.toLowerCase()];
   if (!action) return;
   event.preventDefault();
+  document.activeElement.blur(); // or the next Enter would press a button that Tab had reached
   if (!event.repeat) action(); // a key held down must not rate unread drafts
 }
 
-function metricRow({ name, line }, place) {
+function metricRow({ name, line, is_flaw: isFlaw }, place) {
   const buttons = POINTS.map((word, point) =>
-    element("button", { type: "button", title: word, onclick: () => score(place, point + 1) }, `${point + 1}`),
+    element("button", { type: "button", title: isFlaw ? FLAW_POINTS[point] : word, onclick: () => score(place, point + 1) }, `${point + 1}`),
   );
   const title = element("h3", { onclick: () => focusMetric(place) }, name.replaceAll("_", " "));
+  if (isFlaw) title.append(element("small", {}, "A flaw: 5 means absent"));
   const points = element("div", { className: "points", role: "group", ariaLabel: name }, ...buttons);
   return element("div", { className: "metric" }, title, points, element("p", {}, line));
 }
 
 async function begin(rater, at) {
-  await outbox.flush();
+  await outbox.send();
   try {
-    state.session = await ask(`session?${new URLSearchParams({ rater })}`);
+    state.session = await get("session", { rater });
   } catch (error) {
-    warn(error.message);
+    warn("showing", error.message);
     return welcome();
   }
   localStorage.setItem("rater", state.session.rater);
@@ -236,11 +218,15 @@ function welcome() {
 async function start() {
   state.about = await ask("about");
   $("suite").textContent = state.about.suite;
+  outbox = new Outbox(state.about.desk, tell);
+  $("elsewhere").hidden = outbox.all().length === outbox.waiting().length;
   $("prompt").open = true;
+  showBackground(state.about.background);
   $("metrics").replaceChildren(...state.about.metrics.map(metricRow));
   for (const button of all("[data-mode]")) button.onclick = () => switchTo(button.dataset.mode);
-  for (const button of all("[data-step]")) button.onclick = () => show(state.place + Number(button.dataset.step));
-  for (const button of all("[data-winner]")) button.onclick = () => choose(button.dataset.winner);
+  for (const button of all("[data-step]")) button.onclick = (event) => event.detail > 1 || show(state.place + Number(button.dataset.step));
+  for (const button of all("[data-winner]")) button.onclick = chooseByClick;
+  $("withdraw").onclick = () => choose(null);
   $("open-items").onclick = () => show(queue().findIndex((item) => !isRated(item)));
   $("comment").oninput = comment;
   $("rater").onclick = welcome;
@@ -256,7 +242,12 @@ async function start() {
   const address = new URLSearchParams(location.hash.slice(1));
   state.mode = address.get("mode") === "pairs" ? "pairs" : "scores";
   if (address.get("rater")) await begin(address.get("rater"), address.get("at"));
-  else welcome();
+  else {
+    welcome();
+    outbox.send();
+  }
 }
 
-start().catch((error) => warn(error.message));
+// Such as a browser whose storage is full or switched off.
+addEventListener("error", (event) => tell("Not saved", `That answer could not be kept: ${event.message}`));
+start().catch((error) => warn("showing", error.message));

@@ -18,7 +18,7 @@ _LARGEST_BODY = 20_000
 _FILES = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "outbox", "reading")},
 }
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -56,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
             name, kind = _FILES[address.path]
             self._send(HTTPStatus.OK, files(__package__).joinpath(name).read_bytes(), kind)
         elif address.path in answers:
-            self._answer(answers[address.path])
+            self._answer(answers[address.path], query.get("desk"))
         else:
             self._fail(HTTPStatus.NOT_FOUND, "There is no such page.")
 
@@ -69,7 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
         except (ValueError, RecursionError):
             rating = None
         if self.path == "/api/rating" and self.headers.get_content_type() == "application/json":
-            self._answer(lambda: self.server.desk.save(rating))
+            meant_for = rating.get("desk") if isinstance(rating, dict) else None
+            self._answer(lambda: self.server.desk.save(rating), meant_for)
         else:
             self._fail(HTTPStatus.BAD_REQUEST, "Ratings are sent to /api/rating, as JSON.")
 
@@ -83,7 +84,14 @@ class _Handler(BaseHTTPRequestHandler):
         self._fail(HTTPStatus.FORBIDDEN, f"Open the page at {self.server.url}")
         return True
 
-    def _answer(self, work: Callable[[], Any]) -> None:
+    def _answer(self, work: Callable[[], Any], meant_for: object) -> None:
+        """`meant_for` is the desk that the page was opened on, which a restart may have changed."""
+        if meant_for not in (None, self.server.desk.id):
+            message = (
+                f"WriteBench now serves another suite or workspace ({self.server.desk.suite}). "
+                "Start the earlier one again to go on, or reload to rate this one."
+            )
+            return self._fail(HTTPStatus.MISDIRECTED_REQUEST, message)
         try:
             with self.server.turn:
                 value = work()

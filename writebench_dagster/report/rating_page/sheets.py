@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from writebench_dagster.errors import InputError, StorageError
-from writebench_dagster.readers.ratings import COMMENT, HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS
+from writebench_dagster.readers.ratings import COMMENT, HUMAN_PAIR_COLUMNS, HUMAN_SCORE_COLUMNS, rater_key
 from writebench_dagster.readers.tabular import read_table
 from writebench_dagster.store.files import FolderFiles
+from writebench_dagster.text.forms import is_word_part
 
 Cells = dict[str, str]
 
@@ -20,8 +21,12 @@ _FORMULA = re.compile(r"[=+@-](?![\d.,]+$)")
 def rater_name(typed: str) -> str:
     """The name becomes part of a file's name, and a cell."""
     name = " ".join(unicodedata.normalize("NFC", typed).split())
-    if not re.fullmatch(r"\w[\w .'-]{0,39}", name):
-        raise InputError("A rater's name takes up to 40 letters, digits, spaces, dots and hyphens.")
+    if not re.fullmatch(
+        r"\w[\w .'’\u200c\u200d-]{0,39}", "".join("a" if is_word_part(c) else c for c in name)
+    ):
+        raise InputError(
+            "A rater's name takes up to 40 letters, digits, spaces, dots, hyphens and apostrophes."
+        )
     return name
 
 
@@ -47,7 +52,7 @@ class Sheet:
         )
 
     def is_own(self, row: Cells) -> bool:
-        return row["rater"].casefold() == self.rater.casefold()
+        return rater_key(row["rater"]) == rater_key(self.rater)
 
     def put(self, question: Cells, answer: Cells, is_same_question: Callable[[Cells], bool]) -> None:
         """Add a row, or change the one that it replaces. A row with no answer and no comment is removed."""
@@ -74,4 +79,4 @@ class Sheet:
 
 
 def _stem(rater: str) -> str:
-    return re.sub(r"\W+", "-", rater.casefold())
+    return re.sub(" +", "-", "".join(c if is_word_part(c) or c == "_" else " " for c in rater.casefold()))
