@@ -1,20 +1,16 @@
-"""The board's columns and its verdict. A suite's own columns are drawn by their shape."""
+"""The columns of the tables that have a row for each model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from writebench_dagster.audit.wording import listed
-from writebench_dagster.report.figures import figure, is_number, percent
+from writebench_dagster.report.figures import MISSING, figure, is_number, percent, price
+from writebench_dagster.report.meetings import Meeting
 from writebench_dagster.report.view import SuiteView
 from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
+from writebench_dagster.suites.figures import DOLLARS, SHARE, Figure
 from writebench_dagster.text.display import dollars
 
-_ELO = {
-    "scores": "Strength, from comparing the models' scores on the same prompts. The order follows the score.",
-    "adaptive": "Strength, from judges' choices between two drafts, with rubric scores as a guide.",
-    "eqbench": "Strength, from judges' choices between two drafts, each shown in both orders.",
-}
 _SPARK_WIDTH, _SPARK_HEIGHT = 84, 24
 _LEAST_SPARK_SPAN = 0.15  # of the largest value, or noise would look like a collapse
 
@@ -36,76 +32,65 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    heading: str
-    meaning: str
+    figure: Figure
     cells: list[Cell]
-    lowest_first: bool = False
 
 
 def board_columns(view: SuiteView) -> list[Column]:
     """Those that have a value in any row."""
-    board, suite = view.board, view.setup.suite
-    rows = board.rows
-    scored_by = "The panel's mean score" if board.panel else "The mean score, worked out in code"
-    columns = [
-        Column("Elo", f"{_ELO[board.method]} Only differences count.", _intervals(rows, "elo", 0)),
-        Column("Score", f"{scored_by}, over drafts and then prompts.", _intervals(rows, "score", 1)),
-        Column(
-            "Elo norm", "Elo, fitted to the anchor models' values.", _intervals(rows, "elo_norm", 0, False)
-        ),
-        Column(
-            "Elo controlled",
-            "Elo without the judges' taste for length and Markdown.",
-            _intervals(rows, "elo_controlled", 0, False),
-        ),
-        *(
-            Column(heading, suite.glossary.get(key, ""), _own_cells(rows, key, heading), key.endswith("rank"))
-            for key, heading in board.headings.items()
-        ),
-        Column(
-            "Slop",
-            "Words and phrases that models overuse, per 1,000 words, with phrases counting extra. "
-            "Lower is better.",
-            _cells(rows, "slop", figure),
-            True,
-        ),
-        Column(
-            "Repetition",
-            "Phrases that it reuses from one prompt to another, per 1,000 words. Lower is better.",
-            _cells(rows, "repetition", figure),
-            True,
-        ),
-        *(
-            Column(name.capitalize(), meaning, _cells(rows, name, str), True)
-            for name, meaning in BROKEN_COLUMNS.items()
-            if any(row.get(name) for row in rows)
-        ),
-        Column("Length", "The mean, in characters.", _cells(rows, "length", lambda n: figure(n, 0))),
+    rows, defined = view.board.rows, view.figure
+    costs = [
+        Cell(MISSING if each.about.provider == "folder" else price(each.draft_cost), each.draft_cost)
+        for each in view.entrants
     ]
-    judged = [Cell(f"{r.judged}/{r.expected}", r.judged / (r.expected or 1)) for r in rows]
+    cells = {
+        "elo": _intervals(rows, "elo", 0),
+        "score": _intervals(rows, "score", 1),
+        "cost_per_draft_usd": costs,
+        **{key: _intervals(rows, key, 0, drawn=False) for key in ("elo_norm", "elo_controlled")},
+        **{key: figure_cells(view, key) for key in view.board.headings if key != "cost_per_draft_usd"},
+        **{key: _cells(rows, key, figure) for key in ("slop", "repetition")},
+        **{key: _cells(rows, key, str) for key in BROKEN_COLUMNS if any(row.get(key) for row in rows)},
+        "length": _cells(rows, "length", lambda n: figure(n, 0)),
+        "judged": _judged(rows),
+    }
+    return [Column(defined(key), each) for key, each in cells.items() if any(c.text != MISSING for c in each)]
+
+
+def coverage_columns(view: SuiteView, meetings: Mapping[str, Mapping[str, Meeting]]) -> list[Column]:
+    rows = view.board.rows
+    played = [sum(met.matchups for met in meetings.get(each.key, {}).values()) for each in view.entrants]
+    cells = {
+        **{key: _cells(rows, key, figure) for key in ("drafts", "refused", "cut_off")},
+        "judged": _judged(rows),
+        "matchups": [Cell(figure(count), count) if meetings else Cell(MISSING, None) for count in played],
+        "unreadable": _cells(rows, "unreadable", figure),
+        **{key: _cells(rows, key, dollars) for key in ("writing_cost_usd", "judging_cost_usd")},
+    }
+    return [Column(view.figure(key), each) for key, each in cells.items()]
+
+
+def other_columns(view: SuiteView) -> list[Column]:
+    """The suite's own numbers that the board has no room for."""
+    keys = (key for row in view.board.rows for key, value in row.own.items() if is_number(value))
+    shown = {*view.board.headings, "cost_per_draft_usd"}
     return [
-        *(column for column in columns if any(cell.order is not None for cell in column.cells)),
-        Column("Cost", "Writing its drafts and judging them.", _cells(rows, "cost_usd", dollars), True),
-        Column("Judged", "The scores in hand, of those expected.", judged),
+        Column(view.figure(key), figure_cells(view, key)) for key in dict.fromkeys(keys) if key not in shown
     ]
 
 
-def verdict(rows: Sequence[BoardRow]) -> str:
-    """Who leads, and whether the data can tell."""
-    ranked = [row for row in rows if row.rank]
-    if not ranked:
-        return "No model is ranked yet."
-    leader, *others = ranked
-    if not others:
-        return f"{leader.model} is the only model ranked so far."
-    if leader.rank_low is None or others[0].rank_low is None:
-        return f"{leader.model} is first, on too few prompts to say how sure that is."
-    rivals = [r for r in others if r.rank_low == 1 or (r is others[0] and leader.tied_with_next)]
-    if rivals:
-        names = listed((rival.model for rival in rivals), 3)
-        doubt = "too close to call against" if rivals[0] is others[0] else "the data cannot rule out"
-        return f"{leader.model} is first, but {doubt} {names}."
-    return f"{leader.model} is first, clearly ahead of {others[0].model}."
+def figure_cells(view: SuiteView, key: str) -> list[Cell]:
+    """Draw one of the suite's own columns, by its scale and its shape."""
+    rows = view.board.rows
+    if any(isinstance(row.get(key), str | list) for row in rows):
+        return _sparks([_series_of(row) for row in rows])
+    digits = 1 if any(abs(row.get(key) or 0) >= 10 for row in rows) else 2
+    forms: dict[str, Callable[[Any], str]] = {DOLLARS: price, SHARE: percent}
+    return _cells(rows, key, forms.get(view.figure(key).scale, lambda value: figure(value, digits)))
+
+
+def _judged(rows: Sequence[BoardRow]) -> list[Cell]:
+    return [Cell(f"{row.judged}/{row.expected}", row.judged / (row.expected or 1)) for row in rows]
 
 
 def _series_of(row: BoardRow) -> list[float | None] | None:
@@ -116,17 +101,6 @@ def _series_of(row: BoardRow) -> list[float | None] | None:
 
 def _cells(rows: Sequence[BoardRow], key: str, show: Callable[[Any], str]) -> list[Cell]:
     return [Cell(show(row.get(key)), row.get(key) if is_number(row.get(key)) else None) for row in rows]
-
-
-def _own_cells(rows: Sequence[BoardRow], key: str, heading: str) -> list[Cell]:
-    if any(isinstance(row.get(key), str | list) for row in rows):
-        return _sparks([_series_of(row) for row in rows])
-    if key.endswith("_usd") or "$" in heading:
-        return _cells(rows, key, dollars)
-    if key.endswith("_passed"):
-        return _cells(rows, key, percent)
-    digits = 1 if any(abs(row.get(key) or 0) >= 10 for row in rows) else 2
-    return _cells(rows, key, lambda value: figure(value, digits))
 
 
 def _intervals(rows: Sequence[BoardRow], key: str, digits: int, drawn: bool = True) -> list[Cell]:

@@ -1,11 +1,9 @@
 """Criteria by model, and what sets one model apart."""
 
 from collections import defaultdict
-from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from writebench_dagster.report.figures import is_number
 from writebench_dagster.report.view import Entrant, SuiteView
 
 _SHADES = 3  # on either side of the mean
@@ -56,12 +54,3 @@ class CriteriaTable:
         known.sort(key=lambda score: -(score.lead or 0))
         count = min(_NAMED, len(known) // 2) if self._above > _EQUAL else 0
         return known[:count], known[::-1][:count]
-
-    @cached_property
-    def other_figures(self) -> list[str]:
-        """The keys of the suite's own numbers that the board has no room for."""
-        view = self.view
-        own = {key for row in view.board.rows for key in row.own}
-        shown = set(view.board.headings)
-        keys = (key for row in view.board.rows for key, value in row.own.items() if is_number(value))
-        return [key for key in dict.fromkeys(keys) if key in own - shown and not key.endswith("_usd")]

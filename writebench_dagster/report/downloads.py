@@ -17,7 +17,7 @@ class Download(NamedTuple):
 
 
 def downloads_of(
-    view: SuiteView, meetings: Mapping[str, list[Meeting]], audit: dict[str, Any] | None
+    view: SuiteView, meetings: Mapping[str, Mapping[str, Meeting]], audit: dict[str, Any] | None
 ) -> list[Download]:
     board, entrants = view.board, view.entrants
     files = [
@@ -50,7 +50,7 @@ def downloads_of(
         rows = [
             {"model": e.name, "opponent": m.opponent.name, "share": round(m.share, 4), "matchups": m.matchups}
             for e in entrants
-            for m in meetings.get(e.key, ())
+            for m in meetings.get(e.key, {}).values()
         ]
         files.append(Download("head-to-head.csv", "The record between each two models.", as_csv(rows)))
     # A file travels without the page's label, so its name must say whose judgments it holds.

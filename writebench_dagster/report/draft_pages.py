@@ -1,7 +1,6 @@
 """A page for each of a model's drafts. They name no other model and no rank, so a newcomer leaves them be."""
 
 import re
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ import numpy as np
 
 from writebench_dagster.models.judges import CODE, panel_scores
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, Prompt, fingerprint
+from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Piece, fingerprint
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.highlight import paragraphs
 from writebench_dagster.report.pages import design_fingerprint, render
@@ -68,15 +67,18 @@ def draft_slug(prompt_id: str, iteration: int) -> str:
     return f"{prompt_id}-{iteration}"
 
 
-def prompt_title(prompt: Prompt) -> str:
-    return prompt.title or f"{prompt.id}: {textwrap.shorten(prompt.text, 56, placeholder='…')}"
-
-
 def write_drafts(folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Writer) -> DraftIndex:
     """Write the pages, unless those in the folder were made from the same results."""
     documents, collection = view.setup.store.documents, f"report/{view.name}"
     results = view.snapshot.summaries[model.key].scores.fingerprint
-    shown = (view.name, entrant.name, results, view.new_panel_label, view.privacy.fingerprint)
+    shown = (
+        view.name,
+        entrant.name,
+        results,
+        view.new_panel_label,
+        view.shows_pairs,
+        view.privacy.fingerprint,
+    )
     batch = fingerprint(design_fingerprint(), *shown)[:16]
     index = documents.get(collection, model.key, {})
     if index.get("fingerprint") != batch or not folder.keep(batch):
@@ -89,7 +91,7 @@ def _write_pages(
     folder: SiteFolder, view: SuiteView, entrant: Entrant, model: Writer, batch: str
 ) -> DraftIndex:
     setup, privacy = view.setup, view.privacy
-    drafts, statuses = _read_drafts(setup, model)
+    drafts, statuses = read_drafts(setup, model)
     places = [(prompt_id, i) for prompt_id in setup.prompts for i in setup.iterations]
     slugs = [None, *(draft_slug(*place) for place in places if place in drafts), None]
     listing: dict[tuple[str, int], dict[str, Any]] = {}
@@ -112,7 +114,7 @@ def _write_pages(
             suite=view,
             entrant=entrant,
             draft=_screened(view, draft, passages),
-            title=prompt_title(prompt),
+            title=view.titles[prompt.id],
             asked=prompt.seeded(piece.iteration) if privacy.withholds else draft.row.prompt,
             facts=listing[place],
             slugs=slugs[number - 1 : number + 2],
@@ -154,7 +156,7 @@ def _screened(view: SuiteView, draft: Draft, passages: Sequence[str]) -> Draft:
     return replace(draft, opinions=opinions)
 
 
-def _read_drafts(
+def read_drafts(
     setup: SuiteSetup, model: Writer
 ) -> tuple[dict[tuple[str, int], Draft], dict[tuple[str, int], Any]]:
     """By prompt id and iteration: the drafts, and the status of every row that there should be."""

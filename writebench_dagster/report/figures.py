@@ -1,9 +1,14 @@
 """Numbers, dates and keys, as a reader sees them."""
 
 import json
+import math
+import textwrap
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
+
+from writebench_dagster.records import Prompt
+from writebench_dagster.text.display import dollars
 
 MISSING = "–"
 
@@ -29,6 +34,17 @@ def signed(value: float | None, digits: int = 1) -> str:
 
 def percent(share: float | None, digits: int = 0) -> str:
     return MISSING if share is None else f"{share:.{digits}%}"
+
+
+def price(amount: float | None) -> str:
+    """With two digits that count, however small it is, so that cheap models can be told apart."""
+    if not amount or amount >= 0.1:
+        return dollars(amount)
+    return f"${amount:.{1 - math.floor(math.log10(amount))}f}"
+
+
+def prompt_title(prompt: Prompt) -> str:
+    return prompt.title or f"{prompt.id}: {textwrap.shorten(prompt.text, 56, placeholder='…')}"
 
 
 def is_number(value: Any) -> bool:

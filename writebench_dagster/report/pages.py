@@ -55,7 +55,7 @@ def _environment() -> jinja2.Environment:
         "brief": figures.brief,
         "signed": figures.signed,
         "percent": figures.percent,
-        "as_heading": figures.as_heading,
+        "price": figures.price,
         "day": figures.day,
         "settings": figures.settings,
     }

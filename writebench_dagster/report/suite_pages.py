@@ -7,21 +7,27 @@ from writebench_dagster.board.audit import audit_suite
 from writebench_dagster.board.curves import curves
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.records import fingerprint
-from writebench_dagster.report.board_table import board_columns, verdict
+from writebench_dagster.report.answer import answer_of
+from writebench_dagster.report.board_table import board_columns, coverage_columns, other_columns
 from writebench_dagster.report.criteria import CriteriaTable
 from writebench_dagster.report.downloads import downloads_of
-from writebench_dagster.report.draft_pages import DraftIndex, draft_slug, prompt_title, write_drafts
+from writebench_dagster.report.draft_pages import DraftIndex, draft_slug, write_drafts
 from writebench_dagster.report.folder import SiteFolder
 from writebench_dagster.report.frontier import priced_models
 from writebench_dagster.report.genres import genre_rankings
-from writebench_dagster.report.meetings import meetings_of
+from writebench_dagster.report.matchup_pages import matchups_by_draft, write_matchups
+from writebench_dagster.report.meetings import meetings_of, stretches
+from writebench_dagster.report.news import plain_notes, real_moves
 from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import SuiteView
+from writebench_dagster.report.worked_draft import worked_draft
+from writebench_dagster.suites.figures import Figure
 
 
 def write_suite(folder: SiteFolder, view: SuiteView, suites: Sequence[str]) -> None:
     """`suites` names all that the site has. The first one's board is also its first page."""
     indexes = {e.key: write_drafts(folder, view, e, e.model) for e in view.entrants if e.model}
+    write_matchups(folder, view)
     audit = audit_suite(view.setup) if view.setup.roster.panel else None
     shown = (suites, view.board.to_json(), view.snapshot.fingerprint, view.privacy.fingerprint, audit)
     batch = fingerprint(design_fingerprint(), *shown)[:16]
@@ -37,27 +43,25 @@ def _files(
     from writebench_dagster.report.charts.audit import audit_charts
     from writebench_dagster.report.charts.cost import cost_chart
     from writebench_dagster.report.charts.curve import curve_charts
-    from writebench_dagster.report.charts.heat_map import heat_maps
     from writebench_dagster.report.charts.ranks import best_and_worst_chart
 
     setup, entrants, rows = view.setup, view.entrants, view.board.rows
     columns, criteria, meetings = board_columns(view), CriteriaTable(view), meetings_of(view)
     offers, downloads = priced_models(entrants), downloads_of(view, meetings, audit)
-    titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in view.privacy.prompts.items()}
-    genres = genre_rankings(view)
+    genres, extra, coverage = genre_rankings(view), other_columns(view), coverage_columns(view, meetings)
     series = [each for each in curves(setup.roster, view.board) if len(each.points) > 1]
     tabs = {
         "index.html": "Board",
         "checkpoints.html": series and "Checkpoints",
         "head-to-head.html": len(entrants) > 1 and "Head to head",
-        "criteria.html": "Criteria" if criteria.means else len(criteria.other_figures) > 1 and "Metrics",
+        "criteria.html": "Criteria" if criteria.means else len(extra) > 1 and "Metrics",
         "genres.html": genres and setup.suite.category_words[1].capitalize(),
         "side-by-side.html": indexes and "Side by side",
         "judges.html": audit and "Judges",
         "method.html": "Method and data",
     }
     tabs = {name: title for name, title in tabs.items() if title}
-    common = {"suite": view, "board": view.board, "suites": suites, "tabs": tabs, "titles": titles}
+    common = {"suite": view, "board": view.board, "suites": suites, "tabs": tabs}
     common |= {"genre_word": setup.suite.category_words[0]}
 
     def page(template: str, name: str, **values: Any) -> tuple[str, str]:
@@ -66,7 +70,9 @@ def _files(
 
     front = {
         "columns": columns,
-        "verdict": verdict(rows),
+        "answer": answer_of(view),
+        "notes": plain_notes(view.board, view.figures),
+        "moves": real_moves(view.board),
         "offers": offers,
         "cost_chart": cost_chart(offers),
         "ranks_chart": best_and_worst_chart(entrants),
@@ -80,12 +86,18 @@ def _files(
             "curves": [(curve, curve_charts(curve)) for curve in series],
             "pages": {entrant.name: entrant.page for entrant in entrants},
         },
-        "head-to-head.html": {"heat_maps": heat_maps(entrants, meetings)},
-        "criteria.html": {"criteria": criteria},
+        "head-to-head.html": {"meetings": meetings, "stretches": stretches(entrants)},
+        "criteria.html": {"criteria": criteria, "columns": extra},
         "genres.html": {"genres": genres},
-        "side-by-side.html": _side_by_side(view, indexes, titles),
+        "side-by-side.html": _side_by_side(view, indexes),
         "judges.html": {"audit": audit, "charts": audit and audit_charts(audit)},
-        "method.html": {"downloads": downloads, "costs": costs},
+        "method.html": {
+            "downloads": downloads,
+            "costs": costs,
+            "columns": coverage,
+            "worked": worked_draft(view),
+            "explained": _explained(view, [column.figure for column in (*columns, *coverage)]),
+        },
     }
     yield from (page(name, name, **values) for name, values in others.items() if name in tabs)
     for number, entrant in enumerate(entrants):
@@ -96,20 +108,26 @@ def _files(
             figures=[(column, column.cells[number]) for column in columns],
             criteria=criteria,
             genres=genres,
-            record=meetings.get(entrant.key, []),
+            record=meetings.get(entrant.key, {}).values(),
             index=indexes.get(entrant.key),
         )
+    listed = matchups_by_draft(view)
+    for key, index in indexes.items() if view.shows_pairs else ():
+        values = {"entrant": view.by_key[key], "index": index, "matchups": listed.get(key, {})}
+        yield page("draft-matchups.html", f"matchups/{key}.html", **values)
     yield from ((f"{view.name}/data/{download.name}", download.text) for download in downloads)
 
 
-def _side_by_side(
-    view: SuiteView, indexes: Mapping[str, DraftIndex], titles: Mapping[str, str]
-) -> dict[str, Any]:
+def _explained(view: SuiteView, shown: Sequence[Figure]) -> list[Figure]:
+    return list(dict.fromkeys([view.figure("rank"), *shown, *view.setup.suite.own_figures.values()]))
+
+
+def _side_by_side(view: SuiteView, indexes: Mapping[str, DraftIndex]) -> dict[str, Any]:
     iterations = view.setup.iterations
     return {
         "places": [
             (draft_slug(prompt_id, i), f"{title}, draft {i}" if len(iterations) > 1 else title)
-            for prompt_id, title in titles.items()
+            for prompt_id, title in view.titles.items()
             for i in iterations
         ],
         # For each model, a digit for each place: 1 where it has a draft.

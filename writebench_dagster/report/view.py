@@ -1,13 +1,19 @@
 """A suite's published board, beside the stored results that may have moved on since."""
 
+import re
+from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from writebench_dagster.models.writers import Writer
+from writebench_dagster.models.judges import StyleJudge
+from writebench_dagster.models.writers import FolderWriter, Writer
+from writebench_dagster.report.figures import as_heading, prompt_title
 from writebench_dagster.report.privacy import Privacy
-from writebench_dagster.results.snapshot import Snapshot
+from writebench_dagster.results.snapshot import LivePair, Snapshot
 from writebench_dagster.store.board_records import Board, BoardRow, WriterInfo
 from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.suites.figures import Figure
 from writebench_dagster.text.style import STYLE_LIMITS
 from writebench_dagster.workspace.setup import SuiteSetup
 
@@ -26,6 +32,22 @@ class Entrant(NamedTuple):
         return f"models/{self.key}.html"
 
     @property
+    def is_reference(self) -> bool:
+        """Whether it is the author's own pieces, which the models are measured against."""
+        return isinstance(self.model, FolderWriter) and self.model.suite.is_reference(self.about.id)
+
+    @property
+    def draft_cost(self) -> float | None:
+        """What a draft from it costs. Texts in a folder have no price, which is not to be free."""
+        row = self.row
+        if self.about.provider == "folder":
+            return None
+        if "cost_per_draft_usd" in row.own:
+            return row.own["cost_per_draft_usd"]
+        # Older boards have only the total.
+        return row.writing_cost_usd / row.drafts if row.drafts and row.writing_cost_usd is not None else None
+
+    @property
     def label(self) -> str:
         return f"{self.row.rank}. {self.name}" if self.row.rank else self.name
 
@@ -36,6 +58,8 @@ class SuiteView:
         self.setup, self.board = setup, self.privacy.board(board)
         self.name = setup.name
         self.snapshot = Snapshot(setup)
+        self.figures = setup.suite.figures
+        self.titles = {prompt_id: prompt_title(prompt) for prompt_id, prompt in self.privacy.prompts.items()}
         judged = setup.suite if isinstance(setup.suite, JudgedSuite) else None
         self.hides_rubric = bool(judged and judged.has_private_rubric and self.privacy.withholds)
         self.rubric = judged.rubric if judged and not self.hides_rubric else {}
@@ -48,6 +72,31 @@ class SuiteView:
         models = {model.key: model for model in self.setup.roster.writers}
         described = ((row, self.board.models[row.model]) for row in self.board.rows)
         return [Entrant(row.model, about.key, row, about, models.get(about.key)) for row, about in described]
+
+    @cached_property
+    def by_key(self) -> dict[str, Entrant]:
+        return {entrant.key: entrant for entrant in self.entrants}
+
+    @property
+    def shows_pairs(self) -> bool:
+        return bool(self.setup.pairing) and not self.panel_has_changed
+
+    @cached_property
+    def pairs(self) -> dict[str, dict[str, list[LivePair]]]:
+        """The pairs between models whose drafts the site has, by the keys of the owner and the opponent."""
+        present = [entrant.key for entrant in self.entrants if entrant.model] if self.shows_pairs else []
+        found: dict[str, dict[str, list[LivePair]]] = defaultdict(dict)
+        for owner in present:
+            for live in self.snapshot.live_pairs(owner):
+                first, second = live.pair.first.model_key, live.pair.second.model_key
+                if (opponent := second if first == owner else first) in present:
+                    found[owner].setdefault(opponent, []).append(live)
+        return dict(found)
+
+    @property
+    def has_only_style_judges(self) -> bool:
+        panel = self.setup.roster.panel
+        return bool(panel) and all(isinstance(judge, StyleJudge) for judge in panel)
 
     @property
     def panel_has_changed(self) -> bool:
@@ -86,5 +135,17 @@ class SuiteView:
         return STYLE_LIMITS if STYLE_LIMITS in self.board.notes else None
 
     def criterion(self, name: str) -> str:
-        """Its name, worded so that more is always better."""
-        return f"Avoids: {name}" if name in self.flaws else name
+        """Its name, worded so that more is always better, and unlike that of any column."""
+        if name in self.flaws:
+            return f"Avoids: {name}"
+        return f"{name} mark" if name in self._figure_names else name
+
+    def figure(self, key: str) -> Figure:
+        """Find a figure's definition. One that a suite left out gets its key as a name, and no meaning."""
+        if (number := re.search(r"\d+", key)) and (each := self.figures.get(key.replace(number[0], "N"))):
+            return replace(each, name=re.sub(r"\bN\b", number[0], each.name))
+        return self.figures.get(key) or Figure(as_heading(key), "", "a number", "neither")
+
+    @cached_property
+    def _figure_names(self) -> set[str]:
+        return {figure.name for figure in self.figures.values()}

@@ -191,7 +191,7 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         slop=slop,
         repetition=repeats,
         not_english=len(answers) - len(english),
-        columns=setup.suite.columns(judged) if judged else {},
+        columns=(setup.suite.columns(judged) if judged else {}) | {"cost_per_draft_usd": _draft_cost(judged)},
         criteria={name: fmean(values) for name, values in criteria.items()},
         flags=dict(flags),
         unanswered=[(each.iteration, prompt_id) for each in drafts for prompt_id in each.unanswered],
@@ -200,6 +200,12 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         settings=_settings((row.model_key, row) for row in draft_rows)
         | _settings((row.judge_key, row) for row in judgment_rows),
     )
+
+
+def _draft_cost(pieces: Sequence[JudgedPiece]) -> float | None:
+    """Work out the mean cost of writing a draft, which is unknown if that of any draft is."""
+    costs = [each.cost_usd for each in pieces if each.cost_usd is not None]
+    return fmean(costs) if costs and len(costs) == len(pieces) else None
 
 
 def _scored_draft(judged: JudgedPiece, judges: Sequence[str]) -> ScoredDraft:

@@ -29,9 +29,11 @@ from writebench_dagster.records import (
     Sampling,
     Script,
 )
+from writebench_dagster.suites.figures import COMMON_FIGURES, Figure
 from writebench_dagster.suites.placeholders import columns_of
 from writebench_dagster.suites.recipe import Recipe
 from writebench_dagster.suites.rules import rules_of
+from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.slop import SlopLists
 
 WITHHELD = "[withheld]"  # stands in the report for a private text
@@ -51,11 +53,11 @@ class Suite(ABC, Generic[OptionsT]):
     Options: ClassVar[type[SuiteOptions]] = SuiteOptions
     writer_sampling: ClassVar[Sampling] = Sampling(temperature=0.7)
     turn_tokens = 1400  # a typical reply, for a dry run's estimate
-    # Key to heading, for those of the suite's own columns that a terminal has room for.
-    headings: ClassVar[Mapping[str, str]] = {}
+    # By key, every figure of `columns` and of `Assessment.values`, and any common one that it redefines.
+    # A number in a key is written N.
+    own_figures: ClassVar[Mapping[str, Figure]] = {}
     has_anchors: ClassVar[bool] = True  # whether the default ones mean anything on its board
     category_words: ClassVar[tuple[str, str]] = "genre", "genres"  # what it calls its prompts' categories
-    glossary: ClassVar[Mapping[str, str]] = {}  # what each of those columns means, for the report
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -150,6 +152,24 @@ class Suite(ABC, Generic[OptionsT]):
     def failed_checks(self, piece: Piece) -> list[str]:
         """Name the checks in code that a piece fails."""
         return []
+
+    @property
+    def figures(self) -> Mapping[str, Figure]:
+        return {**COMMON_FIGURES, **self.own_figures}
+
+    @property
+    def headings(self) -> Mapping[str, str]:
+        """Key to heading, for those of the suite's own columns that a terminal has room for."""
+        return {key: figure.name for key, figure in self.own_figures.items() if figure.on_board}
+
+    @property
+    def score_rules(self) -> list[str]:
+        """Sentences that say how one judge's score for a piece is made."""
+        return []
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        """Lay out how `assess` came to what it found. The last step is the score."""
+        return [WorkedStep("The score", found.score)]
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         """Work out the suite's own board columns for one model, as JSON values. `pieces` is never empty."""

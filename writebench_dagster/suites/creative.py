@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,6 +17,7 @@ from writebench_dagster.readers.files import read_text
 from writebench_dagster.readers.prompts import read_prompts
 from writebench_dagster.readers.word_lists import bundled_slop_lists, eqbench_slop_lists
 from writebench_dagster.records import JudgedPiece, Piece, Prompt, Question, Sampling
+from writebench_dagster.suites.figures import SCORE_SCALE, Figure
 from writebench_dagster.suites.own_rubric import (
     PAIR_FIELDS,
     SCORE_FIELDS,
@@ -81,6 +82,14 @@ class Creative(RubricSuite[CreativeOptions]):
     about = "Short pieces on hard prompts, scored on a rubric and compared in pairs."
     Options = CreativeOptions
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
+    own_figures: ClassVar[Mapping[str, Figure]] = {
+        "score_pooled": Figure(
+            "Pooled score",
+            "The plain mean of the pieces that were judged, as EQ-Bench reports it. With nothing missing, "
+            "empty or refused, it equals the score.",
+            SCORE_SCALE,
+        )
+    }
 
     def __init__(self, options: CreativeOptions, files: Mapping[str, str], root: Path) -> None:
         is_first = options.eqbench_data or options.data_version

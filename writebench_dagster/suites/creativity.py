@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -13,6 +13,8 @@ from writebench_dagster.judging.template import fill
 from writebench_dagster.readers.word_lists import vocabulary
 from writebench_dagster.records import Assessment, JudgedPiece, Judgment, Message, Piece, Prompt, Script
 from writebench_dagster.suites.base import Environment, Suite
+from writebench_dagster.suites.creativity_figures import FIGURES
+from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.diversity import (
     WEIGHTS,
     Vocabulary,
@@ -42,16 +44,7 @@ class Creativity(Suite[CreativityOptions], Environment):
     about = "Short pieces in six categories, scored in code for variety of words and sentences."
     Options = CreativityOptions
     turn_tokens = 400
-    headings: ClassVar[Mapping[str, str]] = {
-        "entropy": "Entropy",
-        "distinct_ratio": "Distinct",
-        "format_compliance": "In length",
-    }
-    glossary: ClassVar[Mapping[str, str]] = {
-        "entropy": "The Shannon entropy of a piece's words, in bits.",
-        "distinct_ratio": "Distinct words over all words.",
-        "format_compliance": "The share of pieces that have 100 to 300 words.",
-    }
+    own_figures = FIGURES
 
     def default_prompts(self) -> list[Prompt]:
         return self.adopt(super().default_prompts())
@@ -83,6 +76,18 @@ class Creativity(Suite[CreativityOptions], Environment):
         values = self.draft_metrics(piece, {}, {})
         known = {name: value for name, value in values.items() if value is not None}
         return Assessment(known["reward"], values=known)
+
+    @property
+    def score_rules(self) -> list[str]:
+        return [
+            "No judge reads the piece. Code measures the variety of its words and sentences.",
+            "Each metric is multiplied by its weight, and the sum is the score. The metrics are on different "
+            "scales, so the sum has no top and is not out of 100.",
+        ]
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        steps = [WorkedStep(FIGURES[key].name, found.values.get(key), w) for key, w in self.scoring.items()]
+        return [*steps, WorkedStep("The sum of each value times its weight", found.score)]
 
     def draft_metrics(
         self, piece: Piece, assessments: Mapping[str, Assessment | None], replies: Mapping[str, str | None]

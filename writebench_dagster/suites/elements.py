@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,9 @@ from writebench_dagster.records import (
     Question,
     fingerprint,
 )
+from writebench_dagster.suites import elements_figures
 from writebench_dagster.suites.base import Environment, JudgedSuite
+from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.language import is_english
 
@@ -117,16 +119,7 @@ class Elements(JudgedSuite[ElementsOptions], Environment):
     criteria_range = (0.0, TOP)
     turn_tokens = 1000
     judge_tokens = 600
-    headings: ClassVar[Mapping[str, str]] = {
-        "craft": "Craft",
-        "element_fit": "Elements",
-        "word_count_compliant": "In length",
-    }
-    glossary: ClassVar[Mapping[str, str]] = {
-        "craft": "The eight questions on craft, from 0 to 10.",
-        "element_fit": "How well the ten elements are woven in, from 0 to 10.",
-        "word_count_compliant": "The share of stories that have the length asked for.",
-    }
+    own_figures = elements_figures.FIGURES
 
     def default_prompts(self) -> list[Prompt]:
         count = min(self.options.num_samples, self.options.limit or self.options.num_samples)
@@ -187,6 +180,13 @@ class Elements(JudgedSuite[ElementsOptions], Environment):
         reward = float(power_mean([craft, fit], [CRAFT_WEIGHT, 1 - CRAFT_WEIGHT]))
         values = {"reward": reward, "craft": craft, "element_fit": fit}
         return Assessment(10 * reward, grades, values, judgments[PART].flags)
+
+    @property
+    def score_rules(self) -> list[str]:
+        return elements_figures.SCORE_RULES
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        return elements_figures.working(found)
 
     def combine(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return power_mean(scores)

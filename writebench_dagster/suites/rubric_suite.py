@@ -15,6 +15,7 @@ from writebench_dagster.records import Answer, Assessment, Judgment, Piece, Prom
 from writebench_dagster.suites.base import JudgedSuite, Paired
 from writebench_dagster.suites.placeholders import as_text, bound_columns
 from writebench_dagster.suites.rubric_files import Criteria
+from writebench_dagster.suites.working import WorkedStep, formula_rules, formula_steps
 
 PART = "rubric"
 
@@ -82,6 +83,15 @@ class RubricSuite(JudgedSuite[RubricOptionsT], Paired):
         upright = rubric.upright(scores)
         score = self._formula.score(upright, rubric.top, rubric.flaws)
         return None if score is None else Assessment(score, upright, flags=judgments[PART].flags)
+
+    @property
+    def score_rules(self) -> list[str]:
+        top = self._criteria.rubric.top
+        marking = f"Each judge marks the draft from 0 to {top:g} on each of the rubric's criteria."
+        return [marking, *formula_rules(self._formula, top, bool(self.flaws))]
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        return formula_steps(self._formula, found.criteria, self._criteria.rubric.top, self.flaws)
 
     def _question(self, piece: Piece, task: str, context: Mapping[str, str]) -> Question:
         varying = {"writing_prompt": task, "test_model_response": piece.text, **context}

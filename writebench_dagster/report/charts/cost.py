@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import altair as alt
 
 from writebench_dagster.report.charts.svg import ACCENT, INK, PAPER, SOFT, Drawing, draw, shortened, source
+from writebench_dagster.report.figures import price
 from writebench_dagster.report.frontier import PricedModel
-from writebench_dagster.text.display import dollars
 
 _LETTER, _LINE = 6.4, 13  # a label's rough size, in pixels
 _CROWDED = 40  # beyond this many models, only the frontier has labels and intervals
@@ -44,12 +45,12 @@ def cost_chart(offers: Sequence[PricedModel]) -> Drawing | None:
         width, height = (290, 320) if is_narrow else (700, 420)
         every, frontier = source(points), source([point for point in points if point["is_frontier"]])
         colour = alt.Color("colour:N", scale=None)
-        labels = source(_labels(points, across, up, width, height, 18 if is_narrow else 26))
+        labels = source(_labels(points, across, up, width, height, is_named=not is_narrow))
         return alt.layer(
             frontier.mark_line(color=ACCENT, interpolate="step-after", strokeWidth=1.5, aria=False).encode(
                 x, y
             ),
-            source([point for point in points if point["low"] is not None and point["label"]])
+            source([point for point in points if point["low"] is not None and point["is_labelled"]])
             .mark_rule(opacity=0.35, strokeWidth=2, aria=False)
             .encode(x, y=alt.Y("low:Q"), y2="high:Q", color=colour),
             every.mark_circle(size=90, opacity=1, stroke=PAPER, strokeWidth=1).encode(
@@ -72,35 +73,50 @@ def _point(offer: PricedModel, x: float, count: int) -> dict[str, Any]:
         "high": row.score_high,
         "is_frontier": offer.is_frontier,
         "colour": ACCENT if offer.is_frontier else SOFT,
-        "label": name if offer.is_frontier or count <= _CROWDED else "",
-        "words": f"{name}: {offer.score:.1f} at {dollars(offer.cost)} a draft",
+        "place": offer.place,
+        "name": name,
+        "is_labelled": offer.is_frontier or count <= _CROWDED,
+        "words": f"{name}: {offer.score:.1f} at {price(offer.cost)} a draft",
     }
 
 
 def _labels(
-    points: Sequence[dict[str, Any]], across: Range, up: Range, width: int, height: int, letters: int
+    points: Sequence[dict[str, Any]], across: Range, up: Range, width: int, height: int, is_named: bool
 ) -> list[dict[str, Any]]:
-    """Each label takes the first free place around its point, if any. The frontier's choose first."""
+    """Each label takes the first free place around its point. The frontier's choose first.
+
+    A label starts with the model's place on the board, and is that alone where its name has no room.
+    """
     x_unit, y_unit = width / (across[1] - across[0]), height / (up[1] - up[0])
     spots = [((p["x"] - across[0]) * x_unit, (p["score"] - up[0]) * y_unit) for p in points]
     taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
+    for (x, y), (next_x, next_y) in pairwise(
+        s for s, p in zip(spots, points, strict=True) if p["is_frontier"]
+    ):
+        taken += [(x, y - 1, next_x, y + 1), (next_x - 1, y, next_x + 1, next_y)]  # the line's step
     labels = []
     for point, (x, y) in sorted(zip(points, spots, strict=True), key=lambda each: not each[0]["is_frontier"]):
-        text = shortened(point["label"], letters)
-        length = _LETTER * len(text)
-        before, after = x - 8 - length, x + 8
-        # The frontier's line runs level with its points, and nothing lies above it.
-        tries = [(before, y + 9), (after, y + 9)] if point["is_frontier"] else [(after, y), (before, y)]
-        elsewhere = [(left, y + rise) for rise in (12, -12) for left in (x - length / 2, after, before)]
-        for left, middle in [*tries, *elsewhere] if text else []:
-            box = (left, middle - _LINE / 2, left + length, middle + _LINE / 2)
-            if left >= 0 and box[2] <= width + 8 and not any(_overlap(box, other) for other in taken):
+        texts = [*[f"{point['place']}. {shortened(point['name'], 24)}"] * is_named, str(point["place"])]
+        tries = ((text, box) for text in texts if point["is_labelled"] for box in _boxes(x, y, text))
+        for text, box in tries:
+            if box[0] >= 0 and box[2] <= width + 8 and not any(_overlap(box, other) for other in taken):
                 taken.append(box)
-                align, anchor = {before: ("right", x - 8), after: ("left", after)}.get(left, ("center", x))
-                place = {"x": across[0] + anchor / x_unit, "score": up[0] + middle / y_unit, "align": align}
-                labels.append(place | {"label": text, "colour": INK if point["is_frontier"] else SOFT})
+                align, anchor = ("right", box[2]) if box[2] <= x else ("left", box[0])
+                place = {"x": across[0] + anchor / x_unit, "score": up[0] + (box[1] + _LINE / 2) / y_unit}
+                labels.append(
+                    place | {"align": align, "label": text, "colour": INK if point["is_frontier"] else SOFT}
+                )
                 break
     return labels
+
+
+def _boxes(x: float, y: float, text: str) -> list[Box]:
+    """The places for a label, the nearest to its point first."""
+    length = _LETTER * len(text)
+    lefts = (x + 7, x - 7 - length)
+    places = [(left, y + rise) for rise in (0, 8, -8, 14, -14) for left in lefts]
+    places += [(x - length / 2, y + rise) for rise in (12, -12, 25, -25)]
+    return [(left, middle - _LINE / 2, left + length, middle + _LINE / 2) for left, middle in places]
 
 
 def _overlap(a: Box, b: Box) -> bool:

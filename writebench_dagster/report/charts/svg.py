@@ -52,7 +52,7 @@ def source(rows: list[dict[str, Any]]) -> alt.Chart:
 
 def shortened(name: str, most: int) -> str:
     """A model's name is told apart by its end, more than by its lab."""
-    name = " ".join(name.split())
+    name = " ".join(printable(name).split())
     name = name if len(name) <= most else name.rpartition("/")[2] or name
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most - most // 2 - 1) :]}"
 

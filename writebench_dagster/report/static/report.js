@@ -9,37 +9,48 @@ function sortKey(cell) {
   return order === "" ? null : Number(order);
 }
 
-function makeSortable(table) {
+// The sort and the filter belong to this step of the browser's history, so that Back finds them.
+const remember = (name, value) => history.replaceState({ ...history.state, [name]: value }, "");
+
+function makeSortable(table, number) {
   const body = table.tBodies[0];
   const rows = [...body.rows];
   const headings = all("thead th", table);
   const collator = new Intl.Collator(undefined, { numeric: true });
+  const sort = (column, direction) => {
+    const sign = direction === "ascending" ? 1 : -1;
+    const sorted = [...rows].sort((first, second) => {
+      const [a, b] = [sortKey(first.cells[column]), sortKey(second.cells[column])];
+      // A missing value is neither low nor high, so it goes last either way.
+      if (a === null || b === null) return (a === null) - (b === null);
+      return sign * (typeof a === "number" ? a - b : collator.compare(a, b));
+    });
+    headings.forEach((other) => other.removeAttribute("aria-sort"));
+    headings[column].setAttribute("aria-sort", direction);
+    table.classList.toggle("reordered", sorted.some((row, place) => row !== rows[place]));
+    body.append(...sorted);
+    remember(`sort ${number}`, [column, direction]);
+  };
   headings.forEach((heading, column) => {
     heading.addEventListener("click", () => {
       const now = heading.getAttribute("aria-sort");
-      const direction = now ? (now === "ascending" ? "descending" : "ascending") : heading.dataset.first;
-      const sign = direction === "ascending" ? 1 : -1;
-      const sorted = [...rows].sort((first, second) => {
-        const [a, b] = [sortKey(first.cells[column]), sortKey(second.cells[column])];
-        // A missing value is neither low nor high, so it goes last either way.
-        if (a === null || b === null) return (a === null) - (b === null);
-        return sign * (typeof a === "number" ? a - b : collator.compare(a, b));
-      });
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", direction);
-      table.classList.toggle("reordered", sorted.some((row, place) => row !== rows[place]));
-      body.append(...sorted);
+      sort(column, now ? (now === "ascending" ? "descending" : "ascending") : heading.dataset.first);
     });
   });
+  const earlier = history.state?.[`sort ${number}`];
+  if (earlier && headings[earlier[0]]) sort(...earlier);
 }
 
 function makeFilter(input) {
   const rows = all("tbody tr", document.getElementById(input.dataset.filters));
-  input.hidden = false;
-  input.addEventListener("input", () => {
+  const filter = () => {
     const wanted = input.value.trim().toLowerCase();
     rows.forEach((row) => (row.hidden = !row.querySelector("a").textContent.toLowerCase().includes(wanted)));
-  });
+    document.getElementById("no-match").hidden = rows.some((row) => !row.hidden);
+    remember("filter", input.value);
+  };
+  Object.assign(input, { hidden: false, value: history.state?.filter ?? "" }).addEventListener("input", filter);
+  filter();
 }
 
 // Lay one model's intervals across the whole board, to show whose they overlap.
@@ -64,29 +75,31 @@ function addTooltips(chart) {
 // Each pane is a draft's own page, in a frame: a page that is opened from disk may not fetch.
 function makeReader(reader) {
   const [draft, ...models] = all("select", reader);
+  const panes = all(".pane", reader);
+  let asked = new URLSearchParams();
+  // A choice in the address that the site lacks leaves its picker blank, and stays in the address.
   const show = () => {
-    for (const model of models) {
-      const pane = model.closest(".pane");
-      const frame = pane.querySelector("iframe");
-      const exists = model.selectedOptions[0].dataset.written[draft.selectedIndex] === "1";
+    models.forEach((model, side) => {
+      const frame = panes[side].querySelector("iframe");
+      const written = model.selectedOptions[0]?.dataset.written;
+      const problem =
+        (!written && "The model in this link is no longer on the board. Choose another above.") ||
+        (!draft.value && "The prompt in this link is no longer on the board. Choose another above.") ||
+        (written[draft.selectedIndex] !== "1" && "This model has no draft of this prompt.");
       const page = `drafts/${model.value}/${draft.value}.html?pane`;
-      pane.querySelector("p").hidden = exists;
-      frame.hidden = !exists;
-      if (exists && frame.getAttribute("src") !== page) {
+      Object.assign(panes[side].querySelector("p"), { hidden: !problem, textContent: problem || "" });
+      frame.hidden = Boolean(problem);
+      if (!problem && frame.getAttribute("src") !== page) {
         // A new frame adds no step to the browser's history.
         frame.replaceWith(Object.assign(frame.cloneNode(), { src: page }));
       }
-    }
-    const chosen = [draft, ...models].map((select) => [select.name, select.value]);
+    });
+    const chosen = [draft, ...models].map((select) => [select.name, select.value || asked.get(select.name)]);
     history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
   };
   const follow = () => {
-    const asked = new URLSearchParams(location.hash.slice(1));
-    for (const select of [draft, ...models]) {
-      if ([...select.options].some((option) => option.value === asked.get(select.name))) {
-        select.value = asked.get(select.name);
-      }
-    }
+    asked = new URLSearchParams(location.hash.slice(1));
+    for (const select of [draft, ...models]) if (asked.get(select.name)) select.value = asked.get(select.name);
     const [a, b] = models;
     if (!asked.has("b") && a.value === b.value && b.length > 1) b.selectedIndex = a.selectedIndex ? 0 : 1;
     show();
@@ -99,15 +112,31 @@ function makeReader(reader) {
   }
   reader.addEventListener("change", show);
   addEventListener("hashchange", follow);
-  addEventListener("message", ({ source, data }) => {
-    const frame = all("iframe", reader).find((each) => each.contentWindow === source);
-    if (frame && Number.isFinite(data)) frame.style.height = `${data}px`;
-  });
   follow();
+}
+
+// A matchup's pieces are loaded when they are asked for, and at once for the one in the address.
+function makePieces(details) {
+  const [matchup, panes] = [details.parentElement, details.querySelector(".panes")];
+  details.addEventListener("toggle", () => {
+    for (const link of panes.children.length ? [] : all(".sides a", matchup)) {
+      const pane = Object.assign(document.createElement("div"), { className: "pane" });
+      const frame = Object.assign(document.createElement("iframe"), { src: `${link.href}?pane`, title: link.textContent });
+      pane.append(link.parentElement.cloneNode(true), frame);
+      panes.append(pane);
+    }
+  });
+  Object.assign(details, { hidden: false, open: location.hash === `#${matchup.id}` });
+}
+
+function fitFrame({ source, data }) {
+  const frame = all("iframe").find((each) => each.contentWindow === source);
+  if (frame && Number.isFinite(data)) frame.style.height = `${data}px`;
 }
 
 function becomePane() {
   document.body.classList.add("in-pane");
+  for (const link of all("a:not([href^='#'])")) link.target = "_top";
   document.querySelector(".prompt details").open = false;
   new ResizeObserver(() => parent.postMessage(document.body.offsetHeight + 2, "*")).observe(document.body);
 }
@@ -116,6 +145,8 @@ all("table.sortable").forEach(makeSortable);
 all("[data-filters]").forEach(makeFilter);
 all(".chart").forEach(addTooltips);
 all("#reader").forEach(makeReader);
+all(".pieces").forEach(makePieces);
+addEventListener("message", fitFrame);
 for (const board of all("#board")) {
   for (const kind of ["pointerover", "pointerleave", "focusin"]) {
     board.addEventListener(kind, (event) => showIntervals(board, event));

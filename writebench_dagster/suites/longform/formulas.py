@@ -14,13 +14,17 @@ _BARS = "▁▂▃▄▅▆▇█"
 SPARKLINE_SPAN = 20  # points; a narrower range is not stretched, or noise would look like collapse
 
 
-def weighted_score(upright: Mapping[str, float], formula: Formula, flaws: Collection[str]) -> float | None:
-    """One judgment on 0-100. Flaws are inverted already."""
-    shares = {
+def curved(upright: Mapping[str, float]) -> dict[str, float]:
+    """Put marks on 0-1, with the one for metaphor bent down."""
+    return {
         name: (value / TOP) ** (METAPHOR_EXPONENT if letters(name) == METAPHOR else 1)
         for name, value in upright.items()
     }
-    return formula.score(shares, 1, flaws)
+
+
+def weighted_score(upright: Mapping[str, float], formula: Formula, flaws: Collection[str]) -> float | None:
+    """One judgment on 0-100. Flaws are inverted already."""
+    return formula.score(curved(upright), 1, flaws)
 
 
 def degradation(chapters: Sequence[float | None]) -> float | None:

@@ -27,7 +27,7 @@ from writebench_dagster.records import (
 )
 from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.suites.broken import FLOOR, says_nothing
-from writebench_dagster.suites.longform import formulas, materials, penalty
+from writebench_dagster.suites.longform import figures, formulas, materials, penalty
 from writebench_dagster.suites.longform.chapters import (
     CHAPTERS,
     MOST_CHAPTERS,
@@ -36,6 +36,7 @@ from writebench_dagster.suites.longform.chapters import (
 )
 from writebench_dagster.suites.rubric_files import data_folder, mean_by_name
 from writebench_dagster.suites.rules import first_version
+from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.slop import SlopLists
 
 FINAL = "final"
@@ -58,11 +59,7 @@ class Longform(JudgedSuite[LongformOptions]):
     Options = LongformOptions
     writer_sampling = Sampling(temperature=0.7, min_p=0.1)
     criteria_range = (0.0, float(formulas.TOP))
-    headings = {"sparkline": "Chapters", "degradation": "Drop"}  # noqa: RUF012
-    glossary = {  # noqa: RUF012
-        "sparkline": "The mean score of each chapter, first to last.",
-        "degradation": "The first chapter's score less the last one's. Below zero, the story improves.",
-    }
+    own_figures = figures.FIGURES
 
     def __init__(self, options: LongformOptions, files: Mapping[str, str], root: Path) -> None:
         is_first = options.eqbench_data or options.data_version
@@ -184,6 +181,14 @@ class Longform(JudgedSuite[LongformOptions]):
         }
         raised = tuple(flag for flag, applies in flags.items() if applies)
         return Assessment(fmean(scores.values()), mean_by_name(upright.values()), values, raised)
+
+    @property
+    def score_rules(self) -> list[str]:
+        return figures.score_rules(self._materials.formula)
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        marks = self._upright(piece, "chapter 1", judgments["chapter 1"]) if "chapter 1" in judgments else {}
+        return figures.working(marks, self._materials.formula, self.flaws, self.passages(piece), found)
 
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
         # Judge by judge, so that a model gains nothing when a harsh judge missed some of its stories.

@@ -19,6 +19,7 @@ from writebench_dagster.judging.template import fill
 from writebench_dagster.records import JudgedPiece, Piece, Prompt, Question, Script
 from writebench_dagster.suites.base import WITHHELD
 from writebench_dagster.suites.broken import unanswered_as
+from writebench_dagster.suites.figures import COUNT, SHARE, Figure
 from writebench_dagster.suites.own_rubric import (
     PAIR_FIELDS,
     SCORE_FIELDS,
@@ -59,9 +60,13 @@ class OwnTask(RubricSuite[TaskOptions]):
     judge_tokens = 400
     has_anchors = False
     category_words = "category", "categories"
-    headings: ClassVar[Mapping[str, str]] = {"checks_passed": "Checks"}
-    glossary: ClassVar[Mapping[str, str]] = {
-        "checks_passed": "The share of its drafts that pass every check."
+    own_figures: ClassVar[Mapping[str, Figure]] = {
+        "checks_passed": Figure(
+            "Checks", "The drafts that pass every check in code. It changes no score.", SHARE, on_board=True
+        ),
+        "answers": Figure("Answers", "Drafts that are neither empty nor a refusal.", COUNT),
+        "answers_failing": Figure("Answers that fail", "Those that fail any check.", COUNT, "lower"),
+        "checks_failed": Figure("Checks failed", "How often each check was failed.", COUNT, "lower"),
     }
 
     def __init__(self, options: TaskOptions, files: Mapping[str, str], root: Path) -> None:

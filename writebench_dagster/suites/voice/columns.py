@@ -24,11 +24,6 @@ def consistency(pieces: Sequence[JudgedPiece]) -> dict[str, float | None]:
     }
 
 
-def cost_per_draft(pieces: Sequence[JudgedPiece]) -> float | None:
-    costs = [judged.cost_usd for judged in pieces if judged.cost_usd is not None]
-    return fmean(costs) if len(costs) == len(pieces) else None
-
-
 def best_and_worst(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Each row's score and rank if every model kept only its best draft of each task, or its worst.
 
