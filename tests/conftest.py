@@ -73,15 +73,24 @@ def ollama_server(request, tmp_path_factory):
         yield url
 
 
-@pytest.fixture
-def page():
-    """A Playwright page in headless Chromium."""
+def launch_chromium():
     chromium = program("chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        opened = browser.new_context(viewport={"width": 1400, "height": 900}).new_page()
-        opened.set_default_timeout(90_000)
-        yield opened
-        browser.close()
+        launched = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def browser():
+    """Headless Chromium. A module that starts no event loop of its own may give this a wider scope."""
+    yield from launch_chromium()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        context.set_default_timeout(90_000)
+        yield context.new_page()

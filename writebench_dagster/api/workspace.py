@@ -178,13 +178,14 @@ class Workspace:
             self._settings(), work, None if out is None else arguments.path("out", out).resolve(), terms
         )
 
-    def report(self, out: PathLike | None = None) -> Path:
-        """Write the static site, and return its first page."""
+    def report(self, out: PathLike | None = None, *, include_private: bool | None = None) -> Path:
+        """Write the static site, and return its first page. `include_private` overrides the config's."""
         from writebench_dagster.report.site import build_report
         from writebench_dagster.workspace.opened import OpenWorkspace
 
         with OpenWorkspace(self._settings()) as workspace:
-            return build_report(workspace, None if out is None else arguments.path("out", out))
+            folder = None if out is None else arguments.path("out", out)
+            return build_report(workspace, folder, include_private)
 
     def leaderboard(self, suite: str | None = None, *, board: int | None = None) -> "pd.DataFrame":
         """Read the published board, or an earlier one by its number: a row for each model, best first."""

@@ -147,6 +147,10 @@ class SuiteOptions(ConfigTable):
     unanswered: Literal["floor", "skip", "judge"] | None = None  # default: the suite's
 
 
+class ReportOptions(ConfigTable):
+    include_private: bool = False
+
+
 class Automation(ConfigTable):
     """Both spend money unattended, so both are off by default."""
 
@@ -188,6 +192,7 @@ class Config(ConfigTable):
     suites: dict[str, dict[str, Any]] = Field(default_factory=dict)
     automation: Automation = Field(default_factory=lambda: Automation.model_validate({}))
     storage: Storage = Field(default_factory=lambda: Storage.model_validate({}))
+    report: ReportOptions = Field(default_factory=lambda: ReportOptions.model_validate({}))
     cluster: Cluster | None = None
 
     @field_validator("suites")

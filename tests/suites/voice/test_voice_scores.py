@@ -137,10 +137,10 @@ def judged(task, cost=0.02, **scores):
     return JudgedPiece(Piece(Prompt(task, task), 1, ""), {j: Assessment(s) for j, s in scores.items()}, cost)
 
 
-def test_spread_and_cost_per_draft(voice):
+def test_spread_and_margins(voice):
     pieces = [judged("a", j=s) for s in (60, 70, 80)] + [judged("b", 0.04, j=s) for s in (50, 50, 56)]
     assert voice().columns(pieces) == pytest.approx(
-        {"spread": (10 + 12**0.5) / 2, "best_margin": 7, "worst_margin": -6, "cost_per_draft_usd": 0.03}
+        {"spread": (10 + 12**0.5) / 2, "best_margin": 7, "worst_margin": -6}
     )
     assert set(voice().columns([judged("a", None, j=60)]).values()) == {None}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -24,7 +24,7 @@ from writebench_dagster.records import (
 from writebench_dagster.suites.base import JudgedSuite, Rewritable
 from writebench_dagster.suites.broken import FLOOR
 from writebench_dagster.suites.personal import Personal, RatedDraft, RatedPair
-from writebench_dagster.suites.voice import columns, scored
+from writebench_dagster.suites.voice import columns, figures, for_people, scored
 from writebench_dagster.suites.voice.briefing import Briefing, typed_scale
 from writebench_dagster.suites.voice.folder import SCORED, VoiceFolder, example_voice, read_voice, same_piece
 from writebench_dagster.suites.voice.levels import enough, read_levels
@@ -34,6 +34,7 @@ from writebench_dagster.suites.voice.scoring import counted_slop_score, length_s
 from writebench_dagster.suites.voice.tasks import Task, parse_task
 from writebench_dagster.suites.voice.templates import has_template, template
 from writebench_dagster.suites.voice.typed import read_typed
+from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.copying import is_copied
 
 METRIC_MISSING = "metric missing"
@@ -50,21 +51,11 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
     Options = VoiceOptions
     criteria_range = (0.0, 100.0)
     takes_typed_judges = True
+    has_private_rubric = True
     turn_tokens = 1000
     judge_tokens = 950
     has_anchors = False
-    headings: ClassVar[Mapping[str, str]] = {
-        "spread": "Spread",
-        "best_rank": "Best",
-        "worst_rank": "Worst",
-        "cost_per_draft_usd": "$/draft",
-    }
-    glossary: ClassVar[Mapping[str, str]] = {
-        "spread": "The standard deviation among a model's drafts of one task. Lower is steadier.",
-        "best_rank": "Its rank by score if every model kept only its best draft of each task.",
-        "worst_rank": "Its rank by score if every model kept only its worst.",
-        "cost_per_draft_usd": "What one draft cost to write.",
-    }
+    own_figures = figures.FIGURES
 
     @cached_property
     def voice(self) -> VoiceFolder:
@@ -124,12 +115,22 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
         }
 
     @property
+    def background(self) -> Mapping[str, str]:
+        return for_people.background(self.voice)
+
+    def private_texts(self, prompt: Prompt) -> list[str]:
+        return [*self.rubric.values(), *self.voice.references.values(), prompt.details["research"]]
+
+    def public_prompt(self, prompt: Prompt) -> Prompt:
+        return for_people.without_research(prompt)
+
+    @property
     def scoring(self) -> Any:
         return dict(self.voice.weights) | self.rules.scoring()
 
     @property
     def criteria(self) -> Mapping[str, str]:
-        judged = {metric.name: metric.question for metric in self.voice.metrics}
+        judged = {metric.name: for_people.rating_line(metric.question) for metric in self.voice.metrics}
         return judged | {LENGTH: "How close is it to the length that the task asks for?"}
 
     def questions(self, piece: Piece, typed: bool) -> list[Question]:
@@ -174,8 +175,15 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
             score = FLOOR  # it sounds just like the author, so a judge may well like it
         return Assessment(score, metrics, values, tuple(sorted(flags)))
 
+    @property
+    def score_rules(self) -> list[str]:
+        return figures.score_rules(self.rules.formula)
+
+    def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
+        return figures.working(found, self.voice.weights)
+
     def columns(self, pieces: Sequence[JudgedPiece]) -> dict[str, Any]:
-        return {**columns.consistency(pieces), "cost_per_draft_usd": columns.cost_per_draft(pieces)}
+        return columns.consistency(pieces)
 
     def ranked_columns(self, rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         return columns.best_and_worst(rows)
