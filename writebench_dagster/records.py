@@ -8,6 +8,9 @@ from typing import Any
 
 SEED_MARK = "<SEED>"
 LEAKED = "reasoning left in"  # a flag on a draft that format 1 stored so
+EMPTY, REFUSED, LOOPING, COPIED = "empty", "refused", "looping", "copied"
+UNANSWERED = (EMPTY, REFUSED)  # drafts of these kinds are never judged
+BROKEN = (*UNANSWERED, LOOPING, COPIED)  # each is a flag on a draft, and a count on a board
 
 
 def fingerprint(*values: Any) -> str:

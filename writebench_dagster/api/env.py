@@ -13,9 +13,9 @@ from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.models.judges import Opinion, ask_panel
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import Piece, Prompt
+from writebench_dagster.records import REFUSED, Piece, Prompt
 from writebench_dagster.suites.base import Environment, Suite
-from writebench_dagster.suites.broken import FLOOR, REFUSED, broken_flags, unanswered_as
+from writebench_dagster.suites.broken import FLOOR, broken_flags, unanswered_as
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

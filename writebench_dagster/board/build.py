@@ -21,11 +21,11 @@ from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.inputs import Pieces, Verdicts
 from writebench_dagster.rating.scores import model_scores
 from writebench_dagster.rating.solve import Ratings, rate
+from writebench_dagster.records import BROKEN
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.results.summary import SentSettings, Summary
 from writebench_dagster.store.board_records import Board, BoardRow, MissingModel, ModelInfo, WriterInfo
 from writebench_dagster.store.rows import STAGES
-from writebench_dagster.suites.broken import BROKEN
 
 
 def solve(snapshot: Snapshot, pieces: Pieces, verdicts: Verdicts) -> Ratings:

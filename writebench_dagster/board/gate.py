@@ -13,9 +13,10 @@ from writebench_dagster.pipeline.pairing import open_iterations
 from writebench_dagster.rating.duel import Duel, duel
 from writebench_dagster.rating.gate import ELO_PER_POINT, fails_more_often, worse_by
 from writebench_dagster.rating.intervals import MIN_PROMPTS
+from writebench_dagster.records import BROKEN
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.results.snapshot import Snapshot
-from writebench_dagster.suites.broken import BROKEN, broken_flags
+from writebench_dagster.suites.broken import broken_flags
 
 _MOST_MISSING = 0.1  # of a writer's results, or of its matchups
 _MOST_EXCESS = 0.1  # of A's share of failed drafts over B's, for a pass

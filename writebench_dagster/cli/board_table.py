@@ -8,7 +8,8 @@ from typing import Any
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.board.answer import plain_answer
 from writebench_dagster.cli.output import figure, print_table, say
-from writebench_dagster.store.board_records import BROKEN_COLUMNS, Board, BoardRow
+from writebench_dagster.records import BROKEN
+from writebench_dagster.store.board_records import Board, BoardRow
 from writebench_dagster.text.display import dollars, markdown_text
 
 _TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
@@ -43,7 +44,7 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         "Elo controlled": _with_interval("elo_controlled", 0),
         "Score": _with_interval("score", 1),
         "Judged": lambda row: f"{row.judged}/{row.expected}",
-        **{name.capitalize(): _count(name) for name in BROKEN_COLUMNS},
+        **{name.capitalize(): _count(name) for name in BROKEN},
         "Cost": lambda row: dollars(row.cost_usd),
         "Length": lambda row: figure(row.length, 0),
         "Slop": lambda row: figure(row.slop),

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from writebench_dagster.records import BROKEN
 from writebench_dagster.report.figures import MISSING, figure, is_number, percent, price
 from writebench_dagster.report.meetings import Meeting
 from writebench_dagster.report.view import SuiteView
-from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
+from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.suites.figures import DOLLARS, SHARE, Figure
 from writebench_dagster.text.display import dollars
 
@@ -50,7 +51,7 @@ def board_columns(view: SuiteView) -> list[Column]:
         **{key: _intervals(rows, key, 0, drawn=False) for key in ("elo_norm", "elo_controlled")},
         **{key: figure_cells(view, key) for key in view.board.headings if key != "cost_per_draft_usd"},
         **{key: _cells(rows, key, figure) for key in ("slop", "repetition")},
-        **{key: _cells(rows, key, str) for key in BROKEN_COLUMNS if any(row.get(key) for row in rows)},
+        **{key: _cells(rows, key, str) for key in BROKEN if any(row.get(key) for row in rows)},
         "length": _cells(rows, "length", lambda n: figure(n, 0)),
         "judged": _judged(rows),
     }

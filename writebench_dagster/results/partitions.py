@@ -8,11 +8,20 @@ from typing import Any
 
 from writebench_dagster.models.judges import CODE, Judge
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import LEAKED, JudgedPiece, Judgment, Piece, Prompt, fingerprint
+from writebench_dagster.records import (
+    EMPTY,
+    LEAKED,
+    UNANSWERED,
+    JudgedPiece,
+    Judgment,
+    Piece,
+    Prompt,
+    fingerprint,
+)
 from writebench_dagster.results.coverage import Coverage, coverage_of, needs_more_room
 from writebench_dagster.store.rows import DraftRow, JudgmentRow, StageRow
 from writebench_dagster.suites.base import Suite
-from writebench_dagster.suites.broken import EMPTY, UNANSWERED, unanswered_as
+from writebench_dagster.suites.broken import unanswered_as
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

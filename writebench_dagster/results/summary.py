@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.models.judges import CODE
 from writebench_dagster.models.writers import Writer
-from writebench_dagster.records import JudgedPiece, Piece, fingerprint
+from writebench_dagster.records import BROKEN, JudgedPiece, Piece, fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of, unanswered_row
 from writebench_dagster.store.rows import REDONE, DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
-from writebench_dagster.suites.broken import BROKEN, broken_flags
+from writebench_dagster.suites.broken import broken_flags
 from writebench_dagster.text.language import is_english
 from writebench_dagster.text.markdown import markdown_marks
 from writebench_dagster.text.repetition import repetition

@@ -82,13 +82,6 @@ class BoardRow:
 
 
 ROW_COLUMNS = {each.name: each.type for each in fields(BoardRow) if each.name not in ("own", "relative")}
-# The counts of broken drafts, each with its meaning.
-BROKEN_COLUMNS = {
-    "empty": "Drafts that hold nothing.",
-    "refused": "Prompts that it refused.",
-    "looping": "Drafts that get stuck and repeat themselves.",
-    "copied": "Drafts that hand back their prompt or an example.",
-}
 
 
 @dataclass(frozen=True)

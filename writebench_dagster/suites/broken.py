@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from writebench_dagster.records import Piece
+from writebench_dagster.records import COPIED, EMPTY, LOOPING, REFUSED, Piece
 from writebench_dagster.suites.base import Suite
 from writebench_dagster.text.copying import is_copied
 from writebench_dagster.text.emptiness import is_empty
 from writebench_dagster.text.loops import is_looping
 from writebench_dagster.text.refusal import is_refusal
 
-EMPTY, REFUSED, LOOPING, COPIED = "empty", "refused", "looping", "copied"
-UNANSWERED = (EMPTY, REFUSED)  # these are never judged
-BROKEN = (*UNANSWERED, LOOPING, COPIED)
 FLOOR = 0.0  # of every suite's scale
 
 

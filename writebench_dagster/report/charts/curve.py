@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import altair as alt
 
 from writebench_dagster.board.curves import Curve
+from writebench_dagster.records import BROKEN
 from writebench_dagster.report.charts.svg import ACCENT, PAPER, SOFT, Drawing, draw, shortened, source
-from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
+from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.text.display import printable
 
 _WARM = "var(--warm)"
@@ -38,7 +39,7 @@ def curve_charts(curve: Curve) -> list[tuple[Panel, Drawing]]:
 
 
 def _value(row: BoardRow, column: str) -> Any:
-    return sum(map(row.get, BROKEN_COLUMNS)) if column == "failed" else row.get(column)
+    return sum(map(row.get, BROKEN)) if column == "failed" else row.get(column)
 
 
 def _chart(curve: Curve, panel: Panel) -> Callable[[bool], alt.TopLevelMixin]:
