@@ -12,9 +12,10 @@ from writebench_dagster.suites.registry import suite_class, suite_kinds
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "figures.md"
 OPENING = """# Figures
 
-These are the figures of a board and of a draft, under the keys that JSON and CSV give them. The [report](report.md) shows
-the same definitions. A key that ends in `_low` or `_high` is an end of that figure's 95% interval, and `matchups` is in
-the report only. `scripts/write_figures.py` writes this page from the suites' code.
+These are the figures of a board and of a draft, under the keys that JSON and CSV give them. The
+[report](report.md) shows the same definitions, and `scripts/write_figures.py` writes this page from them.
+A key that ends in `_low` or `_high` is an end of that figure's 95% interval. `matchups` and `failed` appear
+only in the report.
 """
 
 

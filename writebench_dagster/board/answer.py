@@ -10,6 +10,7 @@ from writebench_dagster.text.display import dollars
 
 _COST = "cost_per_draft_usd"
 NEAR = 5  # points behind the best, within which the cheapest model is the best for the money
+NOT_CALLED = ("folder", "import")  # the providers of texts that were written elsewhere
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,14 @@ class Leaders:
     runner_up: BoardRow | None
 
 
-def leaders(board: Board, keys: Container[str] | None = None) -> Leaders | None:
-    """Choose among the rows that can write, or those with these model keys."""
+def leaders(board: Board, keys: Container[str] | None = None, within: float = NEAR) -> Leaders | None:
+    """Choose among the rows with these model keys, or else among those that can write."""
     able = [
         row
         for row in board.rows
-        if row.rank and row.score is not None and board.models[row.model].provider not in ("folder", "import")
-        if keys is None or board.models[row.model].key in keys
+        for model in [board.models[row.model]]
+        if row.rank and row.score is not None
+        if (model.provider not in NOT_CALLED if keys is None else model.key in keys)
     ]
     # A few lucky drafts must not outrank a whole row.
     rows = [row for row in able if 2 * row.judged >= row.expected] or able
@@ -33,7 +35,7 @@ def leaders(board: Board, keys: Container[str] | None = None) -> Leaders | None:
         return None
     best, *rest = rows
     near = [
-        row for row in rows if row.get(_COST) is not None and row.get("score") >= best.get("score") - NEAR
+        row for row in rows if row.get(_COST) is not None and row.get("score") >= best.get("score") - within
     ]
     value = min(near, key=lambda row: row.get(_COST)) if best.get(_COST) is not None else best
     return Leaders(best, value, rest[0] if rest else None)
@@ -53,7 +55,7 @@ def plain_answer(board: Board) -> str | None:
     sentences = [f"Use {best.model}: {figures}."]
     if best.score_low is None or second.score_low is None:
         sentences.append("There are too few tasks to be sure of that.")
-    elif _are_tied(board.rows, best, second):
+    elif are_tied(board.rows, best, second):
         sentences.append(f"The board cannot yet tell it from {second.model}.")
     if best.lacks_scores(len(board.panel)):
         sentences.append(f"It has only {best.judged} of its {best.expected} scores.")
@@ -76,5 +78,5 @@ def _is_authors(board: Board, row: BoardRow) -> bool:
     return model.provider == "folder" and PurePath(model.id).name == "references"
 
 
-def _are_tied(rows: Sequence[BoardRow], above: BoardRow, below: BoardRow) -> bool:
+def are_tied(rows: Sequence[BoardRow], above: BoardRow, below: BoardRow) -> bool:
     return all(row.tied_with_next for row in rows[rows.index(above) : rows.index(below)])

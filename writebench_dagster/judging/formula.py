@@ -53,8 +53,11 @@ class Formula:
         lowered = (each.lowered(score, marks[name]) for name, each in self.ceilings.items() if name in marks)
         return min(lowered, default=score)
 
+    def weight(self, criterion: str) -> float:
+        return self._by_letters.get(letters(criterion), 1.0)
+
     def _mean(self, marks: Mapping[str, float]) -> float | None:
-        weights = [self._by_letters.get(letters(name), 1.0) for name in marks]
+        weights = [self.weight(name) for name in marks]
         return fmean(marks.values(), weights) if any(weights) else None
 
     @cached_property

@@ -1,14 +1,15 @@
-"""The first screen: the best model, the best for the money, and how sure that is."""
+"""The first screen, which puts into words the choice that `board.answer` makes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from typing import NamedTuple
 
 from writebench_dagster.audit.wording import counted, listed
-from writebench_dagster.board.answer import NEAR, Leaders, leaders
-from writebench_dagster.report.figures import figure, price
+from writebench_dagster.board.answer import NEAR, are_tied, leaders
+from writebench_dagster.report.figures import brief, figure, price
 from writebench_dagster.report.view import Entrant, SuiteView
-from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.suites.figures import SCORE_SCALE
 
 
 class Finding(NamedTuple):
@@ -23,62 +24,77 @@ class FirstScreen(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
-def answer_of(view: SuiteView) -> FirstScreen:
+def first_screen(view: SuiteView) -> FirstScreen:
     """The author's own row is what the models are measured against, and is never the answer."""
-    ranked = [each for each in view.entrants if each.row.rank and not each.is_reference]
-    if not ranked:
-        return FirstScreen("No model is ranked yet.")
-    best, *others = ranked
-    if not others:
-        return FirstScreen(f"{best.name} is the only model ranked so far.", [_best(view, best)])
-    rows = [replace(each.row, own={"cost_per_draft_usd": each.draft_cost}) for each in view.entrants]
-    value = _value(view, best, leaders(replace(view.board, rows=rows)))
-    ending, sureness = _sureness(view, best.row, [each.row for each in others])
-    is_measured = any(each.is_reference for each in view.entrants)
-    headline = f"{best.name} is {'the best model' if is_measured else 'first'}, {ending}."
-    return FirstScreen(headline, [_best(view, best), value, sureness])
+    models = {each.name: each for each in view.entrants if each.row.rank and not each.is_reference}
+    # Older boards lack this column, and a folder's texts would pass for free.
+    priced = [replace(each.row, own={"cost_per_draft_usd": each.draft_cost}) for each in view.entrants]
+    within = _near(view)
+    found = leaders(replace(view.board, rows=priced), {each.key for each in models.values()}, within)
+    if not found:
+        return FirstScreen("No ranked model has a score yet." if models else "No model is ranked yet.")
+    best, *below = dropwhile(lambda each: each.name != found.best.model, models.values())
+    if not below:
+        return FirstScreen(f"{best.name} has no rival on this board yet.", [_best(view, best)])
+    ending, sureness = _sureness(view, best, below)
+    return FirstScreen(
+        f"{best.name} is {'first' if best.row.rank == 1 else 'the best model'}, {ending}.",
+        [_best(view, best), _best_value(best, models[found.best_value.model], within), sureness],
+    )
+
+
+def _near(view: SuiteView) -> float:
+    """Find how far behind the best still counts as near. A scale with no top is measured by its best."""
+    if view.figures["score"].scale == SCORE_SCALE:
+        return NEAR
+    return round(NEAR / 100 * max((abs(row.score or 0) for row in view.board.rows), default=0), 1)
 
 
 def _best(view: SuiteView, best: Entrant) -> Finding:
     own = next((e.row.score for e in view.entrants if e.is_reference and e.row.score is not None), None)
     against = "" if own is None else f" against the author's own {figure(own)}"
-    return Finding("The best", best.name, f"It scores {figure(best.row.score)}{against}{_at(best)}.", best)
+    why = f"It scores {figure(best.row.score)}{against}{_at_its_price(best)}."
+    if above := [each.name for each in view.entrants[: view.entrants.index(best)] if not each.is_reference]:
+        why += f" Too many scores are missing to choose {listed(above, 3)}."
+    return Finding("The best", best.name, why, best)
 
 
-def _value(view: SuiteView, first: Entrant, found: Leaders | None) -> Finding:
-    question, named = "The best for the money", {each.name: each for each in view.entrants}
-    if not found or named[found.best.model].draft_cost is None:
-        return Finding(question, "Not known", "The leading model has no known price.")
-    best, value = named[found.best.model], named[found.best_value.model]
-    scores = f"It scores {figure(value.row.score)}{_at(value)}."
-    top = "the best" if best is first else f"{best.name}, the best that has its scores and can be called"
-    why = f"{scores} No model with a known price is cheaper and within {NEAR} points of {top}."
+def _best_value(best: Entrant, value: Entrant, within: float) -> Finding:
+    question = "The best for the money"
+    if best.draft_cost is None:
+        return Finding(question, "Not known", "The best model has no known price.")
+    if value is best:
+        why = f"No model within {brief(within)} points of it is known to cost less."
+    else:
+        standing = f"{figure(value.row.score)}{_at_its_price(value)}"
+        why = f"It scores {standing}: the cheapest within {brief(within)} points of the best."
     return Finding(question, value.name, why, value)
 
 
-def _at(entrant: Entrant) -> str:
+def _at_its_price(entrant: Entrant) -> str:
     return "" if entrant.draft_cost is None else f", at {price(entrant.draft_cost)} a draft"
 
 
-def _sureness(view: SuiteView, best: BoardRow, others: Sequence[BoardRow]) -> tuple[str, Finding]:
+def _sureness(view: SuiteView, best: Entrant, below: Sequence[Entrant]) -> tuple[str, Finding]:
     """Give the end of the headline, and the finding."""
-    rows, second = view.board.rows, others[0]
-    is_tied = all(row.tied_with_next for row in rows[rows.index(best) : rows.index(second)])
+    second = below[0]
+    is_tied = are_tied(view.board.rows, best.row, second.row)
     rivals = [
-        row
-        for row in others
-        if (row.rank_low and row.rank_low <= (best.rank or 1)) or (row is second and is_tied)
+        each.name
+        for each in below
+        if (each is second and is_tied) or (each.row.rank_low and each.row.rank_low <= (best.row.rank or 1))
     ]
-    prompts, names = counted(view.board.prompts, "prompt"), listed((row.model for row in rivals), 3)
-    if best.rank_low is None or second.rank_low is None:
+    prompts = counted(view.board.prompts, "prompt")
+    if best.row.rank_low is None or second.row.rank_low is None:
         ending = "on too few prompts to say how sure that is"
         short, why = "Too soon to say", "There are too few prompts for an interval."
     elif rivals:
-        ending = f"but {'too close to call against' if rivals[0] is second else 'the data cannot rule out'} {names}"
+        doubt = "too close to call against" if second.name in rivals else "the data cannot rule out"
+        ending = f"but {doubt} {listed(rivals, 3)}"
         short, why = "Not settled", f"On {prompts}, {counted(len(rivals), 'other model')} could be the best."
     else:
-        ending = f"clearly ahead of {second.model}"
-        short, why = "A clear lead", f"On {prompts}, its lead is beyond the 95% interval, by this scoring."
-    if best.lacks_scores(len(view.board.panel)):
-        why += f" It has only {best.judged} of its {best.expected} scores."
+        ending = f"clearly ahead of {second.name}"
+        short, why = "A clear lead", f"On {prompts}, its lead by this scoring is beyond the 95% interval."
+    if best.row.lacks_scores(len(view.board.panel)):
+        why += f" It has only {best.row.judged} of its {best.row.expected} scores."
     return ending, Finding("How sure that is", short, why)

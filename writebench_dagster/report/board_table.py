@@ -41,8 +41,7 @@ def board_columns(view: SuiteView) -> list[Column]:
     """Those that have a value in any row."""
     rows, defined = view.board.rows, view.figure
     costs = [
-        Cell(MISSING if each.about.provider == "folder" else price(each.draft_cost), each.draft_cost)
-        for each in view.entrants
+        Cell(price(each.draft_cost) if each.is_called else MISSING, each.draft_cost) for each in view.entrants
     ]
     cells = {
         "elo": _intervals(rows, "elo", 0),

@@ -54,13 +54,10 @@ def write_matchups(folder: SiteFolder, view: SuiteView) -> None:
         rows = {live.number: snapshot.named(row, live) for live, row in snapshot.matchup_rows(owner)}
         for opponent, pairs in by_opponent.items():
             matchups = [_shown(view, live, rows.get(live.number), drafts) for live in pairs]
-            path, models = (
-                f"{view.name}/{pair_page(owner, opponent)}",
-                [view.by_key[owner], view.by_key[opponent]],
-            )
-            folder.write(
-                path, render("matchups.html", path, suite=view, models=models, matchups=matchups), batch
-            )
+            path = f"{view.name}/{pair_page(owner, opponent)}"
+            both = [view.by_key[owner], view.by_key[opponent]]
+            page = render("matchups.html", path, suite=view, models=both, matchups=matchups)
+            folder.write(path, page, batch)
 
 
 def matchups_by_draft(view: SuiteView) -> dict[str, dict[str, list[ListedMatchup]]]:
@@ -70,10 +67,8 @@ def matchups_by_draft(view: SuiteView) -> dict[str, dict[str, list[ListedMatchup
         for opponent, pairs in by_opponent.items():
             for live in pairs:
                 pair, share = live.pair, _first_share(live)
-                page, rest = (
-                    f"{pair_page(owner, opponent)}#m{live.number}",
-                    None if share is None else 1 - share,
-                )
+                page = f"{pair_page(owner, opponent)}#m{live.number}"
+                rest = None if share is None else 1 - share
                 for own, other, won in ((pair.first, pair.second, share), (pair.second, pair.first, rest)):
                     listed = ListedMatchup(view.by_key[other.model_key], won, page)
                     found[own.model_key][draft_slug(pair.prompt_id, own.iteration)].append(listed)

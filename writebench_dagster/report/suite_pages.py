@@ -6,8 +6,8 @@ from typing import Any
 from writebench_dagster.board.audit import audit_suite
 from writebench_dagster.board.curves import curves
 from writebench_dagster.calls.outcomes import total_cost
-from writebench_dagster.records import fingerprint
-from writebench_dagster.report.answer import answer_of
+from writebench_dagster.records import BROKEN, fingerprint
+from writebench_dagster.report.answer import first_screen
 from writebench_dagster.report.board_table import board_columns, coverage_columns, other_columns
 from writebench_dagster.report.criteria import CriteriaTable
 from writebench_dagster.report.downloads import downloads_of
@@ -70,7 +70,7 @@ def _files(
 
     front = {
         "columns": columns,
-        "answer": answer_of(view),
+        "answer": first_screen(view),
         "notes": plain_notes(view.board, view.figures),
         "moves": real_moves(view.board),
         "offers": offers,
@@ -84,6 +84,7 @@ def _files(
     others: dict[str, dict[str, Any]] = {
         "checkpoints.html": {
             "curves": [(curve, curve_charts(curve)) for curve in series],
+            "keys": ("judged", *BROKEN, "slop", "length"),
             "pages": {entrant.name: entrant.page for entrant in entrants},
         },
         "head-to-head.html": {"meetings": meetings, "stretches": stretches(entrants)},

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from writebench_dagster.board.answer import NOT_CALLED
 from writebench_dagster.models.judges import StyleJudge
-from writebench_dagster.models.writers import FolderWriter, Writer
+from writebench_dagster.models.writers import Writer
 from writebench_dagster.report.figures import as_heading, prompt_title
 from writebench_dagster.report.privacy import Privacy
 from writebench_dagster.results.snapshot import LivePair, Snapshot
@@ -26,21 +28,21 @@ class Entrant(NamedTuple):
     row: BoardRow
     about: WriterInfo
     model: Writer | None  # None once it has left the config
+    is_reference: bool  # the author's own pieces, which the models are measured against
 
     @property
     def page(self) -> str:
         return f"models/{self.key}.html"
 
     @property
-    def is_reference(self) -> bool:
-        """Whether it is the author's own pieces, which the models are measured against."""
-        return isinstance(self.model, FolderWriter) and self.model.suite.is_reference(self.about.id)
+    def is_called(self) -> bool:
+        return self.about.provider not in NOT_CALLED
 
     @property
     def draft_cost(self) -> float | None:
-        """What a draft from it costs. Texts in a folder have no price, which is not to be free."""
+        """What a draft from it costs. Texts from elsewhere have no price, which is not to be free."""
         row = self.row
-        if self.about.provider == "folder":
+        if not self.is_called:
             return None
         if "cost_per_draft_usd" in row.own:
             return row.own["cost_per_draft_usd"]
@@ -71,7 +73,11 @@ class SuiteView:
         """Best first."""
         models = {model.key: model for model in self.setup.roster.writers}
         described = ((row, self.board.models[row.model]) for row in self.board.rows)
-        return [Entrant(row.model, about.key, row, about, models.get(about.key)) for row, about in described]
+        return [
+            Entrant(row.model, about.key, row, about, models.get(about.key), is_reference)
+            for row, about in described
+            for is_reference in [about.provider == "folder" and self.setup.suite.is_reference(about.id)]
+        ]
 
     @cached_property
     def by_key(self) -> dict[str, Entrant]:
@@ -145,6 +151,9 @@ class SuiteView:
         if (number := re.search(r"\d+", key)) and (each := self.figures.get(key.replace(number[0], "N"))):
             return replace(each, name=re.sub(r"\bN\b", number[0], each.name))
         return self.figures.get(key) or Figure(as_heading(key), "", "a number", "neither")
+
+    def defined(self, keys: Iterable[str]) -> list[Figure]:
+        return [self.figure(key) for key in keys]
 
     @cached_property
     def _figure_names(self) -> set[str]:

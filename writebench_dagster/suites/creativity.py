@@ -81,8 +81,8 @@ class Creativity(Suite[CreativityOptions], Environment):
     def score_rules(self) -> list[str]:
         return [
             "No judge reads the piece. Code measures the variety of its words and sentences.",
-            "Each metric is multiplied by its weight, and the sum is the score. The metrics are on different "
-            "scales, so the sum has no top and is not out of 100.",
+            "Each metric is multiplied by its weight, and the sum is the reward. The metrics are on "
+            "different scales, so the sum has no top and is not out of 100.",
         ]
 
     def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:

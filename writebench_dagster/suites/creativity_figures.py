@@ -5,7 +5,7 @@ from writebench_dagster.suites.figures import SHARE, Figure, score_figure
 _UNBOUNDED, _RATIO = "0 or more, with no top", "0 to 1"
 
 FIGURES = {
-    "score": score_figure("A piece's is its reward.", _UNBOUNDED),
+    "score": score_figure("A piece's score is its reward.", _UNBOUNDED),
     "reward": Figure("Reward", "The weighted sum of a piece's metrics.", _UNBOUNDED),
     "entropy": Figure("Entropy", "The Shannon entropy of a piece's words.", "bits", on_board=True),
     "distinct_ratio": Figure("Distinct", "Distinct words over all words.", _RATIO, on_board=True),

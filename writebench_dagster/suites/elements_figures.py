@@ -8,7 +8,7 @@ from writebench_dagster.suites.working import WorkedStep
 _GRADES = f"0 to {TOP:g}"
 
 FIGURES = {
-    "score": score_figure("A story's is ten times the power mean of the judges' rewards."),
+    "score": score_figure("A story's score is the power mean of the judges' scores."),
     "reward": Figure("Reward", "The power mean of Craft and Elements, as the original has it.", _GRADES),
     "craft": Figure("Craft", "The power mean of the eight grades for craft.", _GRADES, on_board=True),
     "element_fit": Figure(
@@ -26,8 +26,8 @@ SCORE_RULES = [
     f"Each judge grades eight statements on craft and ten on the elements, from {_GRADES}.",
     "Each group's grades are joined by a power mean: the mean of their square roots, squared. A low grade "
     "therefore costs more than it would in a plain mean.",
-    f"The reward is the power mean of the two groups, with craft weighing {CRAFT_WEIGHT:.0%}. The score is "
-    "ten times the reward.",
+    f"The reward is the power mean of the two groups, with craft weighing {CRAFT_WEIGHT:.0%}. The judge's "
+    "score is ten times the reward.",
 ]
 
 

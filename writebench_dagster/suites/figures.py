@@ -26,16 +26,14 @@ def _count(name: str, meaning: str) -> Figure:
     return Figure(name, meaning, COUNT, "lower")
 
 
-# How a draft's score becomes a model's. Each suite puts its own sentence before it.
-OVER_DRAFTS = (
-    "A model's is the mean over each prompt's drafts, then over the prompts. A draft or a judge that is "
-    "missing is estimated from the others, and an empty or refused draft counts as 0 unless the board's "
-    "notes say that it is left out."
-)
-
-
 def score_figure(of_a_draft: str, scale: str = SCORE_SCALE) -> Figure:
-    return Figure("Score", f"{of_a_draft} {OVER_DRAFTS}", scale)
+    """Add to a suite's sentence on one draft's score how those become a model's."""
+    of_a_model = (
+        "A model's score is the mean over its drafts of each prompt, and then over the prompts. A missing "
+        "score is estimated from the others. An empty or refused draft scores 0, unless the board's notes "
+        "say that it is left out."
+    )
+    return Figure("Score", f"{of_a_draft} {of_a_model}", scale)
 
 
 # By the key that a board's row has for it. An interval's ends go by the figure's own key.
@@ -50,19 +48,23 @@ COMMON_FIGURES = {
     ),
     "elo": Figure(
         "Elo",
-        "Strength in matchups against the other models. Only differences count: a gap of 147 is a 70% share of a matchup.",
+        "Strength in matchups against the other models. Only differences count: a model that is 147 ahead "
+        "takes 70% of the points.",
         "a rating, centred on 1500",
     ),
-    "score": score_figure("A draft's is the mean of the judges' scores."),
+    "score": score_figure("A draft's score is the mean of the judges' scores."),
     "elo_norm": Figure(
         "Elo norm", "Elo, moved and stretched so that chosen models have fixed values.", "a rating"
     ),
     "elo_controlled": Figure(
-        "Elo controlled", "Elo without the judges' taste for length and Markdown.", "a rating"
+        "Elo controlled", "Elo, with the judges' taste for length and Markdown taken out.", "a rating"
     ),
     "glicko": Figure("Glicko", "The Glicko-2 rating from the same matchups.", "a rating, centred on 1500"),
     "group": Figure(
         "Group", "Models that matchups link share a group. Only group 1 is ranked.", "a number", "neither"
+    ),
+    "genres": Figure(
+        "Genres", "The score on each genre's prompts alone, with its interval.", "that of the score"
     ),
     "cost_per_draft_usd": Figure(
         "Cost per draft",
@@ -71,10 +73,13 @@ COMMON_FIGURES = {
         "lower",
     ),
     "slop": Figure(
-        "Slop", "Words and phrases that models overuse, with phrases counting extra.", PER_THOUSAND, "lower"
+        "Slop",
+        "How often it uses words and phrases that models overuse. Phrases count extra.",
+        PER_THOUSAND,
+        "lower",
     ),
     "repetition": Figure(
-        "Repetition", "Phrases that a model reuses from one prompt to another.", PER_THOUSAND, "lower"
+        "Repetition", "How often it reuses phrases from one prompt to another.", PER_THOUSAND, "lower"
     ),
     "length": Figure("Length", "The mean length of a model's drafts.", "characters", "neither"),
     "drafts": Figure("Drafts", "The drafts in hand.", COUNT, "neither"),
@@ -82,13 +87,14 @@ COMMON_FIGURES = {
     "refused": _count("Refused", "Prompts that the model refused."),
     "looping": _count("Looping", "Drafts that get stuck and repeat themselves."),
     "copied": _count("Copied", "Drafts that hand back their prompt or an example."),
+    "failed": _count("Failed drafts", "Drafts that are empty, refused, looping or copied."),
     "cut_off": _count("Cut off", "Drafts that ran into the limit on output, and were judged as they are."),
     "judged": Figure("Judged", "The scores in hand, shown beside the number expected.", COUNT),
     "expected": Figure("Expected", "One score for each draft and each judge.", COUNT, "neither"),
     "unreadable": _count("Unreadable replies", "Judges' replies that were paid for and could not be used."),
     "matchups": Figure(
         "Matchups",
-        "The results between this model and the others on the board, whichever of the two joined first.",
+        "The matchups that it has played against the other models on the board.",
         COUNT,
         "neither",
     ),

@@ -88,7 +88,7 @@ class RubricSuite(JudgedSuite[RubricOptionsT], Paired):
     def score_rules(self) -> list[str]:
         top = self._criteria.rubric.top
         marking = f"Each judge marks the draft from 0 to {top:g} on each of the rubric's criteria."
-        return [marking, *formula_rules(self._formula, top, bool(self.flaws))]
+        return [marking, *formula_rules(self._formula, top, self.criteria, bool(self.flaws))]
 
     def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
         return formula_steps(self._formula, found.criteria, self._criteria.rubric.top, self.flaws)

@@ -4,31 +4,35 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.judging.formula import Formula
-from writebench_dagster.judging.rubric import letters
 
 
 class WorkedStep(NamedTuple):
     what: str
-    value: float | None
+    value: float | None  # None, with no weight, makes a heading
     weight: float | None = None  # None for a result, which follows from the steps above it
+    remark: str = ""
 
 
-def formula_rules(formula: Formula, top: float, has_flaws: bool) -> list[str]:
-    """Say in sentences how a formula turns marks into a score."""
+def formula_rules(formula: Formula, top: float, criteria: Collection[str], has_flaws: bool) -> list[str]:
+    """Say in sentences how a formula turns the marks on these criteria into a score."""
     rules = []
     if has_flaws:
-        cap = ", but never as more than the qualities' mean, so that a dull piece gains nothing by it"
-        rules.append(f"A flaw counts as {top:g} less its mark{cap if formula.caps_flaws else ''}.")
-    rules.append("The weighted mean of the marks is put on a scale of 0 to 100.")
-    return rules + ceiling_rules(formula, top)
+        cap = " It is then held to the mean of the qualities, so that a dull piece gains nothing by it."
+        rules.append(f"The mark for a flaw is taken from {top:g}.{cap if formula.caps_flaws else ''}")
+    uneven = [f"{name} ({weight:g})" for name in criteria if (weight := formula.weight(name)) != 1]
+    but = f", except {listed(uneven, len(uneven))}" if uneven else ""
+    rules.append(f"The mean of the marks is put on a scale of 0 to 100. Each has a weight of 1{but}.")
+    return rules + ceiling_rules(formula, top, criteria)
 
 
-def ceiling_rules(formula: Formula, top: float) -> list[str]:
+def ceiling_rules(formula: Formula, top: float, criteria: Collection[str]) -> list[str]:
     return [
-        f"The mark for {name} sets a ceiling, which rises from {each.least:g} at a mark of 0 to 100 at a mark "
-        f"of {each.lifted_at * top / 100:g}. Only {each.kept:.0%} of any excess over it counts."
+        f"A mark under {each.lifted_at * top / 100:g} for {name} puts a ceiling on the score, which falls to "
+        f"{each.least:g} at a mark of 0. Only {each.kept:.0%} of any excess over the ceiling counts."
         for name, each in formula.ceilings.items()
+        if name in criteria
     ]
 
 
@@ -36,17 +40,16 @@ def formula_steps(
     formula: Formula, upright: Mapping[str, float], top: float, flaws: Collection[str]
 ) -> list[WorkedStep]:
     """Lay out `formula.score`: the marks as they count, their mean, and any ceiling."""
-    weights = {letters(name): weight for name, weight in formula.weights.items()}
     qualities = {name: mark for name, mark in upright.items() if name not in flaws}
     merit = Formula(formula.weights).score(qualities, 100) if formula.caps_flaws else None
     steps = []
     for name, mark in upright.items():
-        label = f"Avoids: {name}" if name in flaws else name
+        step = WorkedStep(f"Avoids: {name}" if name in flaws else name, mark, formula.weight(name))
         if name in flaws and merit is not None and mark > merit:
-            label, mark = f"{label} ({mark:.3g}, held to the qualities' mean)", merit
-        steps.append(WorkedStep(label, mark, weights.get(letters(name), 1.0)))
+            step = step._replace(value=merit, remark=f"held down from {mark:.3g}")
+        steps.append(step)
     mean = replace(formula, ceilings={}).score(upright, top, flaws)
     steps.append(WorkedStep(f"Their weighted mean, times {100 / top:g}", mean))
-    if formula.ceilings:
+    if formula.ceilings.keys() & upright.keys():
         steps.append(WorkedStep("After the ceiling", formula.score(upright, top, flaws)))
     return steps

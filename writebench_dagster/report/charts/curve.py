@@ -17,18 +17,17 @@ _LETTER = 7  # a label's rough width, in pixels
 
 
 class Panel(NamedTuple):
-    title: str
     column: str
     digits: int
     is_main: bool = False
 
 
 _PANELS = (
-    Panel("Score", "score", 1, is_main=True),
-    Panel("Elo", "elo", 0, is_main=True),
-    Panel("Failed drafts", "failed", 0),
-    Panel("Slop per 1,000 words", "slop", 1),
-    Panel("Length in characters", "length", 0),
+    Panel("score", 1, is_main=True),
+    Panel("elo", 0, is_main=True),
+    Panel("failed", 0),
+    Panel("slop", 1),
+    Panel("length", 0),
 )
 
 

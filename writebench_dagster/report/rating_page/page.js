@@ -9,7 +9,7 @@ const SET_SIZE = 20;
 const SHOW_CHOICE_MS = 180;
 const DOUBLE_CLICK_MS = 700;
 
-// `typed` holds the metrics that were scored on this draft, in order, for Backspace to take back.
+// `typed` holds each metric that was scored on this draft with the score that it had, for Backspace to put back.
 const state = { about: null, session: null, mode: "scores", place: 0, metric: 0, typed: [], ready: false, showing: 0, clicked: -Infinity };
 const problems = { saving: "", showing: "" };
 let outbox;
@@ -19,6 +19,8 @@ const current = () => queue()[state.place];
 const subject = () => String(current().drafts.toSorted());
 const answer = (given) => outbox.add({ rater: state.session.rater, drafts: current().drafts, ...given });
 const get = (path, query) => ask(`${path}?${new URLSearchParams({ ...query, desk: state.about.desk })}`);
+// After a first click, another row or another draft may lie under the pointer.
+const once = (action) => (event) => event.detail > 1 || action();
 
 function warn(kind, message) {
   problems[kind] = message;
@@ -117,21 +119,24 @@ function focusMetric(place) {
   if ($("metrics").scrollHeight > $("metrics").clientHeight) all(".metric")[state.metric].scrollIntoView({ block: "nearest" });
 }
 
-function score(place, points) {
-  if (!state.ready) return;
+function setScore(place, points) {
   const metric = state.about.metrics[place].name;
   answer({ metric, score: points || null });
   if (points) current().given[metric] = points;
   else delete current().given[metric];
-  state.typed.push(place);
+}
+
+function score(place, points) {
+  if (!state.ready) return;
+  state.typed.push([place, current().given[state.about.metrics[place].name]]);
+  setScore(place, points);
   focusMetric(place + 1);
 }
 
 function takeBack() {
   if (!state.ready || !state.typed.length) return;
-  const place = state.typed.pop();
-  score(place, 0);
-  state.typed.pop();
+  const [place, earlier] = state.typed.pop();
+  setScore(place, earlier);
   focusMetric(place);
 }
 
@@ -186,8 +191,8 @@ function onKey(event) {
 }
 
 function metricRow({ name, line, is_flaw: isFlaw }, place) {
-  const buttons = POINTS.map((word, point) =>
-    element("button", { type: "button", title: isFlaw ? FLAW_POINTS[point] : word, onclick: () => score(place, point + 1) }, `${point + 1}`),
+  const buttons = (isFlaw ? FLAW_POINTS : POINTS).map((title, point) =>
+    element("button", { type: "button", title, onclick: once(() => score(place, point + 1)) }, `${point + 1}`),
   );
   const title = element("h3", { onclick: () => focusMetric(place) }, name.replaceAll("_", " "));
   if (isFlaw) title.append(element("small", {}, "A flaw: 5 means absent"));
@@ -224,7 +229,7 @@ async function start() {
   showBackground(state.about.background);
   $("metrics").replaceChildren(...state.about.metrics.map(metricRow));
   for (const button of all("[data-mode]")) button.onclick = () => switchTo(button.dataset.mode);
-  for (const button of all("[data-step]")) button.onclick = (event) => event.detail > 1 || show(state.place + Number(button.dataset.step));
+  for (const button of all("[data-step]")) button.onclick = once(() => show(state.place + Number(button.dataset.step)));
   for (const button of all("[data-winner]")) button.onclick = chooseByClick;
   $("withdraw").onclick = () => choose(null);
   $("open-items").onclick = () => show(queue().findIndex((item) => !isRated(item)));

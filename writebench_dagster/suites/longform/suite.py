@@ -184,7 +184,7 @@ class Longform(JudgedSuite[LongformOptions]):
 
     @property
     def score_rules(self) -> list[str]:
-        return figures.score_rules(self._materials.formula)
+        return figures.score_rules(self._materials.formula, self.criteria)
 
     def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
         marks = self._upright(piece, "chapter 1", judgments["chapter 1"]) if "chapter 1" in judgments else {}

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.judging.formula import Formula
 from writebench_dagster.records import Assessment
-from writebench_dagster.suites.figures import COMMON_FIGURES, POINTS, SCORE_SCALE, Figure, score_figure
+from writebench_dagster.suites.figures import COMMON_FIGURES, POINTS, SCORE_SCALE, Figure
 from writebench_dagster.suites.voice.rubric import LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import LENGTH_GRACE, LENGTH_LIMIT, SLOP_LIMIT, writing_score
 from writebench_dagster.suites.working import WorkedStep, ceiling_rules
@@ -14,7 +15,6 @@ _KEPT = "if every model kept only its {} draft of each task."
 _PLACE = COMMON_FIGURES["rank"].scale
 
 FIGURES = {
-    "score": score_figure("A draft's is the weighted mean of its marks, averaged over the judges."),
     "spread": Figure(
         "Spread",
         "The standard deviation of a model's drafts of one task, averaged over the tasks.",
@@ -46,15 +46,17 @@ FIGURES = {
 }
 
 
-def score_rules(formula: Formula | None) -> list[str]:
+def score_rules(formula: Formula | None, weights: Mapping[str, float]) -> list[str]:
+    counted = [name for name, weight in weights.items() if weight]
+    weighed = listed((f"{name} ({weights[name]:g})" for name in counted), len(counted))
     return [
         "Each judge reads the draft beside the author's guides and past pieces, and marks each metric from "
         "0 to 100. A mark with a false quote, or one outside the level that the judge chose, does not count.",
         f"Code gives the {LENGTH} mark: 100 within {LENGTH_GRACE:.0%} of the length asked, falling to 0 at "
         f"{LENGTH_LIMIT:.0%} off. In English, the {SLOP} mark is half the judge's and half a count of stock "
         f"phrases. For both marks higher is better; they are not the board's {SLOP} and {LENGTH} columns.",
-        "The judge's score is the weighted mean of the marks.",
-        *(ceiling_rules(formula, 100) if formula else ()),
+        f"The judge's score is the weighted mean of {weighed}.",
+        *(ceiling_rules(formula, 100, counted) if formula else ()),
         "A draft that is copied from a past piece scores 0.",
     ]
 

@@ -177,7 +177,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
 
     @property
     def score_rules(self) -> list[str]:
-        return figures.score_rules(self.rules.formula)
+        return figures.score_rules(self.rules.formula, self.voice.weights)
 
     def working(self, piece: Piece, judgments: Mapping[str, Judgment], found: Assessment) -> list[WorkedStep]:
         return figures.working(found, self.voice.weights)
