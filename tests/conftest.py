@@ -1,18 +1,10 @@
 import pytest
 
 from tests.support import llama
+from tests.support.browser import launch_chromium
 from tests.support.needs import EVERYTHING, lacking, program
 from tests.support.provider import Provider
 from tests.support.workspace import REPOSITORY, Space
-
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 def pytest_collection_modifyitems(items):
@@ -73,20 +65,17 @@ def ollama_server(request, tmp_path_factory):
         yield url
 
 
-def launch_chromium():
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        yield launched
-        launched.close()
-
-
 @pytest.fixture
 def browser():
-    """Headless Chromium. A module that starts no event loop of its own may give this a wider scope."""
-    yield from launch_chromium()
+    with launch_chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def shared_browser():
+    """For a module's own `browser`. It runs an event loop, so no test there may start another."""
+    with launch_chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

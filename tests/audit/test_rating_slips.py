@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import launch_chromium
 from tests.support.workspace import free_port, wait_until
 from writebench_dagster.audit.sampling import Candidate
 from writebench_dagster.readers.bundled import bundled_files
@@ -22,9 +21,9 @@ CRITERIA = {"Overall": "The whole.", "Padding": "A flaw.", **{f"Point {n}": "Goo
 CHAPTER = "# Title\n\nIt was *cold*.\n\n---\n\n" + "The kettle waited by the window.\n\n" * 40
 
 
-@pytest.fixture(scope="module")
-def browser():
-    yield from launch_chromium()
+@pytest.fixture
+def browser(shared_browser):
+    return shared_browser
 
 
 def desk_in(folder, metrics=("all",), **more):
@@ -125,6 +124,13 @@ def test_slips_of_the_hand_are_mended_on_the_draft_in_view(page, tmp_path):
         for key in ("Backspace", "2", "Backspace", "4", "Enter"):
             page.keyboard.press(key)
         page.wait_for_selector("main[aria-busy=false] #next:has-text('Skip')")
+        saved(page)
+        assert scores(tmp_path) == [("overall", 5), ("overall", 4)]
+
+        page.keyboard.press("p")
+        page.wait_for_selector("main[aria-busy=false] #next:has-text('Next')")
+        page.locator(".points button").first.dblclick()
+        page.keyboard.press("Backspace")
         saved(page)
         assert scores(tmp_path) == [("overall", 5), ("overall", 4)]
 

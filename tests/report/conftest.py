@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.provider import Provider, simulated
 from tests.support.workspace import Space
+from writebench_dagster.judging.pairwise import FIRST, SECOND
 
 SCRIPT = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
 HOSTILE = "=1+1 <img src=x onerror=document.title='run'>"
@@ -18,7 +19,9 @@ SIZE = {"limit": 6, "pairwise_calls": 12}
 
 def respond(call):
     if call.kind == "draft":
-        return f"{simulated(call, 60)}\n\n{SLOP}\n\n{SCRIPT}"
+        return f"{simulated(call, 60)}\n\n{SLOP}\n\n---\n\n{SCRIPT}"
+    if call.kind == "pair":
+        return simulated(call).replace("Weighed.", f"{FIRST} is <b>warmer</b> than {SECOND}.")
     return f"Analysis of {SCRIPT}\n{simulated(call)}" if call.kind == "rubric" else None
 
 

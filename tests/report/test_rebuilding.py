@@ -1,11 +1,14 @@
 """What a second build redoes, removes and leaves alone."""
 
 import json
+import re
 import shutil
+import zipfile
 
 import pytest
 
 from tests.report.conftest import MODELS, SIZE, files_of
+from tests.support.workspace import REPOSITORY
 from writebench_dagster.definitions import build_definitions
 from writebench_dagster.errors import InputError
 from writebench_dagster.report.folder import MANIFEST, SiteFolder
@@ -15,18 +18,18 @@ def test_a_new_model_leaves_the_other_drafts_and_a_removed_one_takes_only_its_ow
     site = copied.root / "report"
     [leaving] = site.glob("creative/drafts/w-20*")
     (leaving / "notes.txt").write_text("mine")
-    before = {
-        path: mark for path, mark in files_of(site).items() if "/drafts/" in path and "w-20" not in path
-    }
+    lasting = re.compile("/drafts/w-(80|79)|/matchups/w-79.*/")
+    before = {path: mark for path, mark in files_of(site).items() if lasting.search(path)}
     copied.configure([*MODELS[:2], "w-50"], **SIZE).run()
     copied.cli("report")
     after = files_of(site)
-    assert len(before) == 12
+    assert len(before) == 13
     assert {path: after[path] for path in before} == before
     assert [path.rpartition("/")[2] for path in after if "w-20" in path] == ["notes.txt"]
     assert sum("/drafts/w-50" in path for path in after) == 6
     first = (site / "index.html").read_text()
-    assert "New: w-50." in first
+    assert "Since board 1, models were added and models left." in first
+    assert "New: w-50, at no. 3." in first
     assert "Removed: w-20." in first
 
 
@@ -52,14 +55,14 @@ def test_a_backfill_labels_both_panels(copied):
         assert "the board of the previous panel and rubric (judge)" in path.read_text()
     for path in (suite / "judges.html", *suite.glob("models/*"), *suite.glob("drafts/*/*")):
         assert "from the new panel and rubric (judge, judge-dear)" in path.read_text()
-    assert "<svg" not in (suite / "head-to-head.html").read_text()
+    assert "<table" not in (suite / "head-to-head.html").read_text() and not (suite / "matchups").exists()
     assert sorted(path.name for path in suite.glob("data/*scores*")) == ["new-panel-scores.csv"]
 
 
 def test_unknown_costs_are_not_free_and_an_edited_config_is_labelled(copied):
     stored = copied.root / ".writebench/boards/creative/latest.json"
     board = json.loads(stored.read_text())
-    board["rows"][-1] |= {"cost_usd": None, "writing_cost_usd": None}
+    board["rows"][-1] |= {"cost_per_draft_usd": None}
     stored.write_text(json.dumps(board))
     copied.configure(MODELS[1:], **SIZE).cli("report")
     suite = copied.root / "report/creative"
@@ -69,6 +72,17 @@ def test_unknown_costs_are_not_free_and_an_edited_config_is_labelled(copied):
     assert ">free<" not in first
     assert "changed since this board was published" in first
     assert "its drafts are not shown" in next(suite.glob("models/w-80*")).read_text()
+
+
+@pytest.mark.parametrize("version", [1, 3])
+def test_an_earlier_formats_boards_make_a_report(space, version):
+    with zipfile.ZipFile(REPOSITORY / f"tests/fixtures/format-{version}.zip") as archive:
+        archive.extractall(space.root)
+    space.env["SIM_URL"] = space.url
+    space.cli("report")
+    for suite in ("creative", "longform", "elements", "voice"):
+        assert "w-70 is first" in (space.root / "report" / suite / "index.html").read_text()
+        assert "One draft, worked through" in (space.root / "report" / suite / "method.html").read_text()
 
 
 def test_bad_folders_and_an_empty_workspace_are_explained(reported, space):

@@ -147,11 +147,11 @@ class Provider:
         self.in_flight = self.most_in_flight = 0
         self._attempts = {}
         self._loop = asyncio.new_event_loop()
-        start = asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=2048, limit=2**20)
-        self._server = self._loop.run_until_complete(start)
-        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}/v1"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        start = asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=2048, limit=2**20)
+        self._server = asyncio.run_coroutine_threadsafe(start, self._loop).result()
+        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}/v1"
 
     def usual(self, call):
         return completion(simulated(call, self.words))

@@ -1,5 +1,6 @@
 """Score against the cost of a draft, with the frontier marked."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,7 +12,7 @@ from writebench_dagster.report.charts.svg import ACCENT, INK, PAPER, SOFT, Drawi
 from writebench_dagster.report.figures import price
 from writebench_dagster.report.frontier import PricedModel
 
-_LETTER, _LINE = 6.4, 13  # a label's rough size, in pixels
+_LETTER, _LINE = 6.8, 13  # a label's rough size, in pixels
 _CROWDED = 40  # beyond this many models, only the frontier has labels and intervals
 
 Box = tuple[float, float, float, float]
@@ -45,8 +46,11 @@ def cost_chart(offers: Sequence[PricedModel]) -> Drawing | None:
         width, height = (290, 320) if is_narrow else (700, 420)
         every, frontier = source(points), source([point for point in points if point["is_frontier"]])
         colour = alt.Color("colour:N", scale=None)
-        labels = source(_labels(points, across, up, width, height, is_named=not is_narrow))
+        labels = _labels(points, across, up, width, height, is_named=not is_narrow)
         return alt.layer(
+            source([label for label in labels if label["is_far"]])
+            .mark_rule(color=SOFT, strokeWidth=0.5, aria=False)
+            .encode(x, y, x2="point_x:Q", y2="point_score:Q"),
             frontier.mark_line(color=ACCENT, interpolate="step-after", strokeWidth=1.5, aria=False).encode(
                 x, y
             ),
@@ -56,9 +60,9 @@ def cost_chart(offers: Sequence[PricedModel]) -> Drawing | None:
             every.mark_circle(size=90, opacity=1, stroke=PAPER, strokeWidth=1).encode(
                 x, y, color=colour, description="words:N"
             ),
-            labels.mark_text(align=alt.ExprRef("datum.align"), aria=False).encode(
-                x, y, text="label:N", color=colour
-            ),
+            source(labels)
+            .mark_text(align=alt.ExprRef("datum.align"), aria=False)
+            .encode(x, y, text="label:N", color=colour),
         ).properties(width=width, height=height)
 
     return draw(chart)
@@ -94,29 +98,45 @@ def _labels(
         s for s, p in zip(spots, points, strict=True) if p["is_frontier"]
     ):
         taken += [(x, y - 1, next_x, y + 1), (next_x - 1, y, next_x + 1, next_y)]  # the line's step
+
+    def is_free(box: Box) -> bool:
+        is_inside = box[0] >= 0 and box[1] >= 0 and box[2] <= width + 8 and box[3] <= height + _LINE
+        return is_inside and not any(_overlap(box, other) for other in taken)
+
     labels = []
     for point, (x, y) in sorted(zip(points, spots, strict=True), key=lambda each: not each[0]["is_frontier"]):
-        texts = [*[f"{point['place']}. {shortened(point['name'], 24)}"] * is_named, str(point["place"])]
-        tries = ((text, box) for text in texts if point["is_labelled"] for box in _boxes(x, y, text))
-        for text, box in tries:
-            if box[0] >= 0 and box[2] <= width + 8 and not any(_overlap(box, other) for other in taken):
-                taken.append(box)
-                align, anchor = ("right", box[2]) if box[2] <= x else ("left", box[0])
-                place = {"x": across[0] + anchor / x_unit, "score": up[0] + (box[1] + _LINE / 2) / y_unit}
-                labels.append(
-                    place | {"align": align, "label": text, "colour": INK if point["is_frontier"] else SOFT}
-                )
-                break
+        number = str(point["place"])
+        texts = [*[f"{number}. {shortened(point['name'], 24)}"] * is_named, number]
+        tries = [(text, box, False) for text in texts for box in _near_boxes(x, y, text)]
+        tries += [(number, box, True) for box in _far_boxes(x, y, number)]
+        if point["is_labelled"] and (found := next((each for each in tries if is_free(each[1])), None)):
+            text, box, is_far = found
+            taken.append(box)
+            align, anchor = ("right", box[2]) if box[2] <= x else ("left", box[0])
+            labels.append(
+                {"x": across[0] + anchor / x_unit, "score": up[0] + (box[1] + _LINE / 2) / y_unit}
+                | {"align": align, "label": text, "colour": INK if point["is_frontier"] else SOFT}
+                | {"is_far": is_far, "point_x": point["x"], "point_score": point["score"]}
+            )
     return labels
 
 
-def _boxes(x: float, y: float, text: str) -> list[Box]:
-    """The places for a label, the nearest to its point first."""
-    length = _LETTER * len(text)
-    lefts = (x + 7, x - 7 - length)
-    places = [(left, y + rise) for rise in (0, 8, -8, 14, -14) for left in lefts]
-    places += [(x - length / 2, y + rise) for rise in (12, -12, 25, -25)]
-    return [(left, middle - _LINE / 2, left + length, middle + _LINE / 2) for left, middle in places]
+def _near_boxes(x: float, y: float, text: str) -> list[Box]:
+    """The places for a label beside its point, the nearest first."""
+    aside = 7 + _LETTER * len(text) / 2
+    places = [(side * aside, rise) for rise in (0, 8, -8) for side in (1, -1)] + [(0, 12), (0, -12)]
+    return [_box(x + across, y + rise, text) for across, rise in places]
+
+
+def _far_boxes(x: float, y: float, text: str) -> list[Box]:
+    """The places around a cluster, from which a thin line leads to the point."""
+    places = (cmath.rect(reach, turn * math.tau / 16) for reach in (26, 42, 58) for turn in range(16))
+    return [_box(x + place.real, y + place.imag, text) for place in places]
+
+
+def _box(x: float, y: float, text: str) -> Box:
+    half = _LETTER * len(text) / 2
+    return x - half, y - _LINE / 2, x + half, y + _LINE / 2
 
 
 def _overlap(a: Box, b: Box) -> bool:
