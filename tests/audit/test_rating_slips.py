@@ -160,6 +160,7 @@ def test_a_phone_has_the_guides_the_whole_score_list_and_a_way_through_a_long_pa
         page.set_viewport_size({"width": 863, "height": 360})
         begin(page, url)
         assert page.evaluate("metrics.clientHeight >= metrics.scrollHeight")
+        assert page.locator("#metrics").bounding_box()["y"] > page.locator("article").bounding_box()["y"]
         page.click("text=Guides and past pieces")
         page.click("text=Past piece: spoon")
         assert "spoon" in page.inner_text("#background details[open] div")

@@ -120,8 +120,7 @@ class Desk:
         if piece is None:
             raise InputError("This draft has been replaced since the page was started. Skip it.")
         return {
-            "prompt": self._asked(piece),
-            "text": piece.text,
+            "prompt": _styled(self._asked(piece)),
             "words": word_count(piece.text),
             "parts": list(map(_styled, self._passages(piece))),
         }

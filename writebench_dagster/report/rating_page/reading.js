@@ -29,8 +29,10 @@ function heading(drafts, side, part) {
 }
 
 export function showDrafts(drafts) {
-  const prompts = [...new Set(drafts.map((draft) => draft.prompt))];
-  $("prompt-text").textContent = prompts.map((text, n) => (prompts.length > 1 ? `Draft ${"AB"[n]}: ${text}` : text)).join("\n\n");
+  // Two drafts of one prompt may have been given different seeds.
+  const differ = new Set(drafts.map(({ prompt }) => String(prompt))).size > 1;
+  const prompts = differ ? drafts.flatMap(({ prompt }, side) => [[[`Draft ${"AB"[side]}`, "bold"]], ...prompt]) : drafts[0]?.prompt;
+  $("prompt-text").replaceChildren(...(prompts ?? []).map(paragraph));
   const articles = drafts.map(({ parts }, side) => {
     const children = parts.flatMap((paragraphs, part) => [
       heading(drafts, side, part),
