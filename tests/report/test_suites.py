@@ -179,6 +179,7 @@ def test_odd_prompt_ids_missing_drafts_and_an_empty_board(provider, space):
     [draft] = site.glob("creative/drafts/*/*")
     assert "Write about &lt;b&gt;a&lt;/b&gt;." in draft.read_text()
     assert "it ignores meaning and the prompt" in draft.read_text()
+    assert "Times the guard on length" in (site / "creative/method.html").read_text()
     assert next(site.glob("creative/models/*")).read_text().count("no draft") == 2
     slugs = re.findall(r'<option value="([^"]+)">', (site / "creative/side-by-side.html").read_text())
     assert len({slug.lower() for slug in slugs if re.fullmatch(r"[\w-]+", slug)}) == 3

@@ -20,7 +20,7 @@ from writebench_dagster.report.meetings import meetings_of, stretches
 from writebench_dagster.report.news import plain_notes, real_moves
 from writebench_dagster.report.pages import design_fingerprint, render
 from writebench_dagster.report.view import SuiteView
-from writebench_dagster.report.worked_draft import worked_draft
+from writebench_dagster.report.worked_draft import score_rules, worked_draft
 from writebench_dagster.suites.figures import Figure
 
 
@@ -96,6 +96,7 @@ def _files(
             "downloads": downloads,
             "costs": costs,
             "columns": coverage,
+            "rules": score_rules(view),
             "worked": worked_draft(view),
             "explained": _explained(view, [column.figure for column in (*columns, *coverage)]),
         },

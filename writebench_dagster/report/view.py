@@ -105,6 +105,13 @@ class SuiteView:
         return bool(panel) and all(isinstance(judge, StyleJudge) for judge in panel)
 
     @property
+    def about(self) -> str:
+        """The suite's own line tells of a rubric, which the style judge does not read."""
+        if self.has_only_style_judges:
+            return "Scored by the free style judge, which reads only the surface of the prose."
+        return self.setup.suite.about
+
+    @property
     def panel_has_changed(self) -> bool:
         """Whether the stored judgments are another panel's, or another rubric's, than the board's."""
         return self.board.panel_fingerprint != self.setup.fingerprints.panel

@@ -20,7 +20,7 @@ def formula_rules(formula: Formula, top: float, criteria: Collection[str], has_f
     rules = []
     if has_flaws:
         cap = " It is then held to the mean of the qualities, so that a dull piece gains nothing by it."
-        rules.append(f"The mark for a flaw is taken from {top:g}.{cap if formula.caps_flaws else ''}")
+        rules.append(f"The mark for a flaw is subtracted from {top:g}.{cap if formula.caps_flaws else ''}")
     uneven = [f"{name} ({weight:g})" for name in criteria if (weight := formula.weight(name)) != 1]
     but = f", except {listed(uneven, len(uneven))}" if uneven else ""
     rules.append(f"The mean of the marks is put on a scale of 0 to 100. Each has a weight of 1{but}.")

@@ -1,5 +1,6 @@
 """The style judge: a free estimate of the rubric score from the surface of a text."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,6 +82,12 @@ class StyleModel:
 
 def style_score(text: str, model: StyleModel) -> float | None:
     """On 0–100, or None under five words. Show `STYLE_LIMITS` wherever this is shown."""
+    found = style_factors(text, model)
+    return found and found[0] * math.prod(found[1].values())
+
+
+def style_factors(text: str, model: StyleModel) -> tuple[float, dict[str, float]] | None:
+    """Give the regression's estimate, and what each guard multiplies it by."""
     prose = read_prose(text)
     codes = prose.words.codes
     if len(codes) < FEWEST_WORDS:
@@ -88,10 +95,10 @@ def style_score(text: str, model: StyleModel) -> float | None:
     features = style_features(prose)
     estimate = model.estimate(features)
     # The regression saw only prose, so it would take word salad for variety.
-    guards = (
-        _WORD_ORDER(model.word_order.fluency(codes))
-        * _FRESH_PHRASES(distinct_share(ngrams(codes, 4), 3000))
-        * _LENGTH(len(codes))
-        * _DASHES_A_WORD(count_dashes(text) / len(codes))
-    )
-    return min(max(estimate, 0.0), 100.0) * guards
+    guards = {
+        "word order": _WORD_ORDER(model.word_order.fluency(codes)),
+        "loops": _FRESH_PHRASES(distinct_share(ngrams(codes, 4), 3000)),
+        "length": _LENGTH(len(codes)),
+        "dashes": _DASHES_A_WORD(count_dashes(text) / len(codes)),
+    }
+    return min(max(estimate, 0.0), 100.0), guards

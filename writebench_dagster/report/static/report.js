@@ -141,8 +141,6 @@ function becomePane() {
   new ResizeObserver(() => parent.postMessage(document.body.offsetHeight + 2, "*")).observe(document.body);
 }
 
-// On a phone, the list of suites scrolls sideways.
-for (const link of all(".suites [aria-current]")) link.parentElement.scrollLeft = link.offsetLeft - innerWidth / 2;
 all("table.sortable").forEach(makeSortable);
 all("[data-filters]").forEach(makeFilter);
 all(".chart").forEach(addTooltips);

@@ -57,7 +57,7 @@ def score_rules(formula: Formula, criteria: Collection[str]) -> list[str]:
     return [
         f"Each judge marks every chapter, and then the whole story, from 0 to {TOP} on each criterion.",
         *formula_rules(formula, TOP, criteria, has_flaws=True),
-        f"Before it enters that mean, the mark for avoiding forced metaphor is bent down: as a share of "
+        "Before it is weighed, the mark for avoiding forced metaphor is bent down: as a share of "
         f"{TOP}, it is raised to the power {METAPHOR_EXPONENT}.",
         f"A chapter is penalised if over {FREE_SHARE:.0%} of its paragraphs are one sentence of at most "
         f"{SHORT_WORDS} words. It loses 1% of its score for each point of share above that.",
