@@ -8,6 +8,7 @@ from writebench_dagster.automation.instance import open_instance
 from writebench_dagster.config.load import name_fault, settings_from
 from writebench_dagster.errors import InputError
 from writebench_dagster.workspace.opened import OpenWorkspace
+from writebench_dagster.board.curves import in_natural_order
 
 
 def serve(space, provider, revision, *flags, status=0):
@@ -104,3 +105,16 @@ def test_a_sweeps_names_show_what_differs_and_its_faults_name_its_entry(tmp_path
     for values in ([], [1, 1.0], [1, 9], [1, "hot"], [[1]]):
         with pytest.raises(InputError, match=r"models\[2\]\.temperature"):
             load({"effort": ["low", "high"]}, {"temperature": values})
+
+
+@pytest.mark.parametrize(
+    "revisions",
+    [
+        ["step-200", "step-1000", "step-2k", "final"],
+        ["epoch-0.5", "epoch-1.25", "epoch-1.5", "epoch-10"],
+        ["v1.2", "v1.9", "v1.10"],
+        ["2026-09-30", "2026-10-01"],
+    ],
+)
+def test_revisions_take_their_natural_order(revisions):
+    assert in_natural_order(revisions[::-1]) == revisions

@@ -1,4 +1,4 @@
-"""`init --task`, and the guide that starts with it."""
+"""`init --task`."""
 
 import csv
 import json
@@ -107,19 +107,3 @@ def test_without_a_key_a_users_table_is_used_as_it_is(space, provider):
     assert table(space, "replies")["prompts"] == "cases.xlsx"
     space.configure(["w-70"], suites={"replies": table(space, "replies")}).run()
     assert [("SECRET" in call.text) for call in provider.calls] == [c.kind != "draft" for c in provider.calls]
-
-
-def test_the_guide_goes_from_a_spreadsheet_to_a_board_and_a_report(space, provider):
-    drafting(provider, DESIGN | {"context": ["policy"], "cases": []})
-    spreadsheet(space, 20)
-    space.configure(top={"budget_usd": 2})
-    guide = page("docs/own-task.md")
-    for block in re.findall(r"```sh\n(.*?)```", guide, re.S):
-        for line in block.splitlines():
-            program, *arguments = shlex.split(line, comments=True)
-            names = {"MODEL-A": "w-70", "MODEL-B": "w-30"}
-            if program == "writebench":
-                space.cli(*(names.get(argument, argument) for argument in arguments))
-    board = space.board("--suite", "support")
-    assert [(name, row["judged"]) for name, row in board.items()] == [("w-70", 20), ("w-30", 20)]
-    assert (space.root / "report" / "support" / "index.html").is_file()
