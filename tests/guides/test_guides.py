@@ -82,7 +82,7 @@ def test_a_leaderboard_gains_a_model_a_schedule_and_a_backup(space, provider):
 
 
 def eq_bench_checkout(space):
-    """A data folder of three prompts, with our own templates, and the results of two models."""
+    """A data folder of three prompts, with our own templates and lists, and the results of two models."""
     save(space, "data/creative_writing_prompts_v3.json", PROMPTS)
     ours = bundled_files("creative")
     for name, text in {
@@ -90,6 +90,7 @@ def eq_bench_checkout(space):
         "negative_criteria.txt": "\n".join(filter(FLAWS.match, RUBRIC)),
         "creative_writing_judging_prompt.txt": ours["v1/rubric_template.txt"],
         "pairwise_prompt.txt": ours["v1/pairwise_template.txt"],
+        **{name: text for name, text in bundled_files("slop").items() if name.startswith("slop_list")},
     }.items():
         (space.root / "data" / name).write_text(text, encoding="utf-8")
     for name, results in ((RUNS, runs("w-45", "w-80", judge="other/judge")), (ELO, ratings("w-45", "w-80"))):
