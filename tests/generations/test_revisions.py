@@ -5,10 +5,10 @@ import pytest
 import writebench_dagster as wb
 from tests.support.provider import error, simulated
 from writebench_dagster.automation.instance import open_instance
+from writebench_dagster.board.curves import in_natural_order
 from writebench_dagster.config.load import name_fault, settings_from
 from writebench_dagster.errors import InputError
 from writebench_dagster.workspace.opened import OpenWorkspace
-from writebench_dagster.board.curves import in_natural_order
 
 
 def serve(space, provider, revision, *flags, status=0):

@@ -22,7 +22,12 @@ DESIGN = {
     "rubric": [
         {"name": "Correct", "guidance": "The decision follows the policy.", "weight": 3, "flaw": False},
         {"name": "Tone", "guidance": "Warm and plain.", "weight": 1, "flaw": False},
-        {"name": "Invented promises", "guidance": "Offers that it does not allow.", "weight": 2, "flaw": True},
+        {
+            "name": "Invented promises",
+            "guidance": "Offers that it does not allow.",
+            "weight": 2,
+            "flaw": True,
+        },
     ],
     "language": "en",
     "max_words": None,

@@ -2,15 +2,12 @@
 
 import csv
 import json
-import re
-import shlex
 import tomllib
 
 import openpyxl
 import pytest
 
 from tests.suites.task.simulated import judge
-from tests.support.pages import page
 
 SENTENCE = "replies to customer complaints, in German"
 DESIGN = {
