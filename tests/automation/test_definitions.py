@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from tests.suites.task.simulated import judge, support
 from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import completion
 from tests.support.workspace import REPOSITORY
@@ -78,6 +79,40 @@ def test_two_workspaces_merge_with_foreign_definitions_and_load_without_keys(spa
         assert not tick(merged, instance, "lab_creative_nightly").run_requests
         assert "budget_usd" in tick(merged, instance, "other_creative_nightly").skip_message
     assert list(space.board()) == ["w-70", "w-30"]
+
+
+def test_two_tasks_and_creative_side_by_side(space, provider):
+    blurbs = {"kind": "task", "prompts": "tickets.csv", "template": "Sell this: {ticket}", "pairwise_calls": 0}
+    support(space, others={"product-blurbs": blurbs, "creative": {"limit": 2}})
+    provider.respond = judge
+    definitions = build_definitions(space.root)
+    assert definitions.resolve_asset_graph().all_group_names == {"support", "product_blurbs", "creative"}
+    with dg.instance_for_test() as instance:
+        instance.add_dynamic_partitions("product_blurbs_models", ["w-30", "w-70"])
+        both = {RANGE_START: "1|w-30", RANGE_END: "1|w-70"}
+        assert execute(definitions, instance, "product_blurbs_refresh", both).success
+    assert provider.count("draft") == 12 and all("Sell this" in call.text for call in provider.calls)
+    assert list(space.board("--suite", "product-blurbs")) == ["w-70", "w-30"]
+    assert (space.root / "report" / "product-blurbs" / "index.html").is_file()
+
+
+def test_a_false_in_the_config_wins_over_the_switch_in_the_ui(space):
+    space.configure(top={"budget_usd": 1, "automation": {"nightly": False}})
+    with dg.instance_for_test() as instance:
+        assert "nightly = false" in tick(build_definitions(space.root), instance, "creative_nightly").skip_message
+
+
+def test_a_panel_backfill_names_a_model_with_no_drafts_and_going_back_is_up_to_date(space):
+    space.configure().run()
+    space.configure(["w-30", "w-70", "w-new"], ["judge-new"])
+    with instance_of(space) as instance:
+        instance.add_dynamic_partitions("creative_models", ["w-new"])
+        everyone = {RANGE_START: "1|w-30", RANGE_END: "1|w-new"}
+        result = execute(build_definitions(space.root), instance, "creative_panel_backfill", everyone)
+        said = " ".join(event.user_message for event in instance.all_logs(result.run_id))
+        assert result.success and "Skipped for want of drafts: w-new" in said
+        result = execute(build_definitions(space.configure().root), instance, "creative_publish", {})
+    assert all(check.passed for check in result.get_asset_check_evaluations())
 
 
 def test_a_night_shares_one_budget_and_the_next_night_goes_on(space, provider):

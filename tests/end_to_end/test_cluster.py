@@ -6,7 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.cluster import PASSWORD, postgres, seaweed
+from tests.cli.test_backup import restored
+from tests.erasing.test_forget import OTHERS, SECRET, marked, traces
+from tests.support.cluster import PASSWORD, postgres, seaweed, table_files
 from tests.support.dagster_ui import PATIENCE, end_group, running_ui
 from tests.support.workspace import Space, wait_until
 
@@ -70,3 +72,26 @@ def test_two_workers_finish_the_board_though_one_is_killed(tmp_path, space, prov
         assert all("writebench/runner" in run["tags"] for run in ui.runs() if run["status"] == "FAILURE")
         assert "lost_process" in [run["tags"].get("writebench/cause") for run in ui.runs()]
         assert PASSWORD not in str(ui.query("{instance{info}}")) + (tmp_path / "one/worker.log").read_text()
+
+
+def test_the_upkeep_commands_work_on_postgres_and_s3(tmp_path, space, provider):
+    with postgres() as database, seaweed(tmp_path / "weed") as bucket:
+        top = {"storage": {"ledger_url": database, "tables_url": "s3://boards/team", "tables_options": bucket}}
+        provider.respond = marked
+        space.configure([*OTHERS, SECRET], top=top).run()
+        price = space.json("redo", "--model", "w-30", "--stage", "judgments", "--yes")
+        assert space.run()["calls"] == price["calls"] == 4
+        spent = space.json("calls", "--by", "stage")
+
+        space.configure(OTHERS, top=top).cli("forget", SECRET["id"], "--yes")
+        assert space.json("calls", "--by", "stage") == spent
+        import s3fs
+
+        objects = s3fs.S3FileSystem(**bucket).cat("boards/team", recursive=True)
+        assert traces(b"".join(objects.values()) + space.stored_bytes(".")) == []
+        assert traces(table_files(database)) == []
+
+        space.cli("backup", tmp_path / "board.zip")
+        copy, content = restored(tmp_path / "board.zip", tmp_path / "elsewhere")
+        assert PASSWORD.encode() not in content and copy.run()["calls"] == 0
+        assert copy.board() == space.board() and copy.json("calls", "--by", "stage") == spent

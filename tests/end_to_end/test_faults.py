@@ -3,8 +3,6 @@
 import json
 import os
 import random
-import resource
-import shutil
 import signal
 import sqlite3
 from collections import Counter
@@ -17,10 +15,6 @@ from tests.support.provider import DROP, HANG, QUALITY, Raw, completion, error, 
 from tests.support.workspace import Space, wait_until
 
 KEY = "sk-test-0123456789abcdef"
-
-
-def stored_bytes(space):
-    return b"".join(path.read_bytes() for path in (space.root / ".writebench").rglob("*") if path.is_file())
 
 
 @pytest.mark.parametrize(
@@ -40,7 +34,7 @@ def test_a_fatal_error_stops_within_one_wave_and_names_its_cause(space, provider
     assert provider.count() <= 4
     assert provider.calls[0].headers["authorization"] == f"Bearer {KEY}"
     assert space.board() == {}
-    assert KEY not in result.stdout + result.stderr and KEY.encode() not in stored_bytes(space)
+    assert KEY not in result.stdout + result.stderr and KEY.encode() not in space.stored_bytes()
     with instance_of(space) as instance:
         failed = [run for run in instance.get_runs() if run.is_failure]
         assert [run.tags["writebench/cause"] for run in failed] == [cause]
@@ -137,81 +131,6 @@ def test_the_client_settles_near_an_unknown_rate_limit(space, provider):
     models = [f"w-{n}" for n in range(30, 70, 10)]
     space.configure(models, endpoint={"concurrency": 200}, limit=32, iterations=2, pairwise_calls=0).run()
     assert sum(not call.answered for call in provider.calls) < 0.1 * provider.count()
-
-
-def test_ctrl_c_starts_no_new_call_and_keeps_those_in_flight(space, provider):
-    space.configure(["w-50"], limit=1).run()
-    provider.latency = 3
-    run = space.configure(["w-50"], endpoint={"concurrency": 4}, limit=12).start("run")
-    wait_until(lambda: provider.in_flight == 4)
-    run.send_signal(signal.SIGINT)
-    _, said = run.communicate()
-    assert (run.returncode, provider.count()) == (130, 2 + 4) and "Traceback" not in said
-    provider.latency = 0
-    space.run()
-    assert provider.count("draft") == 12
-
-
-def test_a_damaged_table_is_named_kept_and_rebuilt_for_free(space, provider):
-    space.configure(["w-30", "w-70", "w-50"]).run()
-    board, store = space.board(), space.root / ".writebench"
-    provider.forget()
-    damaged = [
-        sorted((store / "tables/creative" / s).rglob("*.parquet"))[0]
-        for s in ("drafts", "judgments", "matchups")
-    ]
-    for path in [*damaged, store / "boards/creative/latest.json"]:
-        path.write_bytes(path.read_bytes()[:-1])
-    assert "latest.json is damaged" in space.cli("leaderboard", status=2).stderr
-    said = space.cli("run").stderr
-    assert all(f"{path} is damaged" in said for path in damaged)
-    assert len(list((store / "damaged").rglob("*.parquet.*"))) == 3
-    assert space.board() == board
-    shutil.rmtree(store / "tables")
-    space.run()
-    assert (space.board(), provider.count()) == (board, 0)
-
-    ledger = store / "ledger.sqlite"
-    ledger.write_bytes(short := ledger.read_bytes()[:-1])
-    assert "ledger.sqlite is damaged" in space.cli("run", status=2).stderr
-    assert (ledger.read_bytes(), provider.count()) == (short, 0)
-
-
-@pytest.mark.parametrize("name", ["prompts", "ratings"])
-def test_a_table_without_partitions_is_rebuilt_when_nothing_else_is_due(space, provider, name):
-    space.configure().run()
-    path = space.root / f".writebench/tables/creative/{name}.parquet"
-    whole = path.read_bytes()
-    provider.forget()
-    for spoil in (path.unlink, lambda: path.write_bytes(whole[:-1])):
-        spoil()
-        space.run()
-        assert (path.read_bytes(), provider.count()) == (whole, 0)
-
-
-def test_damaged_run_history_is_named_and_can_be_thrown_away(space, provider):
-    space.configure(["w-30"]).run()
-    home = space.root / ".writebench/dagster"
-    (home / "history/runs.db").write_bytes(b"junk" * 1024)
-    assert f"run history in {home} cannot be used" in space.configure().cli("run", status=2).stderr
-    shutil.rmtree(home)
-    assert space.run()["calls"] == 14
-
-
-def test_a_full_disk_stops_the_calls_and_loses_only_those_in_flight(space, provider):
-    space.configure(["w-30"], endpoint={"concurrency": 2}, limit=12).run()
-    provider.words = 20_000
-    space.configure(["w-30", "w-70"], endpoint={"concurrency": 2}, limit=12, pairwise_calls=2)
-    run = space.start(
-        "run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
-    )
-    _, said = run.communicate()
-    assert run.returncode == 2 and "Free some space" in said and "Traceback" not in said
-    assert 0 < provider.count("draft", "w-70") < 12
-    assert list(space.board()) == ["w-30"]
-    provider.words = 120
-    space.run()
-    assert provider.count("draft", "w-70") <= 12 + 2
 
 
 @pytest.mark.slow

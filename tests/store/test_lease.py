@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.store.test_ledger import OPEN, answered, claim
+from tests.store.test_ledger import OPEN, answered, claim, column
 from writebench_dagster.store import lease
 from writebench_dagster.store.ledger import Ruling
 from writebench_dagster.store.ledger_tables import claims, locks, workers
@@ -53,9 +53,9 @@ def test_a_lapsed_claim_is_charged_and_freed_and_a_late_reply_takes_that_back(co
     ledger, held = connect(), claim(usd=2.0)
     left_behind(ledger, held, "far", 1, 3600)
     with ledger.lease.lock("suite"):
-        assert ([call.state for call in ledger.listed()], ledger.spent()) == (["lost"], 2.0)
+        assert (column(ledger, "state"), ledger.spent()) == (["lost"], 2.0)
     ledger.settle(held, answered(0.5))
-    assert ([call.state for call in ledger.listed()], ledger.spent()) == (["answered"], 0.5)
+    assert (column(ledger, "state"), ledger.spent()) == (["answered"], 0.5)
 
 
 def test_ending_a_lease_frees_its_claims_and_keeps_them_charged(connect):

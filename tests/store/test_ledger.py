@@ -6,12 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from writebench_dagster.store.ledger import Bill, Budget, Claim, Ruling
+from writebench_dagster.store.ledger_tables import calls
 
 OPEN = Budget("run")
 
 
 def claim(key="k", usd=1.0, scope="run", provider="p"):
     return Claim(key, "creative", "drafts", "m", provider, scope, usd)
+
+
+def column(ledger, name):
+    with ledger.database.reading() as connection:
+        return [getattr(call, name) for call in connection.execute(calls.select().order_by(calls.c.id))]
 
 
 def answered(usd):
@@ -37,7 +43,7 @@ def test_a_providers_slots_are_shared_by_all_processes(connect):
     assert other.claim(claim("b"), 0, 1, OPEN) is Ruling.WAIT
     assert other.claim(claim("c", provider="q"), 0, 1, OPEN) is Ruling.GRANTED
     one.settle(held, None)
-    assert (other.claim(claim("b"), 0, 1, OPEN), one.spent(), one.listed()) == (Ruling.GRANTED, 0, [])
+    assert (other.claim(claim("b"), 0, 1, OPEN), one.spent(), column(one, "state")) == (Ruling.GRANTED, 0, [])
 
 
 def test_a_reservation_makes_others_wait_and_only_spending_refuses_them(connect):
@@ -59,7 +65,7 @@ def test_a_lost_reply_is_charged_and_a_retired_one_keeps_its_cost(connect):
         ledger.settle(held, bill)
     ledger.retire(ledger.history("k"))
     assert [(paid.retired, paid.cost_usd) for paid in ledger.history("k")] == [(True, 0.5)]
-    assert ([call.state for call in ledger.listed()], ledger.spent()) == (["lost", "answered"], 1.5)
+    assert (column(ledger, "state"), ledger.spent()) == (["lost", "answered"], 1.5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -78,5 +84,5 @@ def test_racing_processes_pay_for_no_call_twice_and_pass_no_budget(connect, seed
         paid = [key for own in threads.map(race, range(4)) for key in own]
     ledger = connect()
     assert len(paid) == len(set(paid)) >= 10
-    assert ledger.spent() == pytest.approx(sum(call.charged_usd for call in ledger.listed()))
+    assert ledger.spent() == pytest.approx(sum(column(ledger, "charged_usd")))
     assert ledger.spent() <= 10

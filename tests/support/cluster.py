@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from tests.support.needs import program
@@ -43,6 +43,15 @@ def postgres():
         process.send_signal(3)  # an immediate shutdown, which ends its children too
         process.wait()
         shutil.rmtree(folder)
+
+
+def table_files(url):
+    """The bytes of Postgres's tables and indexes on disk, free pages included."""
+    import psycopg2
+
+    with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
+        cursor.execute("CHECKPOINT; SHOW data_directory")
+        return b"".join(path.read_bytes() for path in Path(cursor.fetchone()[0]).glob("base/*/*"))
 
 
 @contextmanager

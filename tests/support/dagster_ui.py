@@ -58,31 +58,45 @@ class Ui:
     def is_idle(self):
         return all(run["status"] in ("SUCCESS", "FAILURE", "CANCELED") for run in self.runs())
 
+    def partitions(self, stage):
+        """How many are green, and how many red."""
+        query = """query($path:[String!]!){assetNodeOrError(assetKey:{path:$path}){... on AssetNode{
+            partitionStats{numMaterialized numFailed}}}}"""
+        return tuple(self.query(query, path=["creative", stage])["assetNodeOrError"]["partitionStats"].values())
+
+    def re_execute(self, run_id):
+        query = """mutation($id:String!){launchRunReexecution(reexecutionParams:{parentRunId:$id,strategy:ALL_STEPS}){
+            ... on LaunchRunSuccess{run{runId}}}}"""
+        return self.query(query, id=run_id)["launchRunReexecution"]["run"]["runId"]
+
     def terminate(self, run_id):
         return self.query("mutation($id:String!){terminateRun(runId:$id){__typename}}", id=run_id)
 
 
 @contextmanager
-def running_ui(space):
+def running_ui(space, *flags):
     port = free_port()
     with (space.root.parent / "ui.log").open("w") as log:
         server = space.start(
-            "ui", "--port", port, stdout=log, stderr=subprocess.STDOUT, start_new_session=True
+            "ui", "--port", port, *flags, stdout=log, stderr=subprocess.STDOUT, start_new_session=True
         )
     ui = Ui(port)
     try:
         wait_until(lambda: server.poll() is not None or ui.assets(), PATIENCE, "the UI")
         assert server.poll() is None
         yield ui
-        server.terminate()
+        os.killpg(server.pid, signal.SIGINT)  # as Ctrl-C does
         assert server.wait(PATIENCE) == 0
         wait_until(lambda: not ui.assets(), what="the webserver to stop")
+        ui.said = (space.root.parent / "ui.log").read_text()
+        assert len(ui.said.splitlines()) < 10 and "Traceback" not in ui.said
     finally:
         server.terminate()
         with suppress(subprocess.TimeoutExpired):
             server.wait(60)
         end_group(server)
-        print((space.root.parent / "ui.log").read_text()[-6000:])
+        for log in (space.root.parent / "ui.log", space.root / ".writebench/dagster/ui.log"):
+            print(log.read_text()[-6000:])
 
 
 def failed_checks(instance):

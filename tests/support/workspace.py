@@ -34,6 +34,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def priced(model, **entry):
+    """An entry whose simulated reply costs a cent."""
+    return {"id": model, "price": {"input": 0, "output": 50}, **entry}
+
+
 class Space:
     def __init__(self, root, url=None):
         self.root, self.url = Path(root), url
@@ -76,7 +81,7 @@ class Space:
         )
 
     def cli(self, *arguments, status=0):
-        """Run a command, check its exit status, and return the finished process."""
+        """Run a command, check its exit status unless that is None, and return the finished process."""
         if os.name == "posix" and "PYTEST_CURRENT_TEST" in os.environ:
             code, out, err = run_forked(list(map(str, arguments)), self.root, self.env, TIMEOUT)
         else:
@@ -84,7 +89,7 @@ class Space:
                 out, err = process.communicate(timeout=TIMEOUT)
             code = process.returncode
         assert "Traceback" not in err, err
-        assert code == status, f"exit {code}\n{out}\n{err}"
+        assert status in (None, code), f"exit {code}\n{out}\n{err}"
         return subprocess.CompletedProcess(arguments, code, out, err)
 
     def json(self, *arguments, status=0):
@@ -105,3 +110,6 @@ class Space:
             return [
                 value for (value,) in ledger.execute(f"SELECT {column} FROM writebench_calls ORDER BY id")
             ]
+
+    def stored_bytes(self, folder=".writebench"):
+        return b"".join(path.read_bytes() for path in (self.root / folder).rglob("*") if path.is_file())

@@ -66,7 +66,10 @@ def _what_goes(store: Store, target: Target, traces: Traces, erasure: LedgerEras
     )
     yield f"{counted(traces.rows, 'row')} of the tables, and its place on {counted(boards, 'board')}"
     if pairs := sum(len(numbers) for owners in target.pairs.values() for numbers in owners.values()):
-        yield f"{counted(pairs, 'matchup')} that later models had with it; their Elo is solved again without"
+        yield (
+            f"{counted(pairs, 'matchup')} that later models had with it; their Elo is solved again, and the "
+            "next run pays for new pairs for any that has none left"
+        )
     yield "its pages of the report, and the runs and events in Dagster's history that name it"
 
 

@@ -115,7 +115,7 @@ def _described(setups: Sequence[SuiteSetup], stage: str, chosen: Mapping[str, Re
             names = listed(writer.name for writer in writers)
             yield f"In {setup.name}: {counted(len(redoing.rows), noun)} of {names}."
         if lost := redoing.lost_pairs.total():
-            yield f"Their judgments and {counted(lost, 'matchup')} go with them."
+            yield f"The judging is made again too, with {counted(lost, 'matchup')}."
         for held in (writer for writer in writers if stage == "drafts" and setup.roster.is_held(writer)):
             yield f"{held.name} is written again only by a run that names it, while it is being served."
     if others := sum(redoing.not_called for redoing in chosen.values()):

@@ -85,6 +85,8 @@ def _causes(last: Board, board: Board, changes: Changes, staying: Staying) -> It
         "a model's settings changed": any(is_edited),
         "more results came in": not any(asked_otherwise.values())
         and any(now.get(count) > was.get(count) for was, now in staying for count in _COUNTS),
+        "results were taken away": not any(asked_otherwise.values())
+        and any(now.get(count) < was.get(count) for was, now in staying for count in ("judged", "pairs_judged")),
     }
     return (reason for reason, applies in (asked_otherwise | others).items() if applies)
 

@@ -17,7 +17,7 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="The ar
     made = back_up(load_settings(Path(CONFIG_NAME)), target)
     size = target.stat().st_size / 1e6
     say(f"Wrote {file}: {made.files:,} files, {size:,.1f} MB. To restore it, unpack it in an empty folder.")
-    if made.variables:
-        say(f"Its config needs {listed(made.variables, 20)} to be set there, as .env is left out.")
+    needs = f" Its config also needs {listed(made.variables, 20)}." if made.variables else ""
+    say(f"It holds no keys and no .env, so set them again there.{needs}")
     for what in made.left_out:
         note(f"Warning: left out {what}.")

@@ -9,6 +9,7 @@ import typer
 
 from writebench_dagster.api.records import Terms
 from writebench_dagster.api.redo import Redo, mark, price_redo
+from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
 from writebench_dagster.cli.terminal import Terminal, agrees
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
@@ -50,6 +51,8 @@ def redo(
     price = price_redo(settings, work, Terms(Terminal(True, lambda plan, _: tell(plan) if plan else None)))
     if not (rows := sum(len(each.rows) for each in work.chosen.values())):
         tell(f"No {stage.value} that can be made again fit. Nothing was marked.")
+        if flags and (known := sorted({flag for each in work.chosen.values() for flag in each.flags})):
+            tell(f"Their flags and statuses are {listed(known, 20)}.")
     else:
         tell(price.summary)
     if rows and not dry_run:

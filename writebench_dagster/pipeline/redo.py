@@ -41,6 +41,7 @@ class Redoing:
 
     rows: list[ChosenRow] = field(default_factory=list)
     lost_pairs: Counter[str] = field(default_factory=Counter)  # by their owner's key
+    flags: set[str] = field(default_factory=set)  # and statuses, of all the stage's rows
     not_called: int = 0  # rows that fit, and that no call can make again
 
     @property
@@ -52,7 +53,10 @@ async def choose_rows(setup: SuiteSetup, wanted: RowFilter, caller: Caller) -> R
     """Find the rows. `caller` must allow no call: it asks again only to learn the calls' keys."""
     snapshot, found = Snapshot(setup), Redoing()
     for writer in setup.roster.writers:
-        for candidate in _candidates(setup, snapshot, writer, wanted):
+        for candidate in _rows_on_board(setup, snapshot, writer, wanted.stage):
+            found.flags.update([candidate.row.status, *candidate.flags])
+            if not _fits(candidate, wanted):
+                continue
             row, is_frozen = candidate.row, wanted.stage == DraftRow.table and writer.config.frozen
             if row.origin != "call" or is_frozen:
                 found.not_called += 1
@@ -93,15 +97,11 @@ class Candidate(NamedTuple):
     shown: Any = None  # what the judge was shown: a question about a piece, or a pair's two sides
 
 
-def _candidates(
-    setup: SuiteSetup, snapshot: Snapshot, writer: Writer, wanted: RowFilter
-) -> Iterator[Candidate]:
-    for each in _rows_on_board(setup, snapshot, writer, wanted.stage):
-        names = {*each.writers, *([each.judge.name] if each.judge else [])}
-        is_named = not wanted.models or not names.isdisjoint(wanted.models)
-        is_flagged = not wanted.flags or not {each.row.status, *each.flags}.isdisjoint(wanted.flags)
-        if is_named and is_flagged and (not wanted.prompts or each.row.prompt_id in wanted.prompts):
-            yield each
+def _fits(each: Candidate, wanted: RowFilter) -> bool:
+    names = {*each.writers, *([each.judge.name] if each.judge else [])}
+    is_named = not wanted.models or not names.isdisjoint(wanted.models)
+    is_flagged = not wanted.flags or not {each.row.status, *each.flags}.isdisjoint(wanted.flags)
+    return is_named and is_flagged and (not wanted.prompts or each.row.prompt_id in wanted.prompts)
 
 
 def _rows_on_board(setup: SuiteSetup, snapshot: Snapshot, writer: Writer, stage: str) -> Iterator[Candidate]:

@@ -32,7 +32,7 @@ class KeptRoom:
         except OSError as error:
             raise StorageError(
                 f"{path.parent} has no room for the replies ({error.strerror}), so no more calls were made. "
-                f"Free at least {size // 2**20 + 1} MB, and run again."
+                f"Free some space, at least {size // 2**20 + 1} MB, and run again."
             ) from None
         self._providers.add(provider)
 

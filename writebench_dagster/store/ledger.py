@@ -217,8 +217,9 @@ class Ledger:
             )
 
     def is_empty(self) -> bool:
+        """Look for the last call. A reply goes beside it, so damage there is found before one is bought."""
         with self.database.reading() as connection:
-            return connection.scalar(sa.select(calls.c.id).limit(1)) is None
+            return connection.scalar(sa.select(calls.c.at).order_by(calls.c.id.desc()).limit(1)) is None
 
     def carry_over(self, suite: str, usd: float) -> None:
         """Charge, as one call, what a ledger that was lost had paid for a suite."""

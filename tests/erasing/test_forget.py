@@ -1,0 +1,109 @@
+"""writebench forget"""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from tests.end_to_end.test_five_suites import SUITES, respond
+from tests.support.provider import simulated
+from tests.support.workspace import priced, wait_until
+
+SECRET = priced("w-77-unreleased", name="Codename Heron")
+MARK = "xyzzy"  # in each of its drafts, and in what judges say of them
+OTHERS = [priced("w-30"), priced("w-90")]
+
+
+def marked(call):
+    reply = respond(call) or simulated(call)
+    if call.model == SECRET["id"]:
+        return reply.replace("]] ", f"]] {MARK} ", 1)
+    return (
+        reply.replace("Read closely.", f"It says {MARK}.").replace("Weighed.", MARK)
+        if MARK in call.text
+        else reply
+    )
+
+
+def traces(content):
+    return [word for word in (SECRET["id"], SECRET["name"], "Heron", MARK) if word.encode() in content]
+
+
+def assert_forgotten(space, suites=("creative",)):
+    assert traces(space.stored_bytes(".")) == []
+    assert not [path for path in space.root.rglob("*") if traces(path.name.encode())]
+    for suite in suites:
+        assert set(space.board("--suite", suite)) == {"w-30", "w-90"}
+    for table in space.root.rglob("*.parquet"):  # which is compressed
+        assert traces(pd.read_parquet(table).to_csv().encode()) == []
+
+
+@pytest.mark.slow
+def test_nothing_of_it_is_left_in_any_file_and_its_money_still_counts(space, provider):
+    provider.respond = marked
+    suites = SUITES | {"creative": {"limit": 4, "iterations": 1, "pairwise_calls": 16}}
+    space.configure([OTHERS[0], SECRET | {"name": "Heron 1"}], [priced("judge")], suites=suites).run()
+    space.configure([OTHERS[0], SECRET, OTHERS[1]], [priced("judge")], suites=suites).run()
+    space.cli("report")
+    spent, scores = sum(space.ledger("charged_usd")), {m: row["score"] for m, row in space.board().items()}
+    assert len(traces(space.stored_bytes("."))) == 4
+    for name in (SECRET["id"], SECRET["name"], "Heron 1"):
+        assert "still names" in space.cli("forget", name, "--yes", status=2).stderr
+
+    space.configure(OTHERS, [priced("judge")], suites=suites)
+    assert "Codename Heron" in space.cli("forget", "Codename Hern", status=2).stderr
+    asked = space.cli("forget", SECRET["name"], status=2)
+    assert "This erases" in asked.stdout and "--yes" in asked.stderr and MARK.encode() in space.stored_bytes()
+    space.cli("forget", SECRET["name"], "--yes")
+
+    assert_forgotten(space, SUITES)
+    assert sum(group["charged_usd"] for group in space.json("calls", "--by", "day")) == pytest.approx(spent)
+    assert (space.root / "report/index.html").is_file() and len(space.json("leaderboard", "--history")) >= 2
+    assert all(row["score"] == scores[model] for model, row in space.board().items())
+    provider.forget()
+    shutil.rmtree(space.root / ".writebench/tables")  # the others' replies are still in the ledger
+    assert space.run()["calls"] == 0
+
+
+def test_an_imported_checkpoint_and_a_judge_can_be_forgotten(space, provider):
+    provider.respond = marked
+    space.configure(OTHERS, ["judge-Heron"]).run()
+    drafts = space.table("drafts").query("model == 'w-30'")
+    rows = (
+        {"prompt_id": id_, "output": f"[[q=0.6]] {MARK} " + " ".join(f"{id_}word{n}" for n in range(60))}
+        for id_ in drafts.prompt_id
+    )
+    (file := space.root.parent / "tuned.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    space.cli("import", file, "--model", SECRET["id"])
+    space.configure(OTHERS).run()
+    assert SECRET["id"] in space.board()
+    for name in (SECRET["id"], "judge-Heron"):
+        space.cli("forget", name, "--yes")
+    assert_forgotten(space)
+
+
+# The command, which dies when it comes to the step that is named first.
+KILLED = """
+import os, sys
+from writebench_dagster.api import forget
+from writebench_dagster.cli.main import main
+setattr(forget, sys.argv.pop(1), lambda *_: os._exit(9))
+main()
+"""
+
+
+@pytest.mark.parametrize("step", ["erase_from_files", "erase_history"])
+def test_it_can_be_finished_after_a_kill(space, provider, step):
+    provider.respond = marked
+    space.configure([OTHERS[0], SECRET, OTHERS[1]], pairwise_calls=16).run()
+    space.configure(OTHERS, pairwise_calls=16)
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED, step, "forget", SECRET["id"], "--yes"], cwd=space.root
+    )
+    assert killed.returncode == 9
+    assert "interrupted" in space.cli("backup", "../half.zip", status=2).stderr
+    wait_until(lambda: not space.cli("forget", SECRET["id"], "--yes", status=None).returncode)
+    assert_forgotten(space)
