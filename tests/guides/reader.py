@@ -24,7 +24,7 @@ def missing(shown, printed):
         starts = range(max(len(words) - len(line), 0) + 1)
         return any(SequenceMatcher(None, line, words[n : n + len(line)]).ratio() >= LIKENESS for n in starts)
 
-    return [line for line in shown.splitlines() if line != "..." and not is_printed(shape(line))]
+    return [line for line in shown.replace("...", "\n").splitlines() if not is_printed(shape(line))]
 
 
 class Reader:
