@@ -109,10 +109,11 @@ def read_table(path: Path | str, *layouts: Collection[str], most_rows: int | Non
     With one empty layout, the header is the first row that is no title. Reading ends after `most_rows`.
     """
     path = Path(path)
-    return parse_table(_unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path), path, *layouts)
+    data = _unpacked(path) if path.suffix.lower() == ".gz" else read_bytes(path)
+    return parse_table(data, path, *layouts, most_rows=most_rows)
 
 
-def parse_table(data: bytes, path: Path, *layouts: Collection[str]) -> Table:
+def parse_table(data: bytes, path: Path, *layouts: Collection[str], most_rows: int | None = None) -> Table:
     if data.startswith(ZIP_MARK) or path.suffix.lower() == ".xlsx":
         return _from_workbook(data, path, layouts, most_rows)
     return _from_delimited(unfenced(decode(data, path)), str(path), layouts, most_rows)
