@@ -1,4 +1,5 @@
 import io
+import json
 import random
 
 import docx
@@ -49,10 +50,33 @@ def test_an_export_gives_its_titles_and_words_and_knows_what_is_not_public(tmp_p
 
 def test_a_substack_post_is_not_used_without_its_row(tmp_path):
     files = exports.substack()
-    alone = read_past_pieces(unpacked(tmp_path / "a", files) / "posts")
+    assert len(public(read_past_pieces(unpacked(tmp_path / "a", files) / "posts"))) == len(TITLES)
+    (tmp_path / "a" / "posts.csv").unlink()
+    alone = read_past_pieces(tmp_path / "a" / "posts")
     damaged = read_past_pieces(unpacked(tmp_path / "b", files | {"posts.csv": "post_id,title\n1,A\n"}))
     assert alone.posts == damaged.posts == []
     assert "Name the whole Substack export" in alone.skipped[0] and "is_published" in damaged.skipped[0]
+
+
+def test_a_flattened_substack_export_keeps_its_draft_back_and_its_mentions_in(tmp_path):
+    mention = """<span class="mention-wrap" data-attrs='{"name": "Ada"}'></span>"""
+    files = {
+        "posts.csv": "post_id,is_published,title\n1.a,TRUE,Out\n2.b,FALSE,Not yet\n",
+        "1.a.html": f"<h1>Out</h1><p>As {mention} says.</p>",
+        "2.b.html": "<p>Words.</p>",
+    }
+    assert public(read_past_pieces(unpacked(tmp_path, files))) == {"Out": "As Ada says."}
+
+
+def test_a_medium_export_is_known_without_its_profile(tmp_path):
+    files = {name: text for name, text in exports.medium().items() if "profile" not in name}
+    assert sorted(public(read_past_pieces(unpacked(tmp_path, files)))) == sorted(TITLES)
+
+
+def test_an_exports_control_characters_go_and_a_title_is_found_as_it_is_typed(tmp_path):
+    post = {"title": "Cafe\u0301’s end\0", "html": "<p>A\1 b</p>", "status": "published"}
+    (found,) = read_past_pieces(unpacked(tmp_path, {"a.json": json.dumps({"data": {"posts": [post]}})})).posts
+    assert found.text == "# Cafe\u0301’s end\n\nA b" and found.is_called("café's")
 
 
 def test_lists_of_readers_are_not_opened(tmp_path, monkeypatch):
@@ -78,6 +102,7 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_go_on(tmp_path):
         "e.zip": "no",
     }
     bad |= {"f.json": '{"db": [', "g.xml": next(iter(exports.wordpress().values()))[:900], "h.txt": b"\0\1\2"}
+    bad |= {"i.json": "{}", "j.xml": "<feed/>", "k.eml": "Dear all"}
     found = read_past_pieces(unpacked(tmp_path, bad | {"ferry.pdf": PDF, "photo.png": b"\x89PNG"}))
     assert list(public(found)) == ["The ferry"]
     assert [sum(str(tmp_path / name) in line for line in found.skipped) for name in bad] == [1] * len(bad)
@@ -86,6 +111,14 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_go_on(tmp_path):
 def test_a_pdf_loses_its_running_heads_and_keeps_its_paragraphs(tmp_path):
     text = read_document(unpacked(tmp_path, {"a.pdf": PDF}) / "a.pdf")
     assert text == f"# The ferry\n\nFirst {LONG} more.\n\nThen {LONG} so {LONG} letters."
+
+
+def test_a_pdf_keeps_a_long_title_a_list_and_a_words_own_hyphen(tmp_path):
+    lines = [(20, 690, f"On {LONG[:40]}"), (20, 665, "again"), (11, 630, f"Now {LONG} well-")]
+    lines += [(11, 616, f"known {LONG}"), (11, 602, f"so {LONG}:"), (11, 588, "Salt"), (11, 574, "Bread")]
+    assert read_document(unpacked(tmp_path, {"a.pdf": pdf(lines)}) / "a.pdf") == (
+        f"# On {LONG[:40].strip()} again\n\nNow {LONG} well-known {LONG} so {LONG}: Salt\n\nBread"
+    )
 
 
 def test_documents_keep_their_titles_and_emphasis_and_say_if_they_are_drafts(tmp_path):
@@ -97,6 +130,9 @@ def test_documents_keep_their_titles_and_emphasis_and_say_if_they_are_drafts(tmp
         "a.docx": word.getvalue(),
         "b.md": '---\ntitle: "From: front matter"\n---\nWords.',
         "c.md": "---\ntitle: Not yet\ndraft: true\n---\nWords.",
+        "c2.md": '+++\ntitle = "Nor this"\ndraft = true\n+++\nWords.',
+        "Drafts/e.md": "# In a drawer\n\nWords.",
+        "private/f.md": "# A diary\n\nWords.",
         "d.html": "<title>Site</title><article><h1>From a page</h1><p>A <b>b</b>.</p></article>",
     }
     assert public(read_past_pieces(unpacked(tmp_path, files))) == {
@@ -110,6 +146,7 @@ def test_furniture_goes_and_the_authors_own_sentences_stay():
     furniture = [
         "Share", "[**Subscribe now**](https://example.com)", "Leave a comment",
         "*Photo by A. N. Other on Unsplash*", "(Image credit: an agency)", "Type your email…",
+        "Share Leave a comment", "## Share this:", "Subscribe for free!", "Cover photo: A. N. Other",
         "Thanks for reading My Letter! Subscribe for free to receive new posts and support my work.",
     ]  # fmt: skip
     own = [

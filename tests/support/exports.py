@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 import zipfile
 
 from tests.support.provider import prose
@@ -31,6 +32,7 @@ def substack():
         '<div class="subscription-widget-wrap-editor"><div class="subscription-widget show-subscribe">'
         '<p class="cta-caption">Subscribe for free, do.</p><form><input type="email"></form></div></div>'
         '<p class="button-wrapper"><a class="button" href="https://example.com"><span>Share it</span></a></p>'
+        '<div class="file-embed-wrapper"><div>Subscribers guide, 2MB</div></div>'
         '<p><a href="https://example.com/comments">Leave a comment</a></p>'
     )
     posts = [(title, "true", "newsletter", "everyone") for title in TITLES]
@@ -86,6 +88,10 @@ def medium():
     files = {f"posts/2026-03-01_post-{number}.html": page(title, True) for number, title in enumerate(TITLES)}
     others = ("README.html", "profile/profile.html", "ips/ips-0001.html", "bookmarks/bookmarks-0001.html")
     files |= {name: paragraphs(name, secret=True) for name in others}
+    title = "Thank you for this, it made my…"
+    reply = page("Half an idea", True).replace("Half an idea", title)
+    reply = re.sub("<h3.*?</section>", f"<p>{title[:-1]} week. {SECRET}</p></section>", reply)
+    files["posts/2026-03-02_Thank-you-9f8e.html"] = reply
     return files | {"posts/draft_Half-an-idea-1a2b.html": page("Half an idea", False)}
 
 

@@ -55,6 +55,7 @@ class StartedVoice(Spending):
 class Drafting(Work[Drafted]):
     split: Split
     model: str | None
+    needs_consent = True  # a person's pieces leave their machine
 
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> Drafted:
         setup, model = workspace.setup(voice.SUITE), self._model(workspace)
@@ -97,6 +98,8 @@ def draft_voice(root: Path, order: VoiceOrder, terms: Terms) -> StartedVoice:
     for sentence in drafted.remarks if drafted else ():
         terms.observer.note(sentence)
     if drafted and drafted.files:
+        if drafted.tasks < MIN_PROMPTS <= len(split.held_out):
+            terms.observer.note(_too_few(drafted.tasks))
         voice.add_files(root / name, voice.starting_files(form=order.form) | drafted.files)
         save_config(config, voice.config_with_voice(config, with_author=True))
     return StartedVoice(**spending_fields(spending), folder=name, is_made=bool(drafted and drafted.files))
@@ -110,7 +113,7 @@ def _wanted_posts(order: VoiceOrder, observer: Observer) -> list[Post]:
     for kind in (kind for kind in Withheld if kind not in order.include):
         if held := [post.source for post in posts if post.withheld is kind]:
             observer.note(
-                f"Left out as {_WITHHELD_AS[kind]}: {listed(held)}. To use such pieces: --include {kind}"
+                f"Left out ({_WITHHELD_AS[kind]}): {listed(held)}. To use such pieces, add --include {kind}."
             )
         posts = [post for post in posts if post.withheld is not kind]
     for words in order.leave_out:
@@ -141,7 +144,7 @@ def _disclosure(split: Split, setup: SuiteSetup, drafter: Model) -> Iterator[str
     for_guides = named_sample(split.examples, GUIDE_TOKENS)
     yield f"Sent now to {_addressed([drafter])}, to draft your two guides:"
     yield from pieces(for_guides)
-    yield "Sent to it too, to make a task of each, and later to the judges, to be scored as your own row:"
+    yield "Sent to it too, to make a task of each, and later to the judges, to give you a score of your own:"
     yield from pieces(split.held_out)
     yield "Sent to every writer and judge when you run or write, with the guides and the tasks' facts:"
     yield from pieces(sample)
@@ -149,11 +152,15 @@ def _disclosure(split: Split, setup: SuiteSetup, drafter: Model) -> Iterator[str
         yield f"Kept in the voice folder and sent to no one: {counted(unsent, 'more piece')}."
     yield f"Writers: {_addressed(writers)}. Judges: {_addressed(setup.roster.panel)}."
     if len(split.held_out) < MIN_PROMPTS:
-        yield (
-            f"Warning: with {counted(len(split.held_out), 'task')}, the board cannot say how sure it is. "
-            f"That takes {MIN_PROMPTS}: bring more pieces, or write more tasks before you run."
-        )
+        yield _too_few(len(split.held_out))
     yield from (f"Warning: {sentence}" for sentence in one_lab_notes(setup))
+
+
+def _too_few(tasks: int) -> str:
+    return (
+        f"Warning: with {counted(tasks, 'task')}, the board cannot say how sure it is. "
+        f"That takes {MIN_PROMPTS}: bring more pieces, or write more tasks before you run."
+    )
 
 
 def _addressed(models: Iterable[Model]) -> str:

@@ -31,6 +31,7 @@ class Work(ABC, Generic[T]):
     """Something that may pay for calls. It keeps nothing of a dry run, whose texts are stand-ins."""
 
     can_wait = False  # for a batch
+    needs_consent = False  # even where the calls are free
 
     @abstractmethod
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> T: ...
@@ -60,7 +61,7 @@ def spend(settings: Settings, work: Work[T], terms: Terms) -> tuple[T | None, Sp
         needs_estimate = models is None or (models and observer.wants_estimate) or terms.upgrade_data
         if needs_estimate or faults_of(settings, Catalogues(settings), budget, models or (), tiering=tiering):
             price = estimate(settings, work, terms)
-            if price.cost_usd != 0 and not observer.approves(price):
+            if (price.cost_usd != 0 or (work.needs_consent and price.calls)) and not observer.approves(price):
                 raise Declined("Nothing was spent.")
         caller = Caller(workspace.store, budget, terms.retry_failed, tiering=tiering)
         with observer.watching(caller):

@@ -13,6 +13,7 @@ from writebench_dagster.api.piece_files import FORMATS
 from writebench_dagster.api.records import NOT_IN_JSON, Spending, Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
 from writebench_dagster.api.write_crew import choose_crew
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Purpose
@@ -58,6 +59,13 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
     take: int
     edit: Edit | None = None
 
+    def __post_init__(self) -> None:
+        idle = [key for key, value in self.choices.items() if value is not None and key != "editor"]
+        if self.edit and idle:
+            raise InputError(
+                f"A revision is the editor's work alone, so drop --{idle[0].replace('judges', 'judge')}."
+            )
+
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[RecipeRun, Handover]:
         run, why = self._prepared(workspace, caller)
         return run, caller.run(hand_over(run, self.edit, why))
@@ -67,11 +75,11 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
         caller.run(hand_over(run, self.edit, why))
         crew = run.crew
         if self.edit:
-            return f"{crew.editor.name} will revise your version. {why}".strip()
+            return "\n".join(filter(None, [f"{crew.editor.name} will revise your version.", why]))
         plan = (
-            f"{crew.drafts} drafts of {run.recipe.target(run.prompt):,} words by {crew.drafter.name}; "
-            f"a merge and {crew.rounds} round(s) of rewriting by {crew.editor.name}; "
-            f"judged by {', '.join(judge.name for judge in crew.judges)}."
+            f"{counted(crew.drafts, 'draft')} of {run.recipe.target(run.prompt):,} words "
+            f"by {crew.drafter.name}; a merge and {counted(crew.rounds, 'round')} of rewriting "
+            f"by {crew.editor.name}; judged by {', '.join(judge.name for judge in crew.judges)}."
         )
         return "\n".join(filter(None, [plan, why, *run.suite.notes, *limits_of(crew.judges)]))
 
@@ -82,7 +90,7 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
             raise InputError(
                 f"{CONFIG_NAME} has no voice to write in. Make one with `writebench init --voice`."
             )
-        if self.edit and not setup.suite.recipe.is_current:
+        if self.edit and setup.suite.recipe.is_earlier:
             raise InputError(
                 "This workspace has the earlier recipe, which cannot revise. "
                 "`writebench run --upgrade-data` moves it on, and shows the price first."
@@ -121,7 +129,7 @@ def read_edit(revised: Path | None, note: object, words: int | None) -> Edit | N
         return None
     if revised is None or note is None or not (note := arguments.text("note", note).strip()):
         raise InputError('--revise and --note go together, as in --revise piece.md --note "shorter".')
-    if not (text := read_piece(read_bytes(revised), revised).text):
+    if not (text := read_piece(read_bytes(revised), revised, keeps_links=True).text):
         raise InputError(f"{revised} is empty. Name the file that holds your version of the piece.")
     return Edit(text, note, words)
 

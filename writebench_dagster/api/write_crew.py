@@ -10,7 +10,7 @@ from writebench_dagster.workspace.setup import SuiteSetup
 def choose_crew(setup: SuiteSetup, recipe: RecipeConfig, needs_drafter: bool) -> tuple[Crew, str]:
     """Fill from the board the places that `recipe` leaves open, and give the reasons."""
     roster = setup.roster
-    if not recipe_of(setup.suite).is_current:
+    if recipe_of(setup.suite).is_earlier:  # another crew would pay again for a piece that is written
         return roster.crew(recipe), (
             "This workspace has the earlier recipe, which goes by price and not by the board, mends no claim "
             "and offers no title. `writebench run --upgrade-data` moves it on."

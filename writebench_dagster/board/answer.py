@@ -68,7 +68,7 @@ def standing(row: BoardRow) -> str:
 
 def _price(row: BoardRow) -> str:
     cost = row.get(_COST)
-    return "" if cost is None else re.sub(r"(\.\d\d)00\b", r"\1", f", at {dollars(cost)} a piece")
+    return "" if cost is None else re.sub(r"(\.\d{2,}?)0+\b", r"\1", f", at {dollars(cost)} a piece")
 
 
 def _is_authors(board: Board, row: BoardRow) -> bool:

@@ -1,5 +1,6 @@
 """Turn a person's ratings into the scored examples that a suite's judges are shown."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from writebench_dagster.audit.calibration import metric_key
@@ -26,9 +27,7 @@ def teach(setup: SuiteSetup, people: HumanRatings) -> list[Path]:
     marks, (drafts, choices) = marks_of(people.scores), to_show(people)
     names = {metric_key(name): name for name in (OVERALL.capitalize(), *setup.criteria)}
     rated = [
-        RatedDraft(
-            pieces[draft], own, " ".join(s.comment for s in people.scores if s.draft == draft and s.comment)
-        )
+        RatedDraft(pieces[draft], own, _comments(people, draft))
         for draft in drafts
         if draft in new
         and (own := {name: marks[draft][key] for key, name in names.items() if key in marks[draft]})
@@ -51,3 +50,15 @@ def teach(setup: SuiteSetup, people: HumanRatings) -> list[Path]:
             f"{error.filename} cannot be written: {error.strerror}. Mend that and run again."
         ) from None
     return list(files)
+
+
+def _comments(people: HumanRatings, draft: str) -> str:
+    """Give each comment once, after its metric's name if it is about that metric alone."""
+    metrics: dict[str, list[str]] = defaultdict(list)
+    for each in people.scores:
+        if each.draft == draft and each.comment:
+            metrics[each.comment].append(each.metric)
+    return " ".join(
+        comment if more or metric_key(metric) == OVERALL else f"({metric}) {comment}"
+        for comment, (metric, *more) in metrics.items()
+    )

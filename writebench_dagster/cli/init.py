@@ -70,7 +70,7 @@ def init(
     tasks: Annotated[
         int | None,
         typer.Option(
-            min=1, help="With --voice --from: how many pieces to hold out. Default: half, up to 10."
+            min=1, help="With --voice --from: how many pieces to hold out. Default: about half, up to 10."
         ),
     ] = None,
     include: Annotated[
@@ -107,8 +107,7 @@ def init(
     is_priced = source or (task is not None and not example)
     if not is_priced and (model or tasks or dry_run or retry_failed or budget is not None):
         raise InputError(
-            "Only `init --task` and `init --voice --from FOLDER` call a model. "
-            "Add --from, or drop its options."
+            "Only `init --task` and `init --voice --from PATH` call a model. Add --from, or drop its options."
         )
     if provider and (voice or example or source or task is not None):
         raise InputError("--provider goes with a plain `init`. Run that first, and then add the suite.")
@@ -178,7 +177,7 @@ def _draft_voice(order: "VoiceOrder", terms: Terms) -> None:
     if terms.dry_run:
         return
     say(result.summary)
-    print_problems(result, "init --voice --from FOLDER")
+    print_problems(result, "init --voice --from PATH")
     folder = Path(result.folder)
     if result.is_made:
         say(

@@ -101,9 +101,11 @@ def write(
     if dry_run:
         print_estimate(result, form is Format.json)
         return
-    folder = result.folder.relative_to(workspace.path) if result.folder and not out else result.folder
+    folder = result.folder
+    if folder and folder.is_relative_to(workspace.path):
+        folder = folder.relative_to(workspace.path)
     if form is Format.json:
-        print_json(replace(result, folder=folder).to_json())
+        print_json((result if out else replace(result, folder=folder)).to_json())
     else:
         if result.piece is not None and folder:
             say(f"{result.piece}\n\n{describe(result)}\n")

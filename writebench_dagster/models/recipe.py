@@ -108,7 +108,7 @@ class RecipeRun:
     async def finish(self, step: Step, piece: Piece) -> Finished:
         """Check a step's claims, have them mended once, and ask for titles."""
         done = Finished(step, piece, await self._unsupported_claims(piece))
-        if not self.recipe.is_current:
+        if self.recipe.is_earlier:
             return done
         if done.claims is None and self.caller.store.is_dry_run:
             done = replace(done, claims=[UnsupportedClaim("", "", False)])  # so that mending is priced

@@ -10,7 +10,7 @@ from writebench_dagster.readers.encoding import decode
 from writebench_dagster.readers.files import ZIP_MARK, office_file, read_bytes
 from writebench_dagster.readers.pdf import PDF_MARK, pdf_prose
 
-# Those that are read from a folder. A PDF is read only when it is named, or among past pieces.
+# Those that are read from any folder. A PDF is read only when it is named, or is part of a voice.
 DOCUMENT_SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".docx")
 UNREAD_SUFFIXES = (".rtf", ".doc", ".odt", ".pages", ".epub")
 

@@ -14,6 +14,8 @@ PDF_MARK = b"%PDF-"
 _MARGIN = 0.1  # of the page's height, at the top and at the bottom
 _PAGE_NUMBER = re.compile(r"[\W_]*(?:page )?#(?: ?(?:/|of) ?#)?[\W_]*|(?:https?|file)://\S+", re.I)
 _SENTENCE_END = re.compile(r"[.!?…:。！？][\"'”’)\]]*$")
+_BULLET = re.compile(r"[•◦▪‣] ")
+_COMMON = 2.8  # on the Zipf scale: a little under once in a million words
 _UNMAPPED = re.compile(r"\(cid:\d+\)|[\x00-\x08\x0b-\x1f]")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 
@@ -52,11 +54,11 @@ def pdf_prose(data: bytes, name: object) -> str:
     width = sorted(line.right - line.left for line in lines)[3 * len(lines) // 4]
     parts = ["# " if lines[0].height > 1.15 * height else "", lines[0].text]
     for above, line in pairs:
-        if _starts_paragraph(above, line, step, width):
+        if _starts_paragraph(above, line, step * max(1, line.height / height), width):
             parts.append("\n\n")
-        elif re.search(r"\w[\u2010\u00ad]$|[a-z]-$", above.text) and line.text[0].islower():
-            parts[-1] = parts[-1][:-1]  # a word that was broken to fit the line
-        else:
+        elif _breaks_a_word(above.text, line.text):
+            parts[-1] = parts[-1][:-1]
+        elif not re.search(r"\w[-—]$", above.text):
             parts.append(" ")
         parts.append(line.text)
     return "".join(parts)
@@ -67,8 +69,21 @@ def _starts_paragraph(above: _Line, line: _Line, step: float, width: float) -> b
     is_new_column = line.page != above.page or drop < -step
     if abs(line.height - above.height) > 0.15 * line.height or (not is_new_column and drop > 1.25 * step):
         return True
+    if _BULLET.match(line.text) or above.right - above.left < 0.5 * width:
+        return True
     is_indented = not is_new_column and line.left - above.left > 0.8 * line.height
     return bool(_SENTENCE_END.search(above.text)) and (is_indented or above.right - above.left < 0.8 * width)
+
+
+def _breaks_a_word(above: str, below: str) -> bool:
+    """Tell "let-ters", which was broken to fit the line, from "well-known"."""
+    start, end = re.search(r"([^\W\d]+)[-\u2010\u00ad]$", above), re.match(r"[^\W\d]+", below)
+    if not (start and end and end[0].islower()):
+        return False
+    from wordfreq import zipf_frequency
+
+    first, second, whole = (zipf_frequency(word, "en") for word in (start[1], end[0], start[1] + end[0]))
+    return not above.endswith("-") or whole >= _COMMON or min(first, second) < _COMMON
 
 
 def _lines(data: bytes, name: object) -> list[_Line]:

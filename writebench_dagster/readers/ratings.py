@@ -20,12 +20,11 @@ from writebench_dagster.audit.labs import lab_of, one_spelling
 from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import list_files
-from writebench_dagster.readers.tabular import Row, Table, column_key, read_table, unguarded
+from writebench_dagster.readers.tabular import TABLE_SUFFIXES, Row, Table, column_key, read_table, unguarded
 
 HUMAN_SCORE_COLUMNS = ("draft", "rater", "metric", "score")
 HUMAN_PAIR_COLUMNS = ("draft_a", "draft_b", "rater", "winner")
 COMMENT = "comment"  # an optional column of both
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _OUTCOMES = {"a": 1.0, "draft_a": 1.0, "b": 0.0, "draft_b": 0.0, "tie": 0.5, "draw": 0.5, "equal": 0.5}
 

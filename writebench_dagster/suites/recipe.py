@@ -52,8 +52,8 @@ class Recipe(Protocol):
         """The templates that shape a piece. A change makes the recipe's drafts stale."""
 
     @property
-    def is_current(self) -> bool:
-        """Whether the suite's data has the words for mending, titles and revisions."""
+    def is_earlier(self) -> bool:
+        """Whether the suite's pinned data lacks the words for mending, titles and revisions."""
 
     def prompt(self, brief: Brief) -> Prompt: ...
 

@@ -4,6 +4,7 @@ import io
 import json
 import random
 import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import docx
@@ -18,6 +19,8 @@ from writebench_dagster.audit.calibration_pairs import pairwise_change
 from writebench_dagster.audit.inputs import HumanChoice, HumanRatings, HumanScore
 from writebench_dagster.audit.teaching import to_show
 from writebench_dagster.board.answer import plain_answer
+from writebench_dagster.errors import InputError
+from writebench_dagster.readers.past.markup import read_piece
 from writebench_dagster.records import Piece
 from writebench_dagster.store.board_records import ROW_COLUMNS, BoardRow
 from writebench_dagster.suites.personal import RatedPair
@@ -64,6 +67,10 @@ TIED = {"tied_with_next": True}
         (
             [("lucky", 99, 1, {"judged": 2}), ("a", 86, 1, {"judged": 15}), ("b", 60, 1, {})],
             "Use a: 86 out of 100, at $1.00 a piece. It has only 15 of its 20 scores.",
+        ),
+        (
+            [("a", 86, 0.018, {}), ("b", 82, 0.0018, {}), ("c", 80, 0.0001, {})],
+            "Use a: 86 out of 100, at $0.018 a piece. For less, use b: 82, at $0.0018 a piece.",
         ),
         ([("a", 86, None, {})], "a has no rival on this board: 86 out of 100."),
         ([("author", 88, 0, {})], None),
@@ -119,6 +126,12 @@ def test_a_pieces_text_stays_text_in_a_page_and_in_word():
     assert [run.text for run in line.runs if run.italic] == ["two"]
 
 
+@pytest.mark.parametrize(("suffix", "save"), [("html", as_html), ("docx", as_docx)])
+def test_a_saved_piece_reads_back_as_it_was(suffix, save):
+    text = "# Tides\n\nIt was *low*, and **late**.\n\n## Then\n\n- Ebb\n- Flow\n\n> Wait.\n\nThe end & more."
+    assert read_piece(save(text), Path(f"piece.{suffix}")).text == text
+
+
 @pytest.mark.parametrize("mend", [error(400, "no"), completion("Half", finish="length"), "Cut it all."])
 def test_a_mending_that_fails_leaves_the_piece_with_its_claims_listed(space, provider, mend):
     provider.respond = lambda call: mend if job(call) == "mend" else reply(call)
@@ -136,6 +149,10 @@ def test_a_piece_from_elsewhere_is_revised_and_a_refusal_is_no_revision(space, p
     done = workspace.write(revise=mine, note="Drop the end.", words=4)
     assert (done.piece, done.score, done.folder.name) == ("Toast is bread, twice.", None, "mine-revised")
     assert section(provider.calls[0], "note") == "Drop the end.\nThe target is 4 words."
+    (page := space.root / "mine.html").write_text('<p>See <a href="https://example.com/t">toast</a>.<p>Bye.')
+    assert workspace.write(revise=page, note="Drop the end.").piece == "See [toast](https://example.com/t)."
+    with pytest.raises(InputError, match="drop --drafts"):
+        workspace.write(revise=mine, note="Drop the end.", drafts=3)
     provider.respond = lambda call: "I'm sorry, but I can't help with that request."
     refused = workspace.write(revise=mine, note="Ruder.")
     assert refused.piece is None and not refused.complete

@@ -26,7 +26,7 @@ def test_the_typed_judge_reads_real_logprobs(space, llama_server):
         {"voice": {"folder": "voice", "iterations": 1}},
         endpoint={"base_url": llama_server, "concurrency": 1},
     )
-    assert space.run()["calls"] == 8
+    assert space.run()["calls"] == 9
 
     with closing(sqlite3.connect(space.root / ".writebench" / "ledger.sqlite")) as ledger:
         responses = [json.loads(row[0]) for row in ledger.execute("select response from writebench_calls")]

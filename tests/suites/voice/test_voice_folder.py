@@ -1,6 +1,7 @@
 import docx
 import pytest
 
+from tests.support.exports import pdf
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.suites.voice.rubric import WEIGHTED, parse_metric, parse_weights
@@ -151,3 +152,12 @@ def test_how_an_editor_saves_a_file_does_not_change_a_request(folder, voice):
     resaved, original = voice(folder="voice"), voice()
     assert resaved.prompts == original.prompts
     assert resaved.rubric == original.rubric
+
+
+def test_a_pdf_is_a_past_piece_but_no_reference(folder, voice):
+    (folder / "examples" / "ferry.pdf").write_bytes(pdf([(11, 600, "We took the ferry.")]))
+    assert voice(folder="voice").voice.examples["ferry"] == "We took the ferry."
+    (folder / "references").mkdir(exist_ok=True)
+    (folder / "examples" / "ferry.pdf").rename(folder / "references" / "ferry.pdf")
+    with pytest.raises(InputError, match=r"ferry\.pdf cannot be read"):
+        voice(folder="voice").default_prompts()

@@ -36,7 +36,7 @@ def test_a_voice_run_shares_its_start_and_counts_cached_tokens(space, provider):
     assert best["spread"] == pytest.approx(100 / 110 * math.sqrt(10), abs=0.5)
     assert "example voice" in "".join(space.cli("leaderboard").stdout)
     notes = json.loads(space.table("judgments", "voice").notes[0])
-    assert set(notes["Opening"]) == {"quote", "level", "reason"}
+    assert set(notes["Opening"]) == {"quote", "level", "reason", "change"}
 
 
 def test_a_blank_voice_says_what_to_fill_and_new_weights_are_free(space, provider):

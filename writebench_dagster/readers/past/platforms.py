@@ -7,6 +7,7 @@ import html
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,13 @@ Cells = Mapping[str, str]
 
 SUBSTACK_INDEX = "posts.csv"
 SUBSTACK_POST = re.compile(r"\d{5,}\..*\.html")
+_MEDIUM_DATED = re.compile(r"\d{4}-\d\d-\d\d_")
+_MEDIUM_BODY = re.compile(r"""<section[^<>]* data-field=["']?body\b""")
 _GHOST_GATED = re.compile(
     r"<!--kg-gated-block:begin(?![^>]*nonMember:true).*?(?:kg-gated-block:end-->|\Z)", re.S
 )
 _WORDPRESS = re.compile(rb"wordpress\.org/export/")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")  # WordPress writes them all the same
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")  # exports hold them, though XML and text may not
 _MEDIA_CODE = re.compile(r"\[((?:wp_)?caption|embed|audio|video|contact-form)\b[^\[\]]*\][^\[]*\[/\1\]")
 _OTHER_CODE = re.compile(r"\[(?:/[a-z][\w-]*|[a-z][\w-]* [\w-]+=[^\[\]]*|[a-z]+_\w+|gallery)\]")
 
@@ -35,17 +38,21 @@ def substack_index(data: bytes, path: Path) -> dict[str, Cells]:
     return {row.cells["post_id"]: row.cells for row in rows}
 
 
-def substack_post(data: bytes, path: Path, index: Mapping[str, Cells]) -> Post | None:
-    """None for a page, such as About."""
+def substack_posts(data: bytes, path: Path, index: Mapping[str, Cells]) -> Iterator[Post]:
+    """Nothing, for a page such as About."""
     row = index.get(path.stem) or index.get(path.name.partition(".")[0])
     if row is None:
         raise unlisted(path)
     if row.get("type") == "page":
-        return None
-    withheld = None if row.get("audience", "everyone") == "everyone" else Withheld.subscribers
+        return
+    withheld = None if row.get("audience", "everyone").casefold() == "everyone" else Withheld.subscribers
     if row["is_published"].casefold() != "true":
         withheld = Withheld.unpublished
-    return _post(path, row.get("title", ""), decode(data, path), withheld)
+    page = parse_html(decode(data, path), path)
+    for mention in page.select(".mention-wrap[data-attrs]"):  # an empty tag, which a script fills
+        with suppress(ValueError, AttributeError, RecursionError):
+            mention.string = _text(json.loads(mention["data-attrs"]), "name")
+    yield _post(path, row.get("title", ""), page, withheld)
 
 
 def unlisted(path: Path) -> InputError:
@@ -55,20 +62,29 @@ def unlisted(path: Path) -> InputError:
     )
 
 
-def is_medium_post(data: bytes) -> bool:
-    return b"h-entry" in data and b"data-field" in data
+def marks_medium(path: Path) -> bool:
+    """Say whether a page has a name and a place that only a Medium export gives."""
+    is_post = path.parent.name == "posts" and bool(_MEDIUM_DATED.match(path.name))
+    return is_post or path.parts[-2:] == ("profile", "profile.html")
 
 
-def medium_post(data: bytes, path: Path) -> Post:
+def is_medium_post(data: bytes, path: Path) -> bool:
+    return bool(_MEDIUM_BODY.search(decode(data, path)))
+
+
+def medium_posts(data: bytes, path: Path) -> Iterator[Post]:
+    """Nothing, for a reply to a story, which the export files among the posts."""
     page = parse_html(decode(data, path), path)
-    title, body = page.select_one(".p-name"), page.select_one("[data-field=body]")
-    is_published = page.select_one("footer .dt-published") and not path.name.startswith("draft_")
-    withheld = None if is_published else Withheld.unpublished
-    return _post(path, title.get_text() if title else "", str(body or ""), withheld)
+    heading, body = page.select_one(".p-name") or page.title, page.select_one("[data-field=body]") or page
+    is_published = page.select_one(".dt-published") or _MEDIUM_DATED.match(path.name)
+    withheld = None if is_published and not path.name.startswith("draft_") else Withheld.unpublished
+    post = _post(path, heading.get_text() if heading else "", body, withheld)
+    # A reply has no title of its own, so Medium takes its first words for one.
+    if not (post.title and "\n" not in post.body and post.body.startswith(post.title.removesuffix("…"))):
+        yield post
 
 
 def ghost_posts(data: bytes, path: Path) -> Iterator[Post]:
-    """Nothing, for JSON of another kind."""
     try:
         export = json.loads(decode(data, path))
     except (ValueError, RecursionError):
@@ -83,16 +99,19 @@ def ghost_posts(data: bytes, path: Path) -> Iterator[Post]:
                     markup = _GHOST_GATED.sub("", _text(post, "html"))
                     markup = markup or _paragraphs(html.escape(_text(post, "plaintext")))
                     author = authors.get(str(post.get("id")), "")
-                    yield _post(path, _text(post, "title"), markup, _ghost_withheld(post), author)
+                    page = parse_html(markup, path)
+                    yield _post(path, _text(post, "title"), page, _ghost_withheld(post), author)
+        case _:
+            raise InputError(f"{path} is JSON, but not a Ghost export.")
 
 
 def wordpress_posts(data: bytes, path: Path) -> Iterator[Post]:
-    """Nothing, for XML of another kind. Pages, readers' comments and the trash are never read."""
+    """Pages, readers' comments and the trash are never read."""
     from lxml import etree
 
     if not _WORDPRESS.search(data[:20_000].replace(b"\0", b"")):
-        return
-    text = _NOT_XML.sub("", decode(data.translate(None, bytes(range(1, 7))), path)).lstrip()
+        raise InputError(f"{path} is XML, but not a WordPress export.")
+    text = _CONTROL.sub("", decode(data.translate(None, bytes(range(1, 7))), path)).lstrip()
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True)
     try:
         root = etree.fromstring(text.encode(), parser)
@@ -102,9 +121,9 @@ def wordpress_posts(data: bytes, path: Path) -> Iterator[Post]:
         if item.findtext("{*}post_type") == "post" and item.findtext("{*}status") != "trash":
             content = item.findtext("{http://purl.org/rss/1.0/modules/content/}encoded", "")
             markup = _OTHER_CODE.sub("", _MEDIA_CODE.sub("", content))
-            markup = markup if "<!-- wp:" in markup else _paragraphs(markup)
+            page = parse_html(markup if "<!-- wp:" in markup else _paragraphs(markup), path)
             title = parse_html(item.findtext("title", ""), path).get_text()
-            yield _post(path, title, markup, _wordpress_withheld(item), item.findtext("{*}creator", ""))
+            yield _post(path, title, page, _wordpress_withheld(item), item.findtext("{*}creator", ""))
 
 
 def _ghost_withheld(post: Mapping[str, Any]) -> Withheld | None:
@@ -126,12 +145,11 @@ def _wordpress_withheld(item: Any) -> Withheld | None:
     return None if meta.get("_jetpack_newsletter_access") in (None, "", "everybody") else Withheld.subscribers
 
 
-def _post(path: Path, title: str, markup: str, withheld: Withheld | None, author: str = "") -> Post:
-    title = " ".join(title.split())
+def _post(path: Path, title: str, page: Any, withheld: Withheld | None, author: str = "") -> Post:
+    title = " ".join(_CONTROL.sub("", title).split())
     source = f'"{title}"' if title else f"An untitled post in {path}"
-    return Post(
-        title or path.stem, source, title, as_markdown(parse_html(markup, path), path), withheld, author
-    )
+    body = re.sub(rf"\A#+ {re.escape(title)}\n+", "", _CONTROL.sub("", as_markdown(page, path)))
+    return Post(title or path.stem, source, title, body, withheld, author)
 
 
 def _paragraphs(markup: str) -> str:

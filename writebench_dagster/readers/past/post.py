@@ -1,5 +1,6 @@
 """One past piece, and who may read it."""
 
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -27,4 +28,9 @@ class Post:
 
     def is_called(self, words: str) -> bool:
         """Say whether these words are in its title, its file's name or its author's."""
-        return any(words.casefold() in each.casefold() for each in (self.title, self.name, self.author))
+        return any(_folded(words) in _folded(each) for each in (self.title, self.name, self.author))
+
+
+def _folded(text: str) -> str:
+    """Set aside what a person cannot see, or would not type."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")

@@ -21,7 +21,7 @@ from writebench_dagster.text.display import printable
 SCALE = range(1, 6)
 WINNERS = {"a": 1.0, "b": 0.0, "tie": 0.5}
 _OVERALL_LINE = "All things considered, how good is it as an answer to the prompt?"
-_LONGEST_LIST = 9  # a suite with more criteria starts with the first few, or each draft would take too long
+_LONGEST_LIST = 10  # a suite with more criteria starts with the first few, or a draft would take too long
 _FIRST_FEW = 5
 _QUEUE = 1000
 _DRAFT_ID = re.compile("[0-9a-f]{20}")

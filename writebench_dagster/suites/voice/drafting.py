@@ -24,6 +24,10 @@ class Drafted:
     files: dict[str, str] = field(default_factory=dict)  # by path in the voice folder
     remarks: tuple[str, ...] = ()
 
+    @property
+    def tasks(self) -> int:
+        return sum(path.startswith("tasks/") for path in self.files)
+
 
 @dataclass(frozen=True)
 class VoiceDrafter:
@@ -40,7 +44,7 @@ class VoiceDrafter:
         """Put the parts together, with the guides last. There are no files unless they make a whole voice."""
         files = {path: text for part in parts for path, text in part.files.items()}
         remarks = tuple(sorted(remark for part in parts for remark in part.remarks))
-        has_tasks = any(path.startswith("tasks/") for path in files)
+        has_tasks = any(part.tasks for part in parts)
         if may_do_better or not has_tasks or any(f"{guide}.md" not in files for guide in GUIDES):
             return Drafted(remarks=remarks)
         return Drafted(

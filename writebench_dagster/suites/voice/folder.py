@@ -10,7 +10,7 @@ from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, UNREAD_SUFFI
 from writebench_dagster.suites.voice import rubric
 from writebench_dagster.suites.voice.rubric import JUDGED, LENGTH, Metric
 from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
-from writebench_dagster.suites.voice.templates import has_template
+from writebench_dagster.suites.voice.templates import is_earlier_data
 from writebench_dagster.text.overlap import is_copied
 
 GUIDES = {"voice": "how you sound", "storytelling": "how you build a piece"}
@@ -43,9 +43,11 @@ def read_documents(folder: Path) -> dict[str, Document]:
         relative = path.relative_to(folder)
         if not path.is_file() or is_note(relative.parts):
             continue
-        if path.suffix.lower() in (*UNREAD_SUFFIXES, ".pdf"):
+        suffix = path.suffix.lower()
+        # The author's row reads the references as any folder of drafts is read, without PDFs.
+        if suffix in UNREAD_SUFFIXES or (suffix == ".pdf" and path.parent.name.lower() == "references"):
             raise InputError(f"{path} cannot be read. Save it as Markdown, text, HTML or .docx, or move it.")
-        if path.suffix.lower() in DOCUMENT_SUFFIXES:
+        if suffix in (*DOCUMENT_SUFFIXES, ".pdf"):
             _add(documents, relative.with_suffix("").as_posix(), path)
         if len(documents) > limits.MAX_FOLDER_FILES:
             raise InputError(f"{folder} holds more than {limits.MAX_FOLDER_FILES:,} files. Split it.")
@@ -57,10 +59,9 @@ def read_voice(folder: Path, defaults: Mapping[str, str]) -> VoiceFolder:
     if not folder.is_dir():
         raise InputError(f"The voice folder {folder} does not exist. Make it with `writebench init --voice`.")
     documents: dict[str, Document] = {}
-    # Under earlier data these two names mean nothing, and may be a person's own notes.
-    is_current = has_template(defaults, "scored")
-    folders = (*_FOLDERS, SCORED) if is_current else _FOLDERS
-    singles = (*GUIDES, "weights", FORM) if is_current else (*GUIDES, "weights")
+    folders, singles = [*_FOLDERS], [*GUIDES, "weights"]
+    if not is_earlier_data(defaults):  # to which these two names mean nothing: they may be a person's notes
+        folders, singles = [*folders, SCORED], [*singles, FORM]
     try:
         for path in sorted(folder.iterdir()):
             if path.is_dir() and path.name.lower() in folders:

@@ -15,7 +15,7 @@ from writebench_dagster.suites.rules import Rules
 from writebench_dagster.suites.voice.briefing import Briefing
 from writebench_dagster.suites.voice.levels import is_quoted
 from writebench_dagster.suites.voice.tasks import Task, parse_task, tidy
-from writebench_dagster.suites.voice.templates import has_template, template
+from writebench_dagster.suites.voice.templates import is_earlier_data, template
 from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import SlopLists, find_slop
 
@@ -32,12 +32,12 @@ class VoiceRecipe:
 
     @property
     def wording(self) -> Sequence[str]:
-        names = ("merge", "candidate", "rewrite", *(["change"] if self.is_current else []))
+        names = ("merge", "candidate", "rewrite", *([] if self.is_earlier else ["change"]))
         return [template(self.briefing.files, name) for name in names]
 
     @property
-    def is_current(self) -> bool:
-        return has_template(self.briefing.files, "mend")
+    def is_earlier(self) -> bool:
+        return is_earlier_data(self.briefing.files)
 
     def prompt(self, brief: Brief) -> Prompt:
         asked = template(self.briefing.files, "no-brief") if brief.text is None else brief.text
@@ -82,13 +82,11 @@ class VoiceRecipe:
         )
 
     def _remark(self, note: Mapping[str, str]) -> str:
-        if not self.is_current:
+        if self.is_earlier:
             return f'- "{note["quote"]}" {note["reason"]}'
         change = note.get("change", "").strip() or (note["reason"] if note["level"] in _LOW_LEVELS else "")
-        return change and self._change(note["quote"], change)
-
-    def _change(self, quote: str, change: str) -> str:
-        return fill(template(self.briefing.files, "change"), {"quote": quote, "change": change})
+        form = template(self.briefing.files, "change")
+        return change and fill(form, {"quote": note["quote"].strip(), "change": change})
 
     def check_claims(self, piece: Piece) -> Message:
         return self.briefing.message("claims", piece.prompt, draft=piece.text)
@@ -109,7 +107,8 @@ class VoiceRecipe:
         ]
 
     def mend(self, piece: Piece, claims: Sequence[UnsupportedClaim]) -> Message:
-        listed = "\n".join(self._change(claim.quote, claim.reason) for claim in claims)
+        form = template(self.briefing.files, "claim")
+        listed = "\n".join(fill(form, {"quote": claim.quote, "reason": claim.reason}) for claim in claims)
         return self.briefing.message("mend", piece.prompt, draft=piece.text, claims=listed)
 
     def titles(self, piece: Piece) -> Message:

@@ -6,6 +6,7 @@ from writebench_dagster.judging.template import defuse, fill, request
 from writebench_dagster.records import Piece
 from writebench_dagster.suites.personal import RatedDraft, RatedPair
 from writebench_dagster.suites.voice.examples import start_of
+from writebench_dagster.suites.voice.rubric import LENGTH
 from writebench_dagster.suites.voice.tasks import tidy
 from writebench_dagster.suites.voice.templates import template
 from writebench_dagster.text.overlap import is_copied
@@ -39,7 +40,7 @@ def new_examples(
     pairs_present = sum(name.startswith("pair-") for name in present)
     made = {}
     for draft in drafts[: max(0, MOST_DRAFTS - len(present) + pairs_present)]:
-        marks = "\n".join(f"- {name}: {mark:.0f}" for name, mark in draft.marks.items())
+        marks = "\n".join(f"- {name}: {mark:.0f}" for name, mark in draft.marks.items() if name != LENGTH)
         made[f"draft-{draft.piece.id}"] = _example(
             files, "rated-draft", draft.comment, marks, draft=draft.piece
         )

@@ -1,4 +1,4 @@
-"""The Writing Score: length and slop in code, and the weighted mean of nine metrics."""
+"""The Writing Score: length and slop in code, and the weighted mean of the metrics."""
 
 from collections.abc import Mapping
 

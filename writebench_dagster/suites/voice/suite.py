@@ -32,7 +32,7 @@ from writebench_dagster.suites.voice.recipe import VoiceRecipe
 from writebench_dagster.suites.voice.rubric import LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import counted_slop_score, length_score, writing_score
 from writebench_dagster.suites.voice.tasks import Task, parse_task
-from writebench_dagster.suites.voice.templates import has_template, template
+from writebench_dagster.suites.voice.templates import is_earlier_data, template
 from writebench_dagster.suites.voice.typed import read_typed
 from writebench_dagster.suites.working import WorkedStep
 from writebench_dagster.text.copying import is_copied
@@ -204,7 +204,7 @@ class Voice(JudgedSuite[VoiceOptions], Rewritable, Personal):
             raise InputError(
                 "The example voice has no folder. Copy it with `writebench init --voice --example`."
             )
-        if not has_template(self.files, "scored"):
+        if is_earlier_data(self.files):
             raise InputError(
                 "This workspace's judges have the earlier instructions, with no place for scored examples. "
                 "Run `writebench run --upgrade-data` first; your ratings stay."

@@ -1,4 +1,4 @@
-"""The voice suite's templates. Data that a workspace pinned earlier lacks the later ones."""
+"""The voice suite's templates."""
 
 from collections.abc import Mapping
 
@@ -7,5 +7,6 @@ def template(files: Mapping[str, str], name: str) -> str:
     return files[f"templates/{name}.md"].strip()
 
 
-def has_template(files: Mapping[str, str], name: str) -> bool:
-    return f"templates/{name}.md" in files
+def is_earlier_data(files: Mapping[str, str]) -> bool:
+    """Say whether a workspace pinned these before there were forms, scored examples, mending and titles."""
+    return "templates/mend.md" not in files
