@@ -1,6 +1,5 @@
 """Turn a person's ratings into the scored examples that a suite's judges are shown."""
 
-from collections import defaultdict
 from pathlib import Path
 
 from writebench_dagster.audit.calibration import metric_key
@@ -20,27 +19,14 @@ def teach(setup: SuiteSetup, people: HumanRatings) -> list[Path]:
     if any(each.scale is None for each in people.scores):
         raise InputError("Some ratings do not say what scale they are on. Give it, as in --human-scale 1-5.")
     current = CurrentDrafts(setup)
-    pieces = {draft: piece for draft in people.drafts if (piece := current.piece(draft))}
-    pieces = {draft: piece for draft, piece in pieces.items() if suite.may_be_shown(piece)}
-    people = without(people, people.drafts - pieces.keys())
-    new = {draft for draft, piece in pieces.items() if not suite.is_scored_example(piece)}
-    marks, (drafts, choices) = marks_of(people.scores), to_show(people)
-    names = {metric_key(name): name for name in (OVERALL.capitalize(), *setup.criteria)}
-    rated = [
-        RatedDraft(pieces[draft], own, _comments(people, draft))
-        for draft in drafts
-        if draft in new
-        and (own := {name: marks[draft][key] for key, name in names.items() if key in marks[draft]})
-    ]
-    sides = (((c.draft_a, c.draft_b) if c.outcome else (c.draft_b, c.draft_a), c.comment) for c in choices)
-    pairs = [RatedPair(pieces[a], pieces[b], comment) for (a, b), comment in sides if new & {a, b}]
+    rated, pairs = _candidates(suite, current, people)
     files = {path: text for path, text in suite.scored_examples(rated, pairs).items() if not path.exists()}
     if not files:
         raise InputError(
             "There is no example to add. Half of your ratings of the models' current drafts are kept back, "
             "so rate more with `writebench rate`, or make room by deleting some of the scored examples."
         )
-    keep_scores(setup, current.scores(pieces), people)
+    keep_scores(setup, current.scores(people.drafts), people)
     try:
         for path, text in files.items():
             path.parent.mkdir(exist_ok=True)
@@ -52,13 +38,21 @@ def teach(setup: SuiteSetup, people: HumanRatings) -> list[Path]:
     return list(files)
 
 
-def _comments(people: HumanRatings, draft: str) -> str:
-    """Give each comment once, after its metric's name if it is about that metric alone."""
-    metrics: dict[str, list[str]] = defaultdict(list)
-    for each in people.scores:
-        if each.draft == draft and each.comment:
-            metrics[each.comment].append(each.metric)
-    return " ".join(
-        comment if more or metric_key(metric) == OVERALL else f"({metric}) {comment}"
-        for comment, (metric, *more) in metrics.items()
-    )
+def _candidates(
+    suite: Personal, current: CurrentDrafts, people: HumanRatings
+) -> tuple[list[RatedDraft], list[RatedPair]]:
+    """List the ratings that may become new examples, the most telling first."""
+    pieces = {draft: piece for draft in people.drafts if (piece := current.piece(draft))}
+    pieces = {draft: piece for draft, piece in pieces.items() if suite.may_be_shown(piece)}
+    people = without(people, people.drafts - pieces.keys())
+    new = {draft for draft, piece in pieces.items() if not suite.is_scored_example(piece)}
+    marks, (drafts, choices) = marks_of(people.scores), to_show(people)
+    names = {metric_key(name): name for name in (OVERALL.capitalize(), *current.setup.criteria)}
+    rated = []
+    for draft in drafts:
+        own = {name: marks[draft][key] for key, name in names.items() if key in marks[draft]}
+        comments = (each.comment for each in people.scores if each.draft == draft and each.comment)
+        if own and draft in new:
+            rated.append(RatedDraft(pieces[draft], own, " ".join(comments)))
+    sides = (((c.draft_a, c.draft_b) if c.outcome else (c.draft_b, c.draft_a), c.comment) for c in choices)
+    return rated, [RatedPair(pieces[a], pieces[b], comment) for (a, b), comment in sides if new & {a, b}]

@@ -1,5 +1,6 @@
 """Files of judges' scores and of people's ratings."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -132,14 +133,17 @@ def read_human_ratings(paths: Sequence[Path]) -> HumanRatings:
     """Merge files, or folders of them."""
     names, scores, choices = _Names(), _Repeats(), _Repeats()
     scales: dict[tuple[str, str, str], tuple[float, float] | None] = {}
-    comments: dict[tuple[str, ...], str] = {}  # by the draft or the pair, then the rater
+    said: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)  # by the draft or pair, and the rater
     notes: list[str] = []
     for path in _files(paths):
         table = read_table(path, ("draft", "rater", "score"), HUMAN_PAIR_COLUMNS)
         unrated = 0
         for row, subject, rating in _ratings(table, names):
             if comment := unguarded(row.cells.get(COMMENT, "")):
-                comments.setdefault(subject, comment)
+                # A comment that stands on several rows is about the whole draft.
+                metric = rating.metric if isinstance(rating, HumanScore) else OVERALL
+                is_general = metric == OVERALL or comment in said[subject]
+                said[subject][comment] = comment if is_general else f"({metric}) {comment}"
             if rating is None:
                 unrated += not comment
             elif isinstance(rating, HumanChoice):
@@ -150,6 +154,7 @@ def read_human_ratings(paths: Sequence[Path]) -> HumanRatings:
                     raise table.fault(row, f"{rating.rater} rated this before on another scale. Keep one.")
                 scores.add(key, rating.score, table, row)
         notes += _left_out(unrated, path)
+    comments = {subject: " ".join(texts.values()) for subject, texts in said.items()}
     given = [HumanScore(key[0], key[1], key[2], value, scales[key]) for key, value in scores.means()]
     return HumanRatings(
         _commented(given, comments),

@@ -9,7 +9,7 @@ import docx
 import pytest
 
 from tests.suites.voice.simulated import job, reply, section, verdicts
-from tests.support.exports import FURNITURE, PLATFORMS, SECRET, TITLES, substack, zipped
+from tests.support.exports import FURNITURE, PLATFORMS, SECRET, TITLES, body, substack, zipped
 from tests.support.pages import page
 from writebench_dagster.api.init_voice import VoiceOrder, draft_voice
 from writebench_dagster.api.records import Observer, Terms
@@ -49,16 +49,21 @@ def taste(text):
     return 1 + len(text) % 5
 
 
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, platform):
+def make_the_voice(space, provider, platform):
+    """Give the pieces that the voice folder then has."""
     provider.respond = respond
     space.configure(MODELS, [{"id": "judge", "price": {"input": 1, "output": 1}}], {"voice": {}})
     zipped(space.root / "export.zip", PLATFORMS[platform]())
-    (space.root / "notes.txt").write_text("It opens on Monday.")
-
     assert "by one lab's models" in follow(space, STEPS[2])
     kept = [path.read_text() for path in (space.root / "voice").glob("[er]*/*.md") if path.stem != "README"]
-    assert sorted(text.partition("\n")[0] for text in kept) == sorted(f"# {title}" for title in TITLES)
+    assert sorted(kept) == sorted(f"# {title}\n\n{body(title)}\n" for title in TITLES)
+    return kept
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, platform):
+    kept = make_the_voice(space, provider, platform)
+    (space.root / "notes.txt").write_text("It opens on Monday.")
     board = follow(space, STEPS[3])
     assert "±" in board and "by one lab's models" in board and "anchor" not in board
     assert {"Reading flow", "Brief"} <= set(re.findall(r"### (.*) \(", provider.calls[-1].text))

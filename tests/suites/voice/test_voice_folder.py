@@ -108,7 +108,7 @@ def test_word_and_html_files_are_read(folder, voice):
     ("path", "text", "message"),
     [
         ("voice.md", "<!-- fill me -->", r"voice\.md is missing or not filled in"),
-        ("examples/old.pdf", "%PDF-", r"old\.pdf cannot be read"),
+        ("examples/old.pdf", "%PDF-", r"old\.pdf is damaged"),
         ("tasks/ice.txt", "On ice.", "have the same name"),
         ("tasks/more/ice.md", "On ice.", "A task is one file"),
         ("research/icee.md", "Cold.", "belongs to no task"),
