@@ -9,7 +9,7 @@ from tests.support import exports
 from tests.support.exports import PLATFORMS, TITLES, body, pdf, unpacked, zipped
 from writebench_dagster.readers.documents import read_document
 from writebench_dagster.readers.past.collection import read_past_pieces
-from writebench_dagster.readers.past.markup import without_furniture
+from writebench_dagster.readers.past.furniture import without_furniture
 
 DRAFT, PAID = {"Half an idea": "unpublished"}, {"For those who pay": "subscribers"}
 WITHHELD = {

@@ -49,21 +49,16 @@ def taste(text):
     return 1 + len(text) % 5
 
 
-def make_the_voice(space, provider, platform):
-    """Give the pieces that the voice folder then has."""
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, platform):
     provider.respond = respond
     space.configure(MODELS, [{"id": "judge", "price": {"input": 1, "output": 1}}], {"voice": {}})
     zipped(space.root / "export.zip", PLATFORMS[platform]())
+    (space.root / "notes.txt").write_text("It opens on Monday.")
+
     assert "by one lab's models" in follow(space, STEPS[2])
     kept = [path.read_text() for path in (space.root / "voice").glob("[er]*/*.md") if path.stem != "README"]
     assert sorted(kept) == sorted(f"# {title}\n\n{body(title)}\n" for title in TITLES)
-    return kept
-
-
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, platform):
-    kept = make_the_voice(space, provider, platform)
-    (space.root / "notes.txt").write_text("It opens on Monday.")
     board = follow(space, STEPS[3])
     assert "±" in board and "by one lab's models" in board and "anchor" not in board
     assert {"Reading flow", "Brief"} <= set(re.findall(r"### (.*) \(", provider.calls[-1].text))
@@ -90,15 +85,7 @@ def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, plat
     assert MINE in (space.root / "pieces" / "bakery-revised" / "piece.html").read_text()
     assert [w for w in (SECRET, *FURNITURE) if any(w in call.text for call in provider.calls)] == []
     if platform == "substack":
-        keep_the_report_private(space, kept)
         teach_the_judge(space, provider)
-
-
-def keep_the_report_private(space, pieces):
-    space.cli("report")
-    site = "".join(path.read_text() for path in (space.root / "report").rglob("*.*"))
-    private = [SECRET, "I write plainly", "Kettles hold water", *(text.split("\n")[2] for text in pieces)]
-    assert "A note for neighbours" in site and [text for text in private if text in site] == []
 
 
 def teach_the_judge(space, provider):

@@ -15,7 +15,8 @@ from writebench_dagster.readers import limits
 from writebench_dagster.readers.documents import DOCUMENT_SUFFIXES, is_note
 from writebench_dagster.readers.files import read_bytes
 from writebench_dagster.readers.past import platforms
-from writebench_dagster.readers.past.markup import read_piece, without_furniture
+from writebench_dagster.readers.past.furniture import without_furniture
+from writebench_dagster.readers.past.markup import read_piece
 from writebench_dagster.readers.past.post import Post, Withheld
 from writebench_dagster.readers.tabular import TABLE_SUFFIXES
 

@@ -85,8 +85,10 @@ class VoiceRecipe:
         if self.is_earlier:
             return f'- "{note["quote"]}" {note["reason"]}'
         change = note.get("change", "").strip() or (note["reason"] if note["level"] in _LOW_LEVELS else "")
-        form = template(self.briefing.files, "change")
-        return change and fill(form, {"quote": note["quote"].strip(), "change": change})
+        return change and self._change(note["quote"], change)
+
+    def _change(self, quote: str, change: str) -> str:
+        return fill(template(self.briefing.files, "change"), {"quote": quote.strip(), "change": change})
 
     def check_claims(self, piece: Piece) -> Message:
         return self.briefing.message("claims", piece.prompt, draft=piece.text)
@@ -107,8 +109,7 @@ class VoiceRecipe:
         ]
 
     def mend(self, piece: Piece, claims: Sequence[UnsupportedClaim]) -> Message:
-        form = template(self.briefing.files, "claim")
-        listed = "\n".join(fill(form, {"quote": claim.quote, "reason": claim.reason}) for claim in claims)
+        listed = "\n".join(self._change(claim.quote, claim.reason) for claim in claims)
         return self.briefing.message("mend", piece.prompt, draft=piece.text, claims=listed)
 
     def titles(self, piece: Piece) -> Message:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError, Unreadable
 from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import fill, request
@@ -65,10 +66,11 @@ def split_pieces(posts: Iterable[Post], tasks: int | None, source: str) -> Split
     kept, skipped = _distinct(posts)
     pieces = {name: tidy(post.text) for name, post in kept.items()}
     if len(pieces) < 2:
-        raise InputError(
-            f"{source} holds {len(pieces)} usable piece(s). It takes two or more different ones, each of "
+        wanted = (
+            f"{source} holds {counted(len(pieces), 'usable piece')}. It takes two or more different ones, of "
             f"{FEWEST_WORDS} words or more, in an export or as Markdown, text, HTML, PDF or .docx."
         )
+        raise InputError("\n".join([wanted, *skipped]))
     if tasks is not None and tasks >= len(pieces):
         raise InputError(f"--tasks {tasks} leaves no examples among {len(pieces)} pieces. Ask for fewer.")
     fit = [name for name in sorted(pieces, key=fingerprint) if word_count(pieces[name]) <= MOST_WORDS]
