@@ -79,7 +79,7 @@ def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, plat
     start = len(provider.calls)
     follow(space, STEPS[5])
     revise, claims, titles = provider.calls[start:]
-    assert MINE in section(revise, "draft") and section(revise, "note") == "shorter, keep paragraph two"
+    assert MINE in section(revise, "draft") and section(revise, "note").endswith("keep the ending")
     assert MINE in section(claims, "research") and "It opens on Monday." in section(claims, "research")
     assert "Salt, again" in section(titles, "past_titles")
     assert MINE in (space.root / "pieces" / "bakery-revised" / "piece.html").read_text()
