@@ -31,6 +31,10 @@ from writebench_dagster.suites.recipe import Brief, Edit
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 PIECES = "pieces"
+_EARLIER_RECIPE = (
+    "This workspace has the earlier recipe, which cannot revise, mend claims, offer titles or choose models "
+    "from the board. `writebench run --upgrade-data` moves it on, and shows the price first."
+)
 # A mistyped path must not be paid for as if it were the brief.
 _LOOKS_LIKE_A_PATH = re.compile(r"[!-~]+|.*\.(?:md|markdown|txt|html?|docx?|pdf|rtf)", re.I)
 
@@ -81,6 +85,7 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
             f"by {crew.drafter.name}; a merge and {counted(crew.rounds, 'round')} of rewriting "
             f"by {crew.editor.name}; judged by {', '.join(judge.name for judge in crew.judges)}."
         )
+        why = _EARLIER_RECIPE if run.recipe.is_earlier else why
         return "\n".join(filter(None, [plan, why, *run.suite.notes, *limits_of(crew.judges)]))
 
     def _prepared(self, workspace: OpenWorkspace, caller: Caller) -> tuple[RecipeRun, str]:
@@ -91,10 +96,7 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
                 f"{CONFIG_NAME} has no voice to write in. Make one with `writebench init --voice`."
             )
         if self.edit and setup.suite.recipe.is_earlier:
-            raise InputError(
-                "This workspace has the earlier recipe, which cannot revise. "
-                "`writebench run --upgrade-data` moves it on, and shows the price first."
-            )
+            raise InputError(_EARLIER_RECIPE)
         recipes = (e.recipe.model_dump() for e in workspace.config.models if e.recipe and not e.frozen)
         chosen = {key: value for key, value in self.choices.items() if value is not None}
         recipe = validate(RecipeConfig, next(recipes, {}) | chosen, "write")

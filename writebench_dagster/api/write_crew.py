@@ -11,10 +11,7 @@ def choose_crew(setup: SuiteSetup, recipe: RecipeConfig, needs_drafter: bool) ->
     """Fill from the board the places that `recipe` leaves open, and give the reasons."""
     roster = setup.roster
     if recipe_of(setup.suite).is_earlier:  # another crew would pay again for a piece that is written
-        return roster.crew(recipe), (
-            "This workspace has the earlier recipe, which goes by price and not by the board, mends no claim "
-            "and offers no title. `writebench run --upgrade-data` moves it on."
-        )
+        return roster.crew(recipe), ""
     names = {m.key: m.name for m in roster.crew_choices.models if not (m.config.frozen or roster.is_held(m))}
     board = setup.store.boards.last_published()
     found = board and leaders(board, names)
