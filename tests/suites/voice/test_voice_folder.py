@@ -1,6 +1,7 @@
 import docx
 import pytest
 
+from tests.support.exports import pdf
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.suites.voice.rubric import WEIGHTED, parse_metric, parse_weights
@@ -107,7 +108,7 @@ def test_word_and_html_files_are_read(folder, voice):
     ("path", "text", "message"),
     [
         ("voice.md", "<!-- fill me -->", r"voice\.md is missing or not filled in"),
-        ("examples/old.pdf", "%PDF-", r"old\.pdf cannot be read"),
+        ("examples/old.pdf", "%PDF-", r"old\.pdf is damaged"),
         ("tasks/ice.txt", "On ice.", "have the same name"),
         ("tasks/more/ice.md", "On ice.", "A task is one file"),
         ("research/icee.md", "Cold.", "belongs to no task"),
@@ -151,3 +152,12 @@ def test_how_an_editor_saves_a_file_does_not_change_a_request(folder, voice):
     resaved, original = voice(folder="voice"), voice()
     assert resaved.prompts == original.prompts
     assert resaved.rubric == original.rubric
+
+
+def test_a_pdf_is_a_past_piece_but_no_reference(folder, voice):
+    (folder / "examples" / "ferry.pdf").write_bytes(pdf([(11, 600, "We took the ferry.")]))
+    assert voice(folder="voice").voice.examples["ferry"] == "We took the ferry."
+    (folder / "references").mkdir(exist_ok=True)
+    (folder / "examples" / "ferry.pdf").rename(folder / "references" / "ferry.pdf")
+    with pytest.raises(InputError, match=r"ferry\.pdf cannot be read"):
+        voice(folder="voice").default_prompts()
