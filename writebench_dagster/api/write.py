@@ -13,6 +13,7 @@ from writebench_dagster.api.piece_files import FORMATS
 from writebench_dagster.api.records import NOT_IN_JSON, Spending, Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
 from writebench_dagster.api.write_crew import choose_crew
+from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Purpose
@@ -30,6 +31,10 @@ from writebench_dagster.suites.recipe import Brief, Edit
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 PIECES = "pieces"
+_EARLIER_RECIPE = (
+    "This workspace has the earlier recipe, which cannot revise, mend claims, offer titles or choose models "
+    "from the board. `writebench run --upgrade-data` moves it on, and shows the price first."
+)
 # A mistyped path must not be paid for as if it were the brief.
 _LOOKS_LIKE_A_PATH = re.compile(r"[!-~]+|.*\.(?:md|markdown|txt|html?|docx?|pdf|rtf)", re.I)
 
@@ -58,6 +63,13 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
     take: int
     edit: Edit | None = None
 
+    def __post_init__(self) -> None:
+        idle = [key for key, value in self.choices.items() if value is not None and key != "editor"]
+        if self.edit and idle:
+            raise InputError(
+                f"A revision is the editor's work alone, so drop --{idle[0].replace('judges', 'judge')}."
+            )
+
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> tuple[RecipeRun, Handover]:
         run, why = self._prepared(workspace, caller)
         return run, caller.run(hand_over(run, self.edit, why))
@@ -67,12 +79,13 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
         caller.run(hand_over(run, self.edit, why))
         crew = run.crew
         if self.edit:
-            return f"{crew.editor.name} will revise your version. {why}".strip()
+            return "\n".join(filter(None, [f"{crew.editor.name} will revise your version.", why]))
         plan = (
-            f"{crew.drafts} drafts of {run.recipe.target(run.prompt):,} words by {crew.drafter.name}; "
-            f"a merge and {crew.rounds} round(s) of rewriting by {crew.editor.name}; "
-            f"judged by {', '.join(judge.name for judge in crew.judges)}."
+            f"{counted(crew.drafts, 'draft')} of {run.recipe.target(run.prompt):,} words "
+            f"by {crew.drafter.name}; a merge and {counted(crew.rounds, 'round')} of rewriting "
+            f"by {crew.editor.name}; judged by {', '.join(judge.name for judge in crew.judges)}."
         )
+        why = _EARLIER_RECIPE if run.recipe.is_earlier else why
         return "\n".join(filter(None, [plan, why, *run.suite.notes, *limits_of(crew.judges)]))
 
     def _prepared(self, workspace: OpenWorkspace, caller: Caller) -> tuple[RecipeRun, str]:
@@ -82,11 +95,8 @@ class Writing(Work[tuple[RecipeRun, Handover]]):
             raise InputError(
                 f"{CONFIG_NAME} has no voice to write in. Make one with `writebench init --voice`."
             )
-        if self.edit and not setup.suite.recipe.is_current:
-            raise InputError(
-                "This workspace has the earlier recipe, which cannot revise. "
-                "`writebench run --upgrade-data` moves it on, and shows the price first."
-            )
+        if self.edit and setup.suite.recipe.is_earlier:
+            raise InputError(_EARLIER_RECIPE)
         recipes = (e.recipe.model_dump() for e in workspace.config.models if e.recipe and not e.frozen)
         chosen = {key: value for key, value in self.choices.items() if value is not None}
         recipe = validate(RecipeConfig, next(recipes, {}) | chosen, "write")
@@ -121,7 +131,7 @@ def read_edit(revised: Path | None, note: object, words: int | None) -> Edit | N
         return None
     if revised is None or note is None or not (note := arguments.text("note", note).strip()):
         raise InputError('--revise and --note go together, as in --revise piece.md --note "shorter".')
-    if not (text := read_piece(read_bytes(revised), revised).text):
+    if not (text := read_piece(read_bytes(revised), revised, keeps_links=True).text):
         raise InputError(f"{revised} is empty. Name the file that holds your version of the piece.")
     return Edit(text, note, words)
 
