@@ -1,10 +1,11 @@
 """Renew the docs' pictures of the report and the rating page, from a run of the real demo.
 
-python -m scripts.screenshot_pages
+writebench demo --dir FOLDER
+python -m scripts.screenshot_pages FOLDER
 """
 
 import signal
-import tempfile
+import sys
 from pathlib import Path
 
 from playwright.sync_api import Page
@@ -23,10 +24,9 @@ def shoot(page: Page, name: str, down_to: str) -> None:
     page.screenshot(path=IMAGES / name, full_page=True, clip=clip)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, launch_chromium() as browser:
-        demo = Space(Path(folder))
-        demo.cli("demo", "--dir", folder)
+def main(folder: str) -> None:
+    demo = Space(Path(folder).resolve())
+    with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": WIDTH, "height": 700})
         page.goto((demo.root / "report/index.html").as_uri())
         shoot(page, "report.png", "#board")
@@ -44,4 +44,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
