@@ -82,7 +82,12 @@ def test_two_workspaces_merge_with_foreign_definitions_and_load_without_keys(spa
 
 
 def test_two_tasks_and_creative_side_by_side(space, provider):
-    blurbs = {"kind": "task", "prompts": "tickets.csv", "template": "Sell this: {ticket}", "pairwise_calls": 0}
+    blurbs = {
+        "kind": "task",
+        "prompts": "tickets.csv",
+        "template": "Sell this: {ticket}",
+        "pairwise_calls": 0,
+    }
     support(space, others={"product-blurbs": blurbs, "creative": {"limit": 2}})
     provider.respond = judge
     definitions = build_definitions(space.root)
@@ -99,7 +104,10 @@ def test_two_tasks_and_creative_side_by_side(space, provider):
 def test_a_false_in_the_config_wins_over_the_switch_in_the_ui(space):
     space.configure(top={"budget_usd": 1, "automation": {"nightly": False}})
     with dg.instance_for_test() as instance:
-        assert "nightly = false" in tick(build_definitions(space.root), instance, "creative_nightly").skip_message
+        assert (
+            "nightly = false"
+            in tick(build_definitions(space.root), instance, "creative_nightly").skip_message
+        )
 
 
 def test_a_panel_backfill_names_a_model_with_no_drafts_and_going_back_is_up_to_date(space):

@@ -9,6 +9,7 @@ from importlib.metadata import version
 import pytest
 
 from tests.suites.voice.simulated import reply
+from tests.support.workspace import free_port
 from writebench_dagster.cli.main import COMMANDS, GROUPS
 
 PRICE = {"price": {"input": 1, "output": 1}}
@@ -70,3 +71,10 @@ def test_on_a_terminal_every_command_asks_and_a_no_spends_nothing(space, provide
     os.close(ours)
     assert re.search(rb"About \d+ calls, for about \$0\.\d+\. Go on\?", shown)
     assert (process.returncode, provider.count()) == (0, 0)
+
+
+def test_the_ui_warns_of_an_address_that_others_can_reach(space):
+    """The folder has no config, so no server starts."""
+    for host, is_warned in (("0.0.0.0", True), ("127.0.0.1", False)):
+        said = space.cli("ui", "--host", host, "--port", free_port(), status=2).stderr
+        assert ("no login" in said) is is_warned

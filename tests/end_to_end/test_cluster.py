@@ -76,7 +76,9 @@ def test_two_workers_finish_the_board_though_one_is_killed(tmp_path, space, prov
 
 def test_the_upkeep_commands_work_on_postgres_and_s3(tmp_path, space, provider):
     with postgres() as database, seaweed(tmp_path / "weed") as bucket:
-        top = {"storage": {"ledger_url": database, "tables_url": "s3://boards/team", "tables_options": bucket}}
+        top = {
+            "storage": {"ledger_url": database, "tables_url": "s3://boards/team", "tables_options": bucket}
+        }
         provider.respond = marked
         space.configure([*OTHERS, SECRET], top=top).run()
         price = space.json("redo", "--model", "w-30", "--stage", "judgments", "--yes")

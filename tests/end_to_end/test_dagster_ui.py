@@ -1,15 +1,17 @@
-"""The three ways to operate it, against the real webserver and daemon."""
+"""Operating it from Dagster, against the real webserver and daemon."""
 
 from datetime import UTC, datetime, timedelta
 
+import dagster as dg
 import pytest
 
-from tests.suites.task.simulated import judge, support
 from tests.support.dagster_ui import PATIENCE, instance_of, materialized, running_ui
 from tests.support.provider import error
-from tests.support.workspace import wait_until
+from tests.support.workspace import priced, wait_until
+from writebench_dagster import Workspace
 
 pytestmark = pytest.mark.slow
+DRAFTS = dg.AssetKey(["creative", "drafts"])
 SIZE = {"limit": 4, "iterations": 2, "pairwise_calls": 6}
 
 
@@ -76,13 +78,18 @@ def test_one_partition_everything_and_a_new_panel_by_clicks(space, provider, pag
         assert not [run for run in ui.runs() if run["status"] == "FAILURE"]
 
 
-def test_a_nightly_tick_adds_one_model_and_retries_another_and_terminate_stops_the_calls(space, provider):
-    provider.respond = lambda call: error(500, "down") if call.model == "w-50" else None
-    space.configure(["w-50", "w-30"], **SIZE).run(status=3)
-    provider.respond = lambda call: None
+def test_a_night_publishes_one_board_and_terminate_waits_for_a_slow_reply(space, provider):
+    provider.respond = lambda call: (
+        error(500, "down") if call.model == "w-50" and provider.count() > 3 else None
+    )
+    models, top = (
+        [priced(model, max_tokens=200) for model in ("w-50", "w-30", "w-70", "w-90")],
+        {"budget_usd": 5},
+    )
+    space.configure(models[:2], **SIZE).run(status=3)
+    provider.respond, provider.latency = lambda call: None, 4  # so that the sensor ticks between stages
     provider.forget()
-    models, top = ["w-50", "w-30", "w-70"], {"budget_usd": 5}
-    space.configure(models, top=top, **SIZE)
+    space.configure(models[:3], top=top, **SIZE)
     with running_ui(space) as ui, instance_of(space) as instance:
         assert "failed_calls" in [run["tags"].get("writebench/cause") for run in ui.runs()]
 
@@ -90,7 +97,7 @@ def test_a_nightly_tick_adds_one_model_and_retries_another_and_terminate_stops_t
             """Set the schedule to the next minute, and say whether it ticked."""
             moment = (datetime.now(UTC) + timedelta(seconds=80)).replace(second=0)
             automation = {"nightly": True, "time": f"{moment:%H:%M}", "timezone": "UTC"}
-            space.configure(models, top=top | {"automation": automation}, **SIZE)
+            space.configure(models[:3], top=top | {"automation": automation}, **SIZE)
             wait_until(
                 lambda: provider.count() or datetime.now(UTC) > moment + timedelta(seconds=90), PATIENCE
             )
@@ -98,52 +105,68 @@ def test_a_nightly_tick_adds_one_model_and_retries_another_and_terminate_stops_t
 
         assert provider.count() == 0
         assert arm() or arm()  # a busy machine may load the first edit too late
-        wait_until(
-            lambda: [row["rank"] for row in space.board().values()] == [1, 2, 3], PATIENCE, "the board"
-        )
-        assert (
-            provider.count("draft", "w-50"),
-            provider.count("draft", "w-70"),
-            provider.count("draft"),
-        ) == (8, 8, 16)
+        wait_until(lambda: "w-70" in board_of(space) and ui.is_idle(), PATIENCE, "the board")
+        assert [(row["rank"], row["judged"]) for row in space.board().values()] == [(1, 8), (2, 8), (3, 8)]
+        assert provider.count("draft", "w-70") == 8 and provider.count("draft", "w-30") == 0
         assert materialized(instance, "drafts").count("1|w-30") == 1
         nightly = [run for run in ui.runs() if "dagster/schedule_name" in run["tags"]]
         assert len(nightly) == 2 and len({run["tags"]["writebench/budget"] for run in nightly}) == 1
-        wait_until((space.root / "report" / "index.html").exists, PATIENCE, "the report")
+        _, night = space.json("leaderboard", "--history")
+        assert "w-70" in night["new"] and "w-50" in night["new"] + night["changed"]
+        assert night["spend_usd"] == pytest.approx(0.01 * provider.count("draft"))
 
         provider.forget()
-        provider.latency = 2
+        provider.latency = 35
         unattended = top | {"automation": {"new_models": True}}
-        space.configure([*models, "w-90"], top=unattended, endpoint={"concurrency": 1}, **SIZE)
+        space.configure(models, top=unattended, endpoint={"concurrency": 1}, **SIZE)
         wait_until(provider.count, PATIENCE, "the sensor's run")
         (run,) = (run for run in ui.runs() if run["tags"].get("dagster/sensor_name") == "creative_new_models")
         ui.terminate(run["runId"])
-        made = provider.count()
         wait_until(lambda: instance.get_run_by_id(run["runId"]).is_finished, PATIENCE, "the run to end")
         assert instance.get_run_by_id(run["runId"]).tags["writebench/cause"] == "cancelled"
-        assert provider.count() == provider.count("draft", "w-90") <= made + 1 < 8
+        assert provider.count() == 1 and provider.calls[0].answered
+        assert any("Waiting for 1 call in flight" in e.user_message for e in instance.all_logs(run["runId"]))
+
+        provider.latency = 0
+        again = ui.re_execute(run["runId"])
+        wait_until(lambda: instance.get_run_by_id(again).is_success, PATIENCE, "the run to be repeated")
+        assert "writebench/cause" not in instance.get_run_by_id(again).tags and provider.count("draft") == 8
 
 
-def test_two_tasks_and_creative_side_by_side(space, provider, page):
-    blurbs = {
-        "kind": "task",
-        "prompts": "tickets.csv",
-        "template": "Sell this: {ticket}",
-        "pairwise_calls": 0,
-    }
-    others = {"product-blurbs": blurbs, "creative": {"limit": 2, "pairwise_calls": 2}}
-    support(space, others=others)
-    provider.respond = lambda call: judge(call) if "The task: " in call.text else None
-    space.run("--suite", "support", "--suite", "creative")
-    provider.forget()
-    with running_ui(space) as ui, instance_of(space) as instance:
-        assert {f"{suite}/leaderboard" for suite in ("support", *others)} <= ui.assets()
-        page.goto(f"{ui.url}/locations/writebench/asset-groups/product_blurbs")
-        launch(page, "Materialize all")
-        wait_until(
-            lambda: materialized(instance, "report", suite="product-blurbs") and ui.is_idle(), PATIENCE
-        )
-    assert provider.count("draft") == 12 and all("Sell this" in call.text for call in provider.calls)
-    for suite in ("support", *others):
-        assert list(space.board("--suite", suite)) == ["w-70", "w-30"]
-    assert (space.root / "report" / "product-blurbs" / "index.html").is_file()
+BACKFILL = """mutation{launchPartitionBackfill(backfillParams:{allPartitions:true,selector:{
+partitionSetName:"creative_refresh_partition_set",repositorySelector:{repositoryLocationName:"writebench",
+repositoryName:"__repository__"}}}){... on LaunchBackfillSuccess{backfillId}}}"""
+BACKFILL_PAGE = """query($id:String!){partitionBackfillOrError(backfillId:$id){... on PartitionBackfill{
+status error{message} partitionStatusCounts{runStatus count}}}}"""
+
+
+def test_partitions_tell_the_truth_and_ctrl_c_waits_for_a_slow_reply(space, provider):
+    provider.respond = lambda call: error(401, "Incorrect API key") if call.headers.get("x-lab") else None
+    top = {"providers": {"other": {"base_url": provider.url, "headers": {"x-lab": "other"}}}}
+    models = ["w-30", {"id": "w-50", "provider": "other"}, "w-70"]
+    space.configure(models, top=top, **SIZE)
+    with running_ui(space, "--host", "localhost") as ui, instance_of(space) as instance:
+        wait_until(lambda: len(instance.get_dynamic_partitions("creative_models")) == 3, PATIENCE)
+        backfill = ui.query(BACKFILL)["launchPartitionBackfill"]["backfillId"]
+        wait_until(lambda: board_of(space) and ui.is_idle(), PATIENCE, "the board")
+        shown = ui.query(BACKFILL_PAGE, id=backfill)["partitionBackfillOrError"]
+        counts = {
+            each["runStatus"]: each["count"] for each in shown["partitionStatusCounts"] if each["count"]
+        }
+        assert counts == {"SUCCESS": 4, "FAILURE": 2} and "key" in shown["error"]["message"]
+        assert ui.partitions("drafts") == (4, 2)
+
+        def green():
+            return {key for key in instance.get_materialized_partitions(DRAFTS) if key.startswith("1|")}
+
+        provider.forget()
+        space.configure([{"id": "w-30", "temperature": 1.3}, {"id": "w-70", "name": "renamed"}], **SIZE)
+        wait_until(lambda: "1|renamed" in green() and "1|w-30" not in green(), PATIENCE, "the statuses")
+        assert ui.partitions("drafts") == (2, 0) and provider.count() == 0
+
+        provider.latency = 35
+        ui.query(BACKFILL)
+        wait_until(lambda: provider.in_flight, PATIENCE, "a call")
+    assert "in flight" in ui.said and all(call.answered for call in provider.calls)
+    assert len(Workspace(space.root).calls().query("name == 'w-30'")) == 8 + provider.count()
+    assert "lost" not in space.ledger("state")

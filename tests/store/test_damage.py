@@ -96,7 +96,9 @@ def test_a_lost_ledger_is_refused_and_a_new_one_starts_from_what_was_spent(space
 def test_no_call_is_made_where_its_reply_could_not_be_stored(space, provider):
     space.configure(["w-30"]).run()
     provider.forget()
-    run = space.configure().start("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21)))
+    run = space.configure().start(
+        "run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21))
+    )
     _, said = run.communicate()
     assert run.returncode == 2 and "Free some space" in said and "Traceback" not in said
     assert (list(space.board()), provider.count()) == (["w-30"], 0)
@@ -122,4 +124,4 @@ def test_a_disk_that_fills_in_mid_run_loses_no_reply(space, provider):
     run = subprocess.Popen(["unshare", "-rm", "sh", "-c", script, "sh", *COMMAND], cwd=space.root, **pipes)
     out, said = run.communicate()
     assert "Free some space" in said and "Traceback" not in said and "status 0" not in out
-    assert (run.returncode, provider.count()) == (0, 48) and "0 with nothing usable" in out
+    assert (run.returncode, provider.count()) == (0, 48) and "0 calls with nothing usable" in out

@@ -62,7 +62,9 @@ class Ui:
         """How many are green, and how many red."""
         query = """query($path:[String!]!){assetNodeOrError(assetKey:{path:$path}){... on AssetNode{
             partitionStats{numMaterialized numFailed}}}}"""
-        return tuple(self.query(query, path=["creative", stage])["assetNodeOrError"]["partitionStats"].values())
+        return tuple(
+            self.query(query, path=["creative", stage])["assetNodeOrError"]["partitionStats"].values()
+        )
 
     def re_execute(self, run_id):
         query = """mutation($id:String!){launchRunReexecution(reexecutionParams:{parentRunId:$id,strategy:ALL_STEPS}){

@@ -7,7 +7,11 @@ import tempfile
 from pathlib import Path
 
 PRELOADED = [
+    "altair",
+    "anyio._backends._asyncio",
+    "httpcore2",
     "openai",
+    "upath",
     "pandas",
     "pyarrow.parquet",
     "dagster._core.storage.event_log",
@@ -18,10 +22,11 @@ PRELOADED = [
     "scipy.stats",
     "writebench_dagster.api.run",
     "writebench_dagster.automation.command",
-    "writebench_dagster.automation.sqlite_storage",
     "writebench_dagster.cli.run",
     "writebench_dagster.rating.solve",
     "writebench_dagster.rating.schedule",
+    "writebench_dagster.report.site",
+    "tests.support.warm_start",
 ]
 
 

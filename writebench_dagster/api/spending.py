@@ -170,8 +170,8 @@ def _priced(caller: DryRunCaller) -> str:
         unknown = ", ".join(
             model.name for model in models if not has_price(model, caller.catalogues.price(model))
         )
-        return f"About {total.calls:,} calls. The cost is unknown, since there is no price for {unknown}."
-    text = f"About {total.calls:,} calls, for about {dollars(total.known_usd)}."
+        return f"About {counted(total.calls, 'call')}. The cost is unknown, since there is no price for {unknown}."
+    text = f"About {counted(total.calls, 'call')}, for about {dollars(total.known_usd)}."
     if budget is not None and total.known_usd > budget:
         text += f" The budget of {dollars(budget)} will stop it sooner; a later run goes on from there."
     return text

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 
 import dagster as dg
+from dagster._utils.error import SerializableErrorInfo
 
 from writebench_dagster.assets.names import BACKFILL_TAG, CAUSE_TAG, RANGE_END, RANGE_START, partition_key
 
@@ -19,9 +20,10 @@ def report_to_backfill(
     instance, run = context.instance, context.run
     if not (backfill := instance.get_backfill(run.tags.get(BACKFILL_TAG, ""))):
         return
-    if (said := f"Failed: {reason}"[:_SHOWN_CHARACTERS]) not in (backfill.description or ""):
-        described = " ".join(filter(None, [backfill.description, said]))
-        instance.update_backfill(backfill._replace(description=described))
+    if (said := reason[:_SHOWN_CHARACTERS]) not in (
+        earlier := backfill.error.message if backfill.error else ""
+    ):
+        instance.update_backfill(backfill.with_error(SerializableErrorInfo(f"{earlier}{said}\n", [], None)))
     if backfill.is_asset_backfill or RANGE_START not in run.tags:
         return
     # A job's backfill gives each partition the status of the first run whose range holds it. So this run

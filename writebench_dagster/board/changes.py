@@ -86,7 +86,9 @@ def _causes(last: Board, board: Board, changes: Changes, staying: Staying) -> It
         "more results came in": not any(asked_otherwise.values())
         and any(now.get(count) > was.get(count) for was, now in staying for count in _COUNTS),
         "results were taken away": not any(asked_otherwise.values())
-        and any(now.get(count) < was.get(count) for was, now in staying for count in ("judged", "pairs_judged")),
+        and any(
+            now.get(count) < was.get(count) for was, now in staying for count in ("judged", "pairs_judged")
+        ),
     }
     return (reason for reason, applies in (asked_otherwise | others).items() if applies)
 

@@ -49,11 +49,14 @@ def calls(
         )
         print_json(rows) if form is CallsFormat.json else print(as_csv(rows), end="")
     tell, total = say if form is CallsFormat.table else note, totals(chosen)
+    if failed:
+        tell(f"{counted(total.failed, 'call')} with nothing usable, charged at {dollars(total.charged_usd)}.")
+        return
     tell(
         f"{counted(total.calls, 'call')} paid for, and {total.failed:,} with nothing usable. "
         f"Charged to the budgets: {dollars(total.charged_usd)}."
     )
-    if total.charged_usd and not failed:
+    if total.charged_usd:
         for reason, usd in where_it_went(settings, every, suite).items():
             tell(f"  {dollars(usd)} {reason}")
 

@@ -89,7 +89,7 @@ def set_aside(setup: SuiteSetup, redoing: Redoing) -> None:
         setup.store.write_rows(STAGE_ROWS[stage], key, iteration, rows)
 
 
-class Candidate(NamedTuple):
+class RowOnBoard(NamedTuple):
     row: StageRow
     flags: Sequence[str] = ()
     writers: Sequence[str] = ()  # whose drafts it is about
@@ -97,36 +97,36 @@ class Candidate(NamedTuple):
     shown: Any = None  # what the judge was shown: a question about a piece, or a pair's two sides
 
 
-def _fits(each: Candidate, wanted: RowFilter) -> bool:
+def _fits(each: RowOnBoard, wanted: RowFilter) -> bool:
     names = {*each.writers, *([each.judge.name] if each.judge else [])}
     is_named = not wanted.models or not names.isdisjoint(wanted.models)
     is_flagged = not wanted.flags or not {each.row.status, *each.flags}.isdisjoint(wanted.flags)
     return is_named and is_flagged and (not wanted.prompts or each.row.prompt_id in wanted.prompts)
 
 
-def _rows_on_board(setup: SuiteSetup, snapshot: Snapshot, writer: Writer, stage: str) -> Iterator[Candidate]:
+def _rows_on_board(setup: SuiteSetup, snapshot: Snapshot, writer: Writer, stage: str) -> Iterator[RowOnBoard]:
     if stage == MatchupRow.table:
         judges = {judge.key: judge for judge in setup.roster.pair_judges}
         for live, matchup in snapshot.matchup_rows(writer.key):
             sides = live.pair.first, live.pair.second
             names = [snapshot.name_of(side.model_key) for side in sides]
-            yield Candidate(matchup, (), names, judges[matchup.judge_key], sides)
+            yield RowOnBoard(matchup, (), names, judges[matchup.judge_key], sides)
         return
     for drafts in (DraftPartition(setup, writer, iteration) for iteration in setup.iterations):
         if stage == DraftRow.table:
             for draft in filter(None, drafts.rows):
                 piece = piece_of(setup.prompts[draft.prompt_id], draft)
                 broken = broken_flags(setup.suite, piece) if draft.draft_id else []
-                yield Candidate(draft, [*draft.flags, *broken], [writer.name])
+                yield RowOnBoard(draft, [*draft.flags, *broken], [writer.name])
         else:
             judgments = JudgmentPartition(drafts)
             for asked, row in zip(judgments.wanted.values(), judgments.rows, strict=True):
                 if row:
-                    yield Candidate(row, row.flags, [writer.name], asked.judge, asked)
+                    yield RowOnBoard(row, row.flags, [writer.name], asked.judge, asked)
 
 
 async def _replay(
-    setup: SuiteSetup, caller: Caller, writer: Writer, found: Candidate
+    setup: SuiteSetup, caller: Caller, writer: Writer, found: RowOnBoard
 ) -> Sequence[Outcome[Any]]:
     row, judge = found.row, found.judge
     purpose, prompt = Purpose(setup.name, row.table, writer.name, row.iteration), setup.prompts[row.prompt_id]

@@ -119,3 +119,7 @@ def test_prose_a_refusal_and_a_cut_off_reply_are_unreadable():
     for cut in (whole[:-30], whole[: whole.index(', "slop"')]):
         with pytest.raises(Unreadable, match="max_tokens"):
             read(cut, cut_off=True)
+
+
+def test_a_draft_with_32000_newlines_between_two_placeholders_is_read_like_any():
+    assert read(verdicts(), f"{DRAFT} {{name}}" + "\n" * 32_000 + "Yours, {sender}") == read(verdicts())
