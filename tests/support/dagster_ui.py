@@ -67,8 +67,8 @@ class Ui:
         )
 
     def re_execute(self, run_id):
-        query = """mutation($id:String!){launchRunReexecution(reexecutionParams:{parentRunId:$id,strategy:ALL_STEPS}){
-            ... on LaunchRunSuccess{run{runId}}}}"""
+        query = """mutation($id:String!){launchRunReexecution(
+            reexecutionParams:{parentRunId:$id,strategy:ALL_STEPS}){... on LaunchRunSuccess{run{runId}}}}"""
         return self.query(query, id=run_id)["launchRunReexecution"]["run"]["runId"]
 
     def terminate(self, run_id):

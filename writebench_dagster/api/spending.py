@@ -165,13 +165,14 @@ def _totals(tally: Tally) -> dict[str, Any]:
 
 def _priced(caller: DryRunCaller) -> str:
     total, budget = caller.total, caller.budget.usd
+    about = f"About {counted(total.calls, 'call')}"
     if total.unpriced:
         models = caller.called.values()
         unknown = ", ".join(
             model.name for model in models if not has_price(model, caller.catalogues.price(model))
         )
-        return f"About {counted(total.calls, 'call')}. The cost is unknown, since there is no price for {unknown}."
-    text = f"About {counted(total.calls, 'call')}, for about {dollars(total.known_usd)}."
+        return f"{about}. The cost is unknown, since there is no price for {unknown}."
+    text = f"{about}, for about {dollars(total.known_usd)}."
     if budget is not None and total.known_usd > budget:
         text += f" The budget of {dollars(budget)} will stop it sooner; a later run goes on from there."
     return text
