@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import launch_chromium
 from tests.support.workspace import free_port, wait_until
 from writebench_dagster.audit.sampling import Candidate
 from writebench_dagster.readers.bundled import bundled_files
@@ -22,9 +21,9 @@ CRITERIA = {"Overall": "The whole.", "Padding": "A flaw.", **{f"Point {n}": "Goo
 CHAPTER = "# Title\n\nIt was *cold*.\n\n---\n\n" + "The kettle waited by the window.\n\n" * 40
 
 
-@pytest.fixture(scope="module")
-def browser():
-    yield from launch_chromium()
+@pytest.fixture
+def browser(shared_browser):
+    return shared_browser
 
 
 def desk_in(folder, metrics=("all",), **more):
@@ -128,6 +127,13 @@ def test_slips_of_the_hand_are_mended_on_the_draft_in_view(page, tmp_path):
         saved(page)
         assert scores(tmp_path) == [("overall", 5), ("overall", 4)]
 
+        page.keyboard.press("p")
+        page.wait_for_selector("main[aria-busy=false] #next:has-text('Next')")
+        page.locator(".points button").first.dblclick()
+        page.keyboard.press("Backspace")
+        saved(page)
+        assert scores(tmp_path) == [("overall", 5), ("overall", 4)]
+
         page.click("text=Compare pairs")
         page.wait_for_selector("main.pairs")
         # The times are given, since a busy machine would stretch a real pause.
@@ -154,6 +160,7 @@ def test_a_phone_has_the_guides_the_whole_score_list_and_a_way_through_a_long_pa
         page.set_viewport_size({"width": 863, "height": 360})
         begin(page, url)
         assert page.evaluate("metrics.clientHeight >= metrics.scrollHeight")
+        assert page.locator("#metrics").bounding_box()["y"] > page.locator("article").bounding_box()["y"]
         page.click("text=Guides and past pieces")
         page.click("text=Past piece: spoon")
         assert "spoon" in page.inner_text("#background details[open] div")

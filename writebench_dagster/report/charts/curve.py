@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import altair as alt
 
 from writebench_dagster.board.curves import Curve
+from writebench_dagster.records import BROKEN
 from writebench_dagster.report.charts.svg import ACCENT, PAPER, SOFT, Drawing, draw, shortened, source
-from writebench_dagster.store.board_records import BROKEN_COLUMNS, BoardRow
+from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.text.display import printable
 
 _WARM = "var(--warm)"
@@ -16,18 +17,17 @@ _LETTER = 7  # a label's rough width, in pixels
 
 
 class Panel(NamedTuple):
-    title: str
     column: str
     digits: int
     is_main: bool = False
 
 
 _PANELS = (
-    Panel("Score", "score", 1, is_main=True),
-    Panel("Elo", "elo", 0, is_main=True),
-    Panel("Failed drafts", "failed", 0),
-    Panel("Slop per 1,000 words", "slop", 1),
-    Panel("Length in characters", "length", 0),
+    Panel("score", 1, is_main=True),
+    Panel("elo", 0, is_main=True),
+    Panel("failed", 0),
+    Panel("slop", 1),
+    Panel("length", 0),
 )
 
 
@@ -38,7 +38,7 @@ def curve_charts(curve: Curve) -> list[tuple[Panel, Drawing]]:
 
 
 def _value(row: BoardRow, column: str) -> Any:
-    return sum(map(row.get, BROKEN_COLUMNS)) if column == "failed" else row.get(column)
+    return sum(map(row.get, BROKEN)) if column == "failed" else row.get(column)
 
 
 def _chart(curve: Curve, panel: Panel) -> Callable[[bool], alt.TopLevelMixin]:
