@@ -21,8 +21,9 @@ def missing(shown, printed):
     words = shape(printed)
 
     def is_printed(line):
+        likeness = 1 if line[:2] == ["#", "Model"] else LIKENESS  # a board's headings must all be there
         starts = range(max(len(words) - len(line), 0) + 1)
-        return any(SequenceMatcher(None, line, words[n : n + len(line)]).ratio() >= LIKENESS for n in starts)
+        return any(SequenceMatcher(None, line, words[n : n + len(line)]).ratio() >= likeness for n in starts)
 
     return [line for line in shown.replace("...", "\n").splitlines() if not is_printed(shape(line))]
 

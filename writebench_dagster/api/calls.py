@@ -10,7 +10,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.store.call_list import FAILED, CallRow, charged_calls, unanswered_calls
 from writebench_dagster.store.rows import STAGES
 from writebench_dagster.suites.registry import kind_of
-from writebench_dagster.text.display import moment
+from writebench_dagster.text.wording import moment
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 GROUPINGS: dict[str, Callable[[CallRow], str]] = {

@@ -24,7 +24,7 @@ from writebench_dagster.config.load import Settings
 from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.pipeline.estimate import estimate_pairs
 from writebench_dagster.pipeline.extra_pairs import Offer, buy
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.config.load import Settings
 from writebench_dagster.erasing.files import board_without, erase_from_files
 from writebench_dagster.erasing.history import erase_history
@@ -16,7 +15,7 @@ from writebench_dagster.report.site import DEFAULT_FOLDER, build_report
 from writebench_dagster.store.files import JOURNAL, STORE_FOLDER
 from writebench_dagster.store.moving import MOVED
 from writebench_dagster.store.stores import Store
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import counted, dollars, listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 

@@ -12,9 +12,9 @@ from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.errors import StorageError
 from writebench_dagster.models.recipe import RecipeRun
 from writebench_dagster.suites.recipe import Edit, Review, UnsupportedClaim
-from writebench_dagster.text.display import dollars
 from writebench_dagster.text.language import is_english
 from writebench_dagster.text.slop import find_slop
+from writebench_dagster.text.wording import dollars
 
 PIECE, HANDOVER, BRIEF = "piece.md", "handover.md", "stages/brief.md"
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from writebench_dagster.api.records import Observer, Spending, Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.board.notes import one_lab_notes
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
@@ -24,6 +23,7 @@ from writebench_dagster.suites.voice import setup as voice
 from writebench_dagster.suites.voice.drafting import Drafted, T, VoiceDrafter
 from writebench_dagster.suites.voice.examples import named_sample
 from writebench_dagster.suites.voice.starter import GUIDE_TOKENS, Split, split_pieces
+from writebench_dagster.text.wording import counted, listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

@@ -9,7 +9,7 @@ from writebench_dagster.api.batches import collect
 from writebench_dagster.api.records import Observer, Spending, Terms, spending_fields
 from writebench_dagster.api.run import Refresh
 from writebench_dagster.api.spending import Work, dry_run, spend
-from writebench_dagster.board.race_words import progress
+from writebench_dagster.board.race_words import narrated
 from writebench_dagster.board.recommendation import Recommendation, recommend
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller, stand_in
@@ -22,7 +22,7 @@ from writebench_dagster.pipeline.race import Race, entrants
 from writebench_dagster.providers.types import Model
 from writebench_dagster.rating.inputs import Bools
 from writebench_dagster.suites.registry import chosen_suite
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 # As in benchmarks/pick.py on real scores: two models go to the end, and the others leave early.
@@ -67,9 +67,8 @@ class Picking(Work[Recommendation]):
     def perform(self, workspace: OpenWorkspace, caller: Caller) -> Recommendation:
         collect(caller)
         race = Race(self._plan(workspace), self.within, caller)
-        for _ in race.rounds():
-            if line := progress(race):
-                self.observer.note(line)
+        for line in narrated(race):
+            self.observer.note(line)
         return recommend(race)
 
     def _plan(self, workspace: OpenWorkspace) -> Plan:

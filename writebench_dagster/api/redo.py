@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from writebench_dagster.api.records import Estimate, Terms
 from writebench_dagster.api.spending import Work, estimate
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller, stand_in
 from writebench_dagster.config.load import Settings
@@ -16,6 +15,7 @@ from writebench_dagster.pipeline.job import Job
 from writebench_dagster.pipeline.redo import Redoing, RowFilter, choose_rows, set_aside
 from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.store.rows import STAGES, MatchupRow
+from writebench_dagster.text.wording import counted, listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

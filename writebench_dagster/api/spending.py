@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from writebench_dagster.api.records import Estimate, Spending, StageEstimate, Terms, spending_fields
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Tally
@@ -20,7 +19,7 @@ from writebench_dagster.providers.prices import has_price
 from writebench_dagster.providers.tiers import Tiering, tier_named
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.ledger import Budget
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import counted, dollars
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 T = TypeVar("T")

@@ -13,7 +13,6 @@ from writebench_dagster.api.piece_files import FORMATS
 from writebench_dagster.api.records import NOT_IN_JSON, Spending, Terms, spending_fields
 from writebench_dagster.api.spending import Work, spend
 from writebench_dagster.api.write_crew import choose_crew
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Purpose
@@ -28,6 +27,7 @@ from writebench_dagster.readers.files import read_bytes
 from writebench_dagster.readers.past.markup import read_piece
 from writebench_dagster.suites.base import Rewritable
 from writebench_dagster.suites.recipe import Brief, Edit
+from writebench_dagster.text.wording import counted
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 PIECES = "pieces"

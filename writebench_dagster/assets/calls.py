@@ -26,7 +26,6 @@ from writebench_dagster.assets.names import (
 )
 from writebench_dagster.assets.prompts import read_or_refresh_prompts
 from writebench_dagster.assets.waiting import carried_tally, launched, report_waiting
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.outcomes import Purpose
 from writebench_dagster.pipeline.job import Job, Reached
@@ -35,6 +34,7 @@ from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.pipeline.waiting import is_waiting, job_waits
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGE_ROWS, STAGES
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

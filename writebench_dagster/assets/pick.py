@@ -9,7 +9,7 @@ from pydantic import Field
 from writebench_dagster.assets.history import drop_run_tags
 from writebench_dagster.assets.liveness import CALLER_TAG, stoppable, tagged_with_lease
 from writebench_dagster.assets.names import CAUSE_TAG, Names
-from writebench_dagster.board.race_words import progress
+from writebench_dagster.board.race_words import narrated
 from writebench_dagster.board.recommendation import recommend
 from writebench_dagster.pipeline.planner import plan_suites
 from writebench_dagster.pipeline.race import DEFAULT_WITHIN, Race
@@ -36,9 +36,8 @@ def pick_op(names: Names) -> dg.OpDefinition:
             (plan,) = plan_suites(workspace, [names.suite], config.models, retry_failed=False)
             with tagged_with_lease(instance, run_id, workspace, CALLER_TAG), stoppable(context, caller):
                 race = Race(plan, config.within, caller)
-                for _ in race.rounds():
-                    if line := progress(race):
-                        context.log.info(line)
+                for line in narrated(race):
+                    context.log.info(line)
             found, total = recommend(race), caller.total
         words = " ".join([found.verdict, *found.notes])
         context.log.info(words)

@@ -19,9 +19,9 @@ from writebench_dagster.audit.inputs import (
     Scale,
     Score,
 )
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.errors import InputError
 from writebench_dagster.stats import Floats, Interval, number, t_interval
+from writebench_dagster.text.wording import listed
 
 Row = dict[str, Any]
 Opinions = dict[str, dict[str, float]]  # by judge, then by draft

@@ -6,7 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from writebench_dagster.audit.inputs import PANEL
-from writebench_dagster.audit.wording import counted, is_clear, listed, with_interval
+from writebench_dagster.audit.wording import is_clear, with_interval
+from writebench_dagster.text.wording import counted, listed
 
 Row = Mapping[str, Any]
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from writebench_dagster.audit.wording import counted, is_clear, listed, with_interval
+from writebench_dagster.audit.wording import is_clear, with_interval
+from writebench_dagster.text.wording import counted, listed
 
 Row = Mapping[str, Any]
 

@@ -1,18 +1,7 @@
 """Pieces of the sentences that close an audit or a calibration."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    items = list(names)
-    if len(items) > most:
-        items[most - 1 :] = [f"{len(items) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def ends(row: Mapping[str, Any], name: str) -> tuple[float | None, float | None]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from writebench_dagster.store.board_records import Board, BoardRow
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 _COST = "cost_per_draft_usd"
 NEAR = 5  # points behind the best, within which the cheapest model is the best for the money
-NOT_CALLED = ("folder", "import")  # the providers of texts that were written elsewhere
 
 
 @dataclass(frozen=True)
@@ -25,19 +24,17 @@ def leaders(board: Board, keys: Container[str] | None = None, within: float = NE
     able = [
         row
         for row in board.rows
-        for model in [board.models[row.model]]
         if row.rank and row.score is not None
-        if (model.provider not in NOT_CALLED if keys is None else model.key in keys)
+        if (board.is_called(row) if keys is None else board.models[row.model].key in keys)
     ]
     # A few lucky drafts must not outrank a whole row.
     rows = [row for row in able if 2 * row.judged >= row.expected] or able
     if not rows:
         return None
     best, *rest = rows
-    near = [
-        row for row in rows if row.get(_COST) is not None and row.get("score") >= best.get("score") - within
-    ]
-    value = min(near, key=lambda row: row.get(_COST)) if best.get(_COST) is not None else best
+    near = (row for row in rows if row.get("score") >= best.get("score") - within)
+    priced = [(cost, row) for row in near if (cost := board.draft_cost(row)) is not None]
+    value = best if board.draft_cost(best) is None else min(priced, key=lambda each: each[0])[1]
     return Leaders(best, value, rest[0] if rest else None)
 
 

@@ -13,7 +13,6 @@ from writebench_dagster.audit import inputs
 from writebench_dagster.audit.judges import audit_judges
 from writebench_dagster.audit.labs import one_spelling
 from writebench_dagster.audit.left_out import board_change
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.board.build import lab_name, solve
 from writebench_dagster.calls.outcomes import total_cost
 from writebench_dagster.errors import StorageError
@@ -25,6 +24,7 @@ from writebench_dagster.store.rows import DraftRow, JudgmentRow
 from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.text.language import in_english
 from writebench_dagster.text.slop import slop_score
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 AUDIT = "audit"  # its name beside the boards

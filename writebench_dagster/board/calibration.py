@@ -11,13 +11,13 @@ from writebench_dagster.audit.calibration import calibrate, metric_key
 from writebench_dagster.audit.inputs import OVERALL, HumanRatings, Scale, Score
 from writebench_dagster.audit.sampling import Candidate
 from writebench_dagster.audit.teaching import without
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.records import Piece
 from writebench_dagster.results.partitions import DraftPartition, judged_pieces
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.suites.base import JudgedSuite
 from writebench_dagster.suites.personal import Personal
+from writebench_dagster.text.wording import counted
 from writebench_dagster.workspace.setup import SuiteSetup
 
 RATINGS_FOLDER = "ratings"  # beside writebench.toml: people's work outlives anything in .writebench

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.store.board_records import Board, BoardRow, Changes, Move
+from writebench_dagster.text.wording import listed
 
 Staying = Sequence[tuple[BoardRow, BoardRow]]  # each model's row before and after
 _COUNTS = ("drafts", "judged", "pairs_judged", "empty", "refused")

@@ -14,7 +14,7 @@ from writebench_dagster.rating.intervals import MIN_PROMPTS, Gap
 from writebench_dagster.rating.solve import Ratings
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.rows import STAGES
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 from writebench_dagster.workspace.setup import SuiteSetup
 
 _HOPELESS = 50  # times today's prompts

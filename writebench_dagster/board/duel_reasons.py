@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.board.build import build_board
 from writebench_dagster.board.duel import TwoWriters
 from writebench_dagster.board.duel_details import DirectVerdict, PromptGap
@@ -11,6 +10,7 @@ from writebench_dagster.judging.pairwise import FIRST, SECOND
 from writebench_dagster.judging.remarks import remarks
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition
 from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.text.wording import counted
 
 # The board's counts of failed drafts, each with what the writer did.
 FAILURES = (

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from writebench_dagster.audit.pairs import own_edge
-from writebench_dagster.audit.wording import is_clear, listed
+from writebench_dagster.audit.wording import is_clear
 from writebench_dagster.board.audit import audit_snapshot, judging_gaps, labs_of, shown_pairs, with_verdicts
 from writebench_dagster.board.build import build_board
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import Board
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

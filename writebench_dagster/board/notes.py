@@ -1,7 +1,7 @@
 """The sentences under a board: what it lacks, and what it cannot show."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -11,17 +11,14 @@ from writebench_dagster.board.anchors import find_anchors
 from writebench_dagster.models.judges import StyleJudge, limits_of
 from writebench_dagster.models.writers import FolderWriter, Writer
 from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
+from writebench_dagster.rating.solve import NO_MATCHUP
 from writebench_dagster.records import LEAKED
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow, MissingModel
 from writebench_dagster.suites.personal import Personal
 from writebench_dagster.suites.placeholders import bound_columns
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    every = list(names)
-    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
 def why_missing(snapshot: Snapshot, writer: Writer) -> str:
@@ -55,7 +52,8 @@ def board_notes(
     notes = [f"Missing from the board: {listed(names, 20)}: {reason}." for reason, names in by_reason.items()]
     notes += judge_prompt_notes(snapshot)
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
-    notes += solver if len(rows) > 1 else []
+    if len(rows) > 1:  # the solver also knows of models that have no row
+        notes += [note for note in solver if note != NO_MATCHUP or any(row.elo is None for row in rows)]
     notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
     notes += _template_notes(snapshot)
     suite = snapshot.setup.suite

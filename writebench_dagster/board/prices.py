@@ -3,10 +3,10 @@
 import json
 import math
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.providers.prices import price_of
 from writebench_dagster.providers.types import Model, Usage
 from writebench_dagster.store.ledger import FirstReply
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

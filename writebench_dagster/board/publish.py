@@ -7,7 +7,7 @@ from writebench_dagster.board.changes import changes_since
 from writebench_dagster.board.ratings import read_ratings, store_ratings
 from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.boards import LATEST
-from writebench_dagster.text.display import moment
+from writebench_dagster.text.wording import moment
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

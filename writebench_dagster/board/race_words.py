@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import isnan
 
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.pipeline.race import Race
 from writebench_dagster.rating.race import FEWEST_PROMPTS
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import counted, dollars, listed
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,12 @@ class RacedModel:
     cost_per_draft_usd: float | None
 
 
-def progress(race: Race) -> str | None:
+def narrated(race: Race) -> Iterator[str]:
+    """Run the race, and give a line whenever there is news."""
+    return (line for line, _ in groupby(filter(None, (_progress(race) for _ in race.rounds()))))
+
+
+def _progress(race: Race) -> str | None:
     """Say who is left after a round, once there is anything to go by."""
     standing, names = race.standing, [writer.name for writer in race.job.writers]
     if standing.winner is None or race.cut_short or not standing.is_placed.any():

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.rating.duel import duel
 from writebench_dagster.rating.intervals import Intervals
 from writebench_dagster.rating.lopsided import LOPSIDED_SHARE
 from writebench_dagster.rating.solve import Ratings
+from writebench_dagster.text.wording import listed
 
 
 def ranked(names: Mapping[int, str], ratings: Ratings, scores: Intervals) -> dict[int, dict[str, Any]]:

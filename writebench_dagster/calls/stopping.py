@@ -5,9 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import HungUp
-from writebench_dagster.text.display import may_be_billed
+from writebench_dagster.text.wording import counted, may_be_billed
 
 WATCH_SECONDS = 0.5
 

@@ -8,12 +8,12 @@ import typer
 
 from writebench_dagster.audit.calibration import metric_key
 from writebench_dagster.audit.judges import audit_judges
-from writebench_dagster.audit.wording import counted, is_clear, listed
+from writebench_dagster.audit.wording import is_clear
 from writebench_dagster.cli.findings import amount, plain, print_findings, print_section, text
 from writebench_dagster.cli.output import Format, FormatOption, SuiteOption, print_json, say
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_scores
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import counted, dollars, listed
 
 _LAB_ROWS = 24  # beyond this, other labs are shown only where the favour is clear
 

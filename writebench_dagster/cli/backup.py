@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.api.backup import back_up
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import note, say
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
+from writebench_dagster.text.wording import listed
 
 
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="The archive to write.")]) -> None:

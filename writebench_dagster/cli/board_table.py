@@ -5,14 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.board.answer import plain_answer
 from writebench_dagster.cli.output import figure, print_table, say
 from writebench_dagster.records import BROKEN
 from writebench_dagster.store.board_records import Board, BoardRow
-from writebench_dagster.text.display import dollars, markdown_text
+from writebench_dagster.text.display import markdown_text
+from writebench_dagster.text.wording import counted, dollars
 
 _TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
+_PRICE = "$/draft"
 _wrapped = partial(textwrap.fill, width=110, break_on_hyphens=False, break_long_words=False)
 
 
@@ -45,17 +46,18 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
         "Score": _with_interval("score", 1),
         "Judged": lambda row: f"{row.judged}/{row.expected}",
         **{name.capitalize(): _count(name) for name in BROKEN},
-        "Cost": lambda row: dollars(row.cost_usd),
+        _PRICE: lambda row: dollars(board.draft_cost(row)) if board.is_called(row) else "-",
         "Length": lambda row: figure(row.length, 0),
         "Slop": lambda row: figure(row.slop),
         "Repetition": lambda row: figure(row.repetition),
     }
     if not board.iterations:
-        del columns["Judged"], columns["Cost"]
+        del columns["Judged"], columns[_PRICE]
     rows = [[show(row) for show in columns.values()] for row in board.rows]
+    own = {key: heading for key, heading in board.headings.items() if heading != _PRICE}
     for cells, row in zip(rows, board.rows, strict=True):
-        cells += [_own_cell(key, row.get(key)) for key in board.headings]
-    headings = [*columns, *board.headings.values()]
+        cells += [_own_cell(key, row.get(key)) for key in own]
+    headings = [*columns, *own.values()]
     kept = [n for n in range(len(headings)) if n < 3 or any(cells[n] != "-" for cells in rows)]
     return [headings[n] for n in kept], [[cells[n] for n in kept] for cells in rows]
 

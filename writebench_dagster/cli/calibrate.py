@@ -10,11 +10,11 @@ import typer
 
 from writebench_dagster.audit import calibration
 from writebench_dagster.audit.inputs import OVERALL, HumanRatings, Scale, Score
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.findings import amount, plain, print_findings, print_section, text
 from writebench_dagster.cli.output import Format, FormatOption, SuiteOption, print_json, say
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.ratings import read_human_ratings, read_scores
+from writebench_dagster.text.wording import counted
 
 if TYPE_CHECKING:
     from writebench_dagster.workspace.setup import SuiteSetup

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.api.calls import grouped, list_calls, totals, where_it_went
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import note, print_json, print_table, say
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.store.call_list import FAILED, CallRow
-from writebench_dagster.text.display import as_csv, dollars, moment
+from writebench_dagster.text.display import as_csv
+from writebench_dagster.text.wording import counted, dollars, moment
 
 
 class CallsFormat(StrEnum):

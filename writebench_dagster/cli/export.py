@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
 from writebench_dagster.eqbench.exporting import export_workspace
 from writebench_dagster.errors import InputError
@@ -13,6 +12,7 @@ from writebench_dagster.generations.preferences import MIN_MARGIN, preferences
 from writebench_dagster.generations.requests import batch_requests
 from writebench_dagster.generations.writing import as_json_lines, write_json_lines
 from writebench_dagster.models.judges import limits_of
+from writebench_dagster.text.wording import counted
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

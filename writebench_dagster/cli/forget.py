@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.api.forget import forget as erase
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import say
 from writebench_dagster.cli.terminal import agrees
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
+from writebench_dagster.text.wording import listed
 
 
 def forget(

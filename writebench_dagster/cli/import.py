@@ -7,13 +7,12 @@ import typer
 
 from writebench_dagster.api.import_files import add_generations, generation_files, import_results
 from writebench_dagster.api.records import as_json
-from writebench_dagster.audit.wording import counted
-from writebench_dagster.board.notes import listed
 from writebench_dagster.cli.board_table import print_board
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
 from writebench_dagster.eqbench.importing import Imported
 from writebench_dagster.errors import InputError
 from writebench_dagster.generations.importing import ImportedGenerations
+from writebench_dagster.text.wording import counted, listed
 
 KINDS = ("stories", "judgments", "verdicts")
 

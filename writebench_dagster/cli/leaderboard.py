@@ -14,7 +14,8 @@ from writebench_dagster.cli.output import SuiteOption, note, print_json, print_t
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.errors import InputError
 from writebench_dagster.store.board_records import Board
-from writebench_dagster.text.display import as_csv, dollars
+from writebench_dagster.text.display import as_csv
+from writebench_dagster.text.wording import dollars
 
 
 class BoardFormat(StrEnum):

@@ -20,7 +20,7 @@ from writebench_dagster.cli.output import (
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, print_warnings, would_ask
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 if TYPE_CHECKING:
     from writebench_dagster.api.pick import Pick

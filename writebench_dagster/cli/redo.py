@@ -9,12 +9,12 @@ import typer
 
 from writebench_dagster.api.records import Terms
 from writebench_dagster.api.redo import Redo, mark, price_redo
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import Format, FormatOption, note, print_json, say
 from writebench_dagster.cli.terminal import Terminal, agrees
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.errors import Declined, InputError
 from writebench_dagster.pipeline.redo import RowFilter
+from writebench_dagster.text.wording import listed
 
 
 class Stage(StrEnum):

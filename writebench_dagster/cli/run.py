@@ -22,7 +22,7 @@ from writebench_dagster.cli.output import (
 )
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, print_warnings, would_ask
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 
 def run(

@@ -11,7 +11,6 @@ import typer
 
 from writebench_dagster.api.text_scores import JudgeScore, Scores, TextScore
 from writebench_dagster.api.workspace import Workspace
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import (
     BudgetOption,
     DryRunOption,
@@ -26,6 +25,7 @@ from writebench_dagster.cli.output import (
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
 from writebench_dagster.text.display import as_csv
 from writebench_dagster.text.style import STYLE_LIMITS
+from writebench_dagster.text.wording import listed
 
 _PHRASES_SHOWN = 15
 _ENGLISH_ONLY = (

@@ -10,7 +10,7 @@ import typer
 from writebench_dagster.api.records import Estimate, Observer, Spending, spending_fields
 from writebench_dagster.cli.output import INCOMPLETE, note, print_json, say
 from writebench_dagster.errors import InputError
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 if TYPE_CHECKING:
     from writebench_dagster.calls.caller import Caller

@@ -19,7 +19,7 @@ from writebench_dagster.cli.output import (
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 
 def try_judge(

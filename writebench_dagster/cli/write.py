@@ -9,7 +9,6 @@ import typer
 
 from writebench_dagster.api.handover import HANDOVER, PIECE, describe
 from writebench_dagster.api.workspace import Workspace
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.cli.output import (
     INCOMPLETE,
     BudgetOption,
@@ -24,6 +23,7 @@ from writebench_dagster.cli.output import (
 )
 from writebench_dagster.cli.terminal import Terminal, print_estimate, print_problems
 from writebench_dagster.suites.voice.tasks import MOST_WORDS
+from writebench_dagster.text.wording import listed
 
 
 class Also(StrEnum):

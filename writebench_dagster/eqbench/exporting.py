@@ -7,7 +7,6 @@ from itertools import count
 from pathlib import Path
 
 from writebench_dagster.board.build import build_board
-from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench import elo_file, misfits, placement
 from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.history import OUR_FORMULA, Place, Run
@@ -21,6 +20,7 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.pipeline.judge_prompts import judge_prompt_of
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

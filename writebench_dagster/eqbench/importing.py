@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from writebench_dagster.board.notes import listed
 from writebench_dagster.config.load import CONFIG_NAME, Settings, load_settings
 from writebench_dagster.config.schema import ModelConfig
 from writebench_dagster.eqbench import attribution, elo_file, misfits, placement, starter
@@ -21,6 +20,7 @@ from writebench_dagster.records import Prompt
 from writebench_dagster.store.board_records import Board
 from writebench_dagster.store.files import FolderFiles
 from writebench_dagster.suites.registry import chosen_suite, kind_of
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from writebench_dagster.board.notes import listed
 from writebench_dagster.eqbench.starter import prompts_name, toml_value
 from writebench_dagster.eqbench.survey import Outline, Survey
 from writebench_dagster.models.writers import Writer
@@ -10,6 +9,7 @@ from writebench_dagster.pipeline.judge_prompts import judge_prompt_notes
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.imports import text_fingerprint
 from writebench_dagster.suites.base import JudgedSuite
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 Placed = Sequence[tuple[Outline, Writer]]

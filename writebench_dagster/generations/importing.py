@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from writebench_dagster.board.notes import listed
 from writebench_dagster.config.checkpoints import UNNAMED, Checkpoint, revised
 from writebench_dagster.config.load import name_fault
 from writebench_dagster.config.schema import ModelConfig
@@ -17,6 +16,7 @@ from writebench_dagster.models.generated import GeneratedWriter, piece_from, pla
 from writebench_dagster.models.writers import IMPORT, ModelWriter, Writer
 from writebench_dagster.results.partitions import DraftPartition
 from writebench_dagster.store.checkpoints import Generation
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from writebench_dagster.audit.wording import counted
-from writebench_dagster.board.notes import listed
 from writebench_dagster.generations.matching import Placed, on_one_line
 from writebench_dagster.generations.rows import OutputRow
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import SEED_MARK, Prompt
 from writebench_dagster.text.emptiness import is_empty
+from writebench_dagster.text.wording import counted, listed
 from writebench_dagster.workspace.setup import SuiteSetup
 
 _ECHO = 120  # characters of a prompt

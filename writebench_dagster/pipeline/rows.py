@@ -12,7 +12,7 @@ from writebench_dagster.providers.types import Model
 from writebench_dagster.results.coverage import ANSWERED, coverage_of, is_final
 from writebench_dagster.store.rows import StageRow, cap_sent
 from writebench_dagster.store.suite_store import StageRowT, SuiteStore
-from writebench_dagster.text.display import moment
+from writebench_dagster.text.wording import moment
 
 
 class CallColumns(TypedDict):

@@ -18,10 +18,10 @@ from writebench_dagster.audit.inputs import (
     Score,
 )
 from writebench_dagster.audit.labs import lab_of, one_spelling
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import list_files
 from writebench_dagster.readers.tabular import TABLE_SUFFIXES, Row, Table, column_key, read_table, unguarded
+from writebench_dagster.text.wording import counted
 
 HUMAN_SCORE_COLUMNS = ("draft", "rater", "metric", "score")
 HUMAN_PAIR_COLUMNS = ("draft_a", "draft_b", "rater", "winner")

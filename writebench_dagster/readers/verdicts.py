@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.tabular import Row, Table, column_key, read_table
+from writebench_dagster.text.wording import counted
 
 _PAIR = ("model_a", "model_b", "prompt")
 _TIES = ("tie", "draw", "equal", "tie_bothbad", "both_bad")  # the last two are Chatbot Arena's

@@ -1,15 +1,14 @@
 """The first screen, which puts into words the choice that `board.answer` makes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import dropwhile
 from typing import NamedTuple
 
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.board.answer import NEAR, are_tied, leaders
 from writebench_dagster.report.figures import brief, figure, price
 from writebench_dagster.report.view import Entrant, SuiteView
 from writebench_dagster.suites.figures import SCORE_SCALE
+from writebench_dagster.text.wording import counted, listed
 
 
 class Finding(NamedTuple):
@@ -27,10 +26,8 @@ class FirstScreen(NamedTuple):
 def first_screen(view: SuiteView) -> FirstScreen:
     """The author's own row is what the models are measured against, and is never the answer."""
     models = {each.name: each for each in view.entrants if each.row.rank and not each.is_reference}
-    # Older boards lack this column, and a folder's texts would pass for free.
-    priced = [replace(each.row, own={"cost_per_draft_usd": each.draft_cost}) for each in view.entrants]
     within = _near(view)
-    found = leaders(replace(view.board, rows=priced), {each.key for each in models.values()}, within)
+    found = leaders(view.board, {each.key for each in models.values()}, within)
     if not found:
         return FirstScreen("No ranked model has a score yet." if models else "No model is ranked yet.")
     best, *below = dropwhile(lambda each: each.name != found.best.model, models.values())

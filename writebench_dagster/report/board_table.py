@@ -10,7 +10,7 @@ from writebench_dagster.report.meetings import Meeting
 from writebench_dagster.report.view import SuiteView
 from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.suites.figures import DOLLARS, SHARE, Figure
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 _SPARK_WIDTH, _SPARK_HEIGHT = 84, 24
 _LEAST_SPARK_SPAN = 0.15  # of the largest value, or noise would look like a collapse

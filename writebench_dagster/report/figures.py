@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from writebench_dagster.records import Prompt
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 MISSING = "–"
 

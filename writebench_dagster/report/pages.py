@@ -7,10 +7,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from writebench_dagster.audit.wording import counted, listed
 from writebench_dagster.records import fingerprint
 from writebench_dagster.report import figures
-from writebench_dagster.text.display import dollars, printable
+from writebench_dagster.text.display import printable
+from writebench_dagster.text.wording import counted, dollars, listed
 from writebench_dagster.version import VERSION
 
 _HERE = Path(__file__).parent

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from writebench_dagster.board.answer import NOT_CALLED
 from writebench_dagster.models.judges import StyleJudge
 from writebench_dagster.models.writers import Writer
 from writebench_dagster.report.figures import as_heading, prompt_title
@@ -29,25 +28,12 @@ class Entrant(NamedTuple):
     about: WriterInfo
     model: Writer | None  # None once it has left the config
     is_reference: bool  # the author's own pieces, which the models are measured against
+    is_called: bool
+    draft_cost: float | None
 
     @property
     def page(self) -> str:
         return f"models/{self.key}.html"
-
-    @property
-    def is_called(self) -> bool:
-        return self.about.provider not in NOT_CALLED
-
-    @property
-    def draft_cost(self) -> float | None:
-        """What a draft from it costs. Texts from elsewhere have no price, which is not to be free."""
-        row = self.row
-        if not self.is_called:
-            return None
-        if "cost_per_draft_usd" in row.own:
-            return row.own["cost_per_draft_usd"]
-        # Older boards have only the total.
-        return row.writing_cost_usd / row.drafts if row.drafts and row.writing_cost_usd is not None else None
 
     @property
     def label(self) -> str:
@@ -72,12 +58,13 @@ class SuiteView:
     def entrants(self) -> list[Entrant]:
         """Best first."""
         models = {model.key: model for model in self.setup.roster.writers}
-        described = ((row, self.board.models[row.model]) for row in self.board.rows)
-        return [
-            Entrant(row.model, about.key, row, about, models.get(about.key), is_reference)
-            for row, about in described
-            for is_reference in [about.provider == "folder" and self.setup.suite.is_reference(about.id)]
-        ]
+
+        def entrant(row: BoardRow, about: WriterInfo) -> Entrant:
+            is_reference = about.provider == "folder" and self.setup.suite.is_reference(about.id)
+            price = self.board.is_called(row), self.board.draft_cost(row)
+            return Entrant(row.model, about.key, row, about, models.get(about.key), is_reference, *price)
+
+        return [entrant(row, self.board.models[row.model]) for row in self.board.rows]
 
     @cached_property
     def by_key(self) -> dict[str, Entrant]:

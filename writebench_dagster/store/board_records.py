@@ -159,6 +159,19 @@ class Board:
         """The notes, led by the label if a new panel's board is on the way."""
         return [*filter(None, [self.backfill]), *self.notes]
 
+    def is_called(self, row: BoardRow) -> bool:
+        """Say whether a row's texts came from calls, and were not written elsewhere."""
+        return self.models[row.model].provider not in ("folder", "import")
+
+    def draft_cost(self, row: BoardRow) -> float | None:
+        """Give what one draft cost to write. Texts from elsewhere have no price, which is not to be free."""
+        if not self.is_called(row):
+            return None
+        if "cost_per_draft_usd" in row.own:
+            return row.own["cost_per_draft_usd"]
+        # Boards from before format 4 have only the total.
+        return row.writing_cost_usd / row.drafts if row.drafts and row.writing_cost_usd is not None else None
+
     def to_json(self) -> Json:
         nested = {
             "rows": [row.to_json() for row in self.rows],

@@ -11,11 +11,10 @@ from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import StorageError
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.ledger_tables import calls, claims, locks, workers
-from writebench_dagster.text.display import may_be_billed
+from writebench_dagster.text.wording import counted, may_be_billed
 
 log = logging.getLogger("writebench")
 RENEW_SECONDS = 1.0

@@ -18,7 +18,7 @@ from writebench_dagster.store.ledger import Ledger
 from writebench_dagster.store.migrations import migrate_files, pending
 from writebench_dagster.store.moving import LEDGER_NAME, check_nothing_left_behind
 from writebench_dagster.store.tables import DryRunTables, Tables
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import dollars
 
 
 class Store:

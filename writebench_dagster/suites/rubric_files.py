@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.errors import InputError
 from writebench_dagster.judging.rubric import Rubric, letters
 from writebench_dagster.readers.files import read_text
 from writebench_dagster.text.forms import plain_form
+from writebench_dagster.text.wording import listed
 
 MAX_CRITERIA = 100
 MAX_WEIGHT = 1000

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.judging.formula import Formula
+from writebench_dagster.text.wording import listed
 
 
 class WorkedStep(NamedTuple):

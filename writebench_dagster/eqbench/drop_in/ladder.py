@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from writebench_dagster.board.build import build_board
-from writebench_dagster.board.notes import listed
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.eqbench import attribution, elo_file, placement
 from writebench_dagster.eqbench.drop_in.invocation import Invocation, Listener
@@ -27,6 +26,7 @@ from writebench_dagster.pipeline.stages import run_stage
 from writebench_dagster.results.snapshot import Snapshot
 from writebench_dagster.store.board_records import BoardRow
 from writebench_dagster.store.imports import text_fingerprint
+from writebench_dagster.text.wording import listed
 from writebench_dagster.workspace.opened import OpenWorkspace
 from writebench_dagster.workspace.setup import SuiteSetup
 

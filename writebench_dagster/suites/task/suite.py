@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.config.validation import validate
 from writebench_dagster.errors import InputError, OptionError
 from writebench_dagster.judging.formula import Formula
@@ -40,6 +39,7 @@ from writebench_dagster.suites.rubric_suite import RubricOptions, RubricSuite
 from writebench_dagster.suites.task.checks import Checks
 from writebench_dagster.suites.task.prompts import TaskTable, script_of
 from writebench_dagster.text.overlap import RUN
+from writebench_dagster.text.wording import listed
 from writebench_dagster.text.words import units
 
 _OWN_FIELDS = ("task", "context")  # of the judges' templates

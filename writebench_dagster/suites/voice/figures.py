@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from writebench_dagster.audit.wording import listed
 from writebench_dagster.judging.formula import Formula
 from writebench_dagster.records import Assessment
 from writebench_dagster.suites.figures import COMMON_FIGURES, POINTS, SCORE_SCALE, Figure
 from writebench_dagster.suites.voice.rubric import LENGTH, SLOP
 from writebench_dagster.suites.voice.scoring import LENGTH_GRACE, LENGTH_LIMIT, SLOP_LIMIT, writing_score
 from writebench_dagster.suites.working import WorkedStep, ceiling_rules
+from writebench_dagster.text.wording import listed
 
 _KEPT = "if every model kept only its {} draft of each task."
 _PLACE = COMMON_FIGURES["rank"].scale

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.errors import InputError, Unreadable
 from writebench_dagster.judging.json_replies import json_values
 from writebench_dagster.judging.template import fill, request
@@ -18,6 +17,7 @@ from writebench_dagster.suites.voice.tasks import MOST_WORDS, Task, tidy
 from writebench_dagster.suites.voice.templates import template
 from writebench_dagster.text.counting import word_count
 from writebench_dagster.text.overlap import runs
+from writebench_dagster.text.wording import counted
 from writebench_dagster.text.words import sentences
 
 MOST_TASKS = 10
