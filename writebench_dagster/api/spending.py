@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from writebench_dagster.api.records import Estimate, Spending, StageEstimate, Terms, spending_fields
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.calls.caller import Caller
 from writebench_dagster.calls.dry_run import DryRunCaller
 from writebench_dagster.calls.outcomes import Tally
@@ -20,7 +19,7 @@ from writebench_dagster.providers.prices import has_price
 from writebench_dagster.providers.tiers import Tiering, tier_named
 from writebench_dagster.providers.types import Model
 from writebench_dagster.store.ledger import Budget
-from writebench_dagster.text.display import dollars
+from writebench_dagster.text.wording import counted, dollars
 from writebench_dagster.workspace.opened import OpenWorkspace
 
 T = TypeVar("T")
@@ -165,13 +164,14 @@ def _totals(tally: Tally) -> dict[str, Any]:
 
 def _priced(caller: DryRunCaller) -> str:
     total, budget = caller.total, caller.budget.usd
+    about = f"About {counted(total.calls, 'call')}"
     if total.unpriced:
         models = caller.called.values()
         unknown = ", ".join(
             model.name for model in models if not has_price(model, caller.catalogues.price(model))
         )
-        return f"About {total.calls:,} calls. The cost is unknown, since there is no price for {unknown}."
-    text = f"About {total.calls:,} calls, for about {dollars(total.known_usd)}."
+        return f"{about}. The cost is unknown, since there is no price for {unknown}."
+    text = f"{about}, for about {dollars(total.known_usd)}."
     if budget is not None and total.known_usd > budget:
         text += f" The budget of {dollars(budget)} will stop it sooner; a later run goes on from there."
     return text

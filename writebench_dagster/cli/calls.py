@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from writebench_dagster.api.calls import grouped, list_calls, totals, where_it_went
-from writebench_dagster.audit.wording import counted
 from writebench_dagster.cli.output import note, print_json, print_table, say
 from writebench_dagster.config.load import CONFIG_NAME, load_settings
 from writebench_dagster.store.call_list import FAILED, CallRow
-from writebench_dagster.text.display import as_csv, dollars, moment
+from writebench_dagster.text.display import as_csv
+from writebench_dagster.text.wording import counted, dollars, moment
 
 
 class CallsFormat(StrEnum):
@@ -49,11 +49,14 @@ def calls(
         )
         print_json(rows) if form is CallsFormat.json else print(as_csv(rows), end="")
     tell, total = say if form is CallsFormat.table else note, totals(chosen)
+    if failed:
+        tell(f"{counted(total.failed, 'call')} with nothing usable, charged at {dollars(total.charged_usd)}.")
+        return
     tell(
         f"{counted(total.calls, 'call')} paid for, and {total.failed:,} with nothing usable. "
         f"Charged to the budgets: {dollars(total.charged_usd)}."
     )
-    if total.charged_usd and not failed:
+    if total.charged_usd:
         for reason, usd in where_it_went(settings, every, suite).items():
             tell(f"  {dollars(usd)} {reason}")
 
