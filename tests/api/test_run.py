@@ -105,5 +105,5 @@ def test_the_tables_match_the_board_through_renames_removals_and_a_new_judge(spa
     assert set(judgments.judge) == set(matchups.judge) == {"judge-new"}
     assert len(matchups) == board.pairs_judged.sum() and set(matchups.first_model) == {"best", "w-30"}
     everything = workspace.drafts(everything=True)
-    pd.testing.assert_frame_equal(everything, space.table("drafts"))
+    pd.testing.assert_frame_equal(everything.drop(columns="on_board"), space.table("drafts"))
     assert len(everything) == 24 and list(workspace.leaderboard(board=1).model) == ["w-70", "w-50", "w-30"]

@@ -13,6 +13,7 @@ from tests.support.provider import completion
 from tests.support.workspace import REPOSITORY
 from writebench_dagster.assets.names import RANGE_END, RANGE_START
 from writebench_dagster.definitions import build_definitions
+from writebench_dagster.workspace.opened import OpenWorkspace
 
 FIVE = {
     name: {"limit": 2, "iterations": 1}
@@ -99,6 +100,17 @@ def test_two_tasks_and_creative_side_by_side(space, provider):
     assert provider.count("draft") == 12 and all("Sell this" in call.text for call in provider.calls)
     assert list(space.board("--suite", "product-blurbs")) == ["w-70", "w-30"]
     assert (space.root / "report" / "product-blurbs" / "index.html").is_file()
+
+
+def test_no_board_is_published_while_another_process_is_at_work(space):
+    space.configure().run()
+    space.configure(["w-30"])
+    with instance_of(space) as instance, OpenWorkspace.at(space.root / "writebench.toml") as other:
+        with other.store.working_on("creative"):
+            assert execute(build_definitions(space.root), instance, "creative_publish", {}).success
+        assert len(space.json("leaderboard", "--history")) == 1
+        execute(build_definitions(space.root), instance, "creative_publish", {})
+    assert list(space.board()) == ["w-30"]
 
 
 def test_a_false_in_the_config_wins_over_the_switch_in_the_ui(space):

@@ -51,7 +51,7 @@ def test_rows_are_chosen_by_flag_judge_and_date(space, provider):
         ((), "--model"),
         (("--model", "judge-a"), "--stage judgments"),
         (("--model", "w-31"), "w-30"),
-        (("--prompt", "no-such"), "no prompt"),
+        (("--prompt", "no-such"), "No prompt"),
         (("--since", "Tuesday"), "2026-12-24"),
     ):
         assert fix in space.cli("redo", *slip, status=2).stderr

@@ -43,6 +43,7 @@ def test_a_closed_terminal_waits_too(space, provider):
 
     def take_the_terminal():
         os.login_tty(theirs)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # in case the tests run under nohup
 
     streams = dict.fromkeys(("stdin", "stdout", "stderr"))
     run = with_four_in_flight(space, provider, 2, preexec_fn=take_the_terminal, **streams)

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from tests.end_to_end.test_five_suites import SUITES, respond
+from tests.suites.task.simulated import judge
+from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import simulated
 from tests.support.workspace import priced, wait_until
 
@@ -70,7 +72,7 @@ def test_nothing_of_it_is_left_in_any_file_and_its_money_still_counts(space, pro
 
 def test_an_imported_checkpoint_and_a_judge_can_be_forgotten(space, provider):
     provider.respond = marked
-    space.configure(OTHERS, ["judge-Heron"]).run()
+    space.configure(OTHERS, [{"id": "judge-h", "name": "judge Heron"}]).run()
     drafts = space.table("drafts").query("model == 'w-30'")
     rows = (
         {"prompt_id": id_, "output": f"[[q=0.6]] {MARK} " + " ".join(f"{id_}word{n}" for n in range(60))}
@@ -78,11 +80,46 @@ def test_an_imported_checkpoint_and_a_judge_can_be_forgotten(space, provider):
     )
     (file := space.root.parent / "tuned.jsonl").write_text("\n".join(map(json.dumps, rows)))
     space.cli("import", file, "--model", SECRET["id"])
-    space.configure(OTHERS).run()
+    space.run()
     assert SECRET["id"] in space.board()
-    for name in (SECRET["id"], "judge-Heron"):
+    space.configure(OTHERS).cli("report")
+    for name in (SECRET["id"], "judge Heron"):
         space.cli("forget", name, "--yes")
+    assert "judged by a forgotten judge" in space.cli("leaderboard").stdout
     assert_forgotten(space)
+
+
+def test_a_longer_name_and_a_row_with_the_same_id_are_left_alone(space):
+    kept = [{"id": "w-30", "name": "gpt-4.1"}, "w-70"]
+    space.configure(kept).run()
+    space.configure([*kept, {"id": "w-70", "name": "gpt-4", "temperature": 0.2}]).run()
+    said = space.configure(kept).cli("forget", "gpt-4", "--yes").stdout
+    assert "the name gpt-4\n" in said and "on 1 board" in said and "nothing of w-70" in said
+    with instance_of(space) as instance:
+        assert set(materialized(instance, "drafts")) == {"1|gpt-4.1", "1|w-70"}
+    assert space.json("leaderboard", "--history")[-1]["reasons"] == ["a model was forgotten"]
+
+
+def test_a_model_that_gave_the_reference_answer_takes_no_other_models_verdicts_with_it(space, provider):
+    answer = "[[q=0.9]] The refund takes five working days, and goes back to the card that you paid with."
+    (space.root / "cases.csv").write_text(
+        f'prompt,reference\nWhere is it?,"{answer}"\nHow long?,"{answer}"\n'
+    )
+    suites = {"help": {"kind": "task", "prompts": "cases.csv", "context": ["reference"], "pairwise_calls": 0}}
+
+    def respond(call):
+        if call.kind == "draft":
+            return answer if call.model == SECRET["id"] else None
+        return f"{call.identity}\n{judge(call)}"
+
+    provider.respond = respond
+    space.configure([*OTHERS, SECRET], suites=suites).run()
+    assert (
+        "2 about its drafts"
+        in space.configure(OTHERS, suites=suites).cli("forget", SECRET["id"], "--yes").stdout
+    )
+    shutil.rmtree(space.root / ".writebench/tables")
+    assert space.run()["calls"] == 0
 
 
 # The command, which dies when it comes to the step that is named first.

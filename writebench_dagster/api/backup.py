@@ -6,7 +6,7 @@ import tempfile
 import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ _PASSWORD_IN_URL = re.compile(r"(://[^/:@\s]*:)(?!\$\{)[^/@\s]+@")
 @dataclass
 class Backup:
     files: int = 0
-    left_out: list[str] = field(default_factory=list)  # each with its reason
+    warnings: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)  # that its config needs
 
 
@@ -59,7 +59,8 @@ def back_up(settings: Settings, target: Path) -> Backup:
             "Free some space, or name another place."
         ) from None
     finally:
-        unfinished.unlink(missing_ok=True) if unfinished.parent.is_dir() else None
+        with suppress(OSError):
+            unfinished.unlink()
     return made
 
 
@@ -85,10 +86,12 @@ def _add_own_files(workspace: OpenWorkspace, archive: zipfile.ZipFile, seen: set
     config = _portable_config(root / CONFIG_NAME)
     archive.writestr(CONFIG_NAME, settings.scrub_keys(config))
     made = Backup(variables=variables_named(tomlkit.parse(config).unwrap()))
-    for named in _named_paths(workspace):
+    for name, named in _named_paths(workspace):
         if not named.is_relative_to(root):
-            made.left_out.append(f"{named}, which is outside the workspace")
+            made.warnings.append(f"{named} is left out, since it is outside the workspace.")
             continue
+        if os.path.isabs(os.path.expanduser(name)):
+            made.warnings.append(f"The config names {name} in full, so a copy elsewhere still looks there.")
         for path in _files_in(named):
             if path not in seen and path != root / CONFIG_NAME:
                 seen.add(path)
@@ -96,17 +99,17 @@ def _add_own_files(workspace: OpenWorkspace, archive: zipfile.ZipFile, seen: set
                 if settings.scrub_keys(text) == text:
                     archive.write(path, path.relative_to(root).as_posix())
                 else:
-                    made.left_out.append(f"{path.relative_to(root)}, which holds a key")
+                    made.warnings.append(f"{path.relative_to(root)} is left out, since it holds a key.")
     return made
 
 
-def _named_paths(workspace: OpenWorkspace) -> Iterator[Path]:
+def _named_paths(workspace: OpenWorkspace) -> Iterator[tuple[str, Path]]:
     """Any option of a suite may be a path."""
     options = [value for setup in workspace.setups() for value in setup.suite.options.model_dump().values()]
     folders = [entry.id for entry in workspace.config.models if entry.provider == "folder"]
     for name in dict.fromkeys(each for each in (*options, *folders, RATINGS_FOLDER) if isinstance(each, str)):
         if name and os.path.exists(path := workspace.root / os.path.expanduser(name)):
-            yield Path(os.path.normpath(path))
+            yield name, Path(os.path.normpath(path))
 
 
 def _files_in(path: Path) -> Iterator[Path]:

@@ -59,9 +59,10 @@ def _what_goes(store: Store, target: Target, traces: Traces, erasure: LedgerEras
     published = (boards.read_if_sound(str(n)) for boards in board_folders(store) for n in boards.numbers())
     boards = sum(board_without(board, target) != board for board in published if board)
     yield f"the names {listed(target.words, 20)}" if len(target.words) > 1 else f"the name {target.asked}"
+    about = f" and of {len(erasure.calls_about_it):,} about its drafts" if erasure.calls_about_it else ""
     yield (
-        f"the texts of {counted(len(erasure.own_calls), 'call')} to it and of "
-        f"{len(erasure.calls_about_it):,} about its drafts; the {dollars(erasure.charged_usd)} still counts"
+        f"the texts of {counted(len(erasure.own_calls), 'call')} to it{about}; "
+        f"the {dollars(erasure.charged_usd)} still counts"
     )
     yield f"{counted(traces.rows, 'row')} of the tables, and its place on {counted(boards, 'board')}"
     if pairs := sum(len(numbers) for owners in target.pairs.values() for numbers in owners.values()):
@@ -70,6 +71,8 @@ def _what_goes(store: Store, target: Target, traces: Traces, erasure: LedgerEras
             "next run pays for new pairs for any that has none left"
         )
     yield "its pages of the report, and the runs and events in Dagster's history that name it"
+    if target.siblings:
+        yield f"nothing of {listed(target.siblings)}, which has the same id; forget the id to erase all"
 
 
 def _republish(settings: Settings, has_report: bool) -> None:

@@ -31,10 +31,11 @@ class Redo(Work[None]):
 
     def dry_run(self, workspace: OpenWorkspace, caller: DryRunCaller) -> str:
         setups = [workspace.setup(self._suite)] if self._suite else workspace.setups()
-        wanted = replace(self._wanted, models=_names(setups, self._wanted))
+        rows = [row for name in self._wanted.models for row in workspace.settings.sweeps.get(name, [name])]
+        wanted = replace(self._wanted, models=_names(setups, rows, self._wanted.stage))
         prompts = {id_: None for setup in setups for id_ in setup.prompts}
         for id_ in set(wanted.prompts) - prompts.keys():
-            raise InputError(f"There is no prompt with the id {id_!r}. {nearest(id_, prompts)}")
+            raise InputError(f"No prompt on the board has the id {id_!r}. {nearest(id_, prompts)}")
         allows, caller.allows = caller.allows, lambda request: False
         self.chosen = {setup.name: caller.run(choose_rows(setup, wanted, caller)) for setup in setups}
         caller.allows, caller.discarded = allows, {key for each in self.chosen.values() for key in each.keys}
@@ -68,15 +69,15 @@ def mark(settings: Settings, redo: Redo) -> None:
         redo.perform(workspace)
 
 
-def _names(setups: Sequence[SuiteSetup], wanted: RowFilter) -> list[str]:
+def _names(setups: Sequence[SuiteSetup], asked: Sequence[str], stage: str) -> list[str]:
     """Find whom the names or ids stand for. A judge may be named for its own answers."""
     judges = [judge for setup in setups for judge in setup.roster.panel]
     models = [
         *(w for setup in setups for w in setup.roster.writers),
-        *(judges if wanted.stage != "drafts" else ()),
+        *(judges if stage != "drafts" else ()),
     ]
     names: list[str] = []
-    for name in wanted.models:
+    for name in asked:
         found = {m.name for m in models if m.name == name} or {m.name for m in models if m.config.id == name}
         if not found and any(name in (judge.name, judge.config.id) for judge in judges):
             raise InputError(f"{name} is a judge. Add --stage judgments, or --stage matchups.")
@@ -100,7 +101,9 @@ def _price(setup: SuiteSetup, redoing: Redoing, caller: DryRunCaller) -> None:
         job = Job(setup, (writer,), (iteration,), STAGES[STAGES.index(start) : -1], frozenset([writer.name]))
         for stage in job.stages:
             run_stage(job, stage, caller)
-    for owner in (writer for writer in setup.roster.writers if pairs[writer.key]):
+    for owner in (
+        writer for writer in setup.roster.writers if pairs[writer.key] and not setup.roster.is_passive(writer)
+    ):
         assert setup.pairing
         text = stand_in(setup.suite.turn_tokens)
         typical = setup.pairing.message(next(iter(setup.prompts.values())), text, text)
@@ -115,7 +118,7 @@ def _described(setups: Sequence[SuiteSetup], stage: str, chosen: Mapping[str, Re
             names = listed(writer.name for writer in writers)
             yield f"In {setup.name}: {counted(len(redoing.rows), noun)} of {names}."
         if lost := redoing.lost_pairs.total():
-            yield f"The judging is made again too, with {counted(lost, 'matchup')}."
+            yield f"The judgments and {counted(lost, 'matchup')} that rest on this go too."
         for held in (writer for writer in writers if stage == "drafts" and setup.roster.is_held(writer)):
             yield f"{held.name} is written again only by a run that names it, while it is being served."
     if others := sum(redoing.not_called for redoing in chosen.values()):

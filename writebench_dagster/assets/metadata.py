@@ -15,7 +15,8 @@ from writebench_dagster.store.suite_store import SuiteStore
 
 SCHEMA = "dagster/column_schema"
 PREVIEW_ROWS, PREVIEW_CHARACTERS = 3, 300
-_LINE = 60  # characters
+# `forget` finds a name that two lines share by this indent, and only if it was cut at a space.
+_LINES = textwrap.TextWrapper(60, subsequent_indent="\u2003", break_long_words=False, break_on_hyphens=False)
 _PREVIEWED = {
     "drafts": ("prompt_id", "status", "text"),
     "judgments": ("prompt_id", "judge", "part", "status", "score"),
@@ -36,8 +37,7 @@ def preview(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> dg.Met
 
 def sentences(texts: Sequence[str]) -> dg.MetadataValue:
     """Show long texts as a table of short lines, since Dagster never wraps one."""
-    lines = [line for text in texts for line in textwrap.wrap(text, _LINE, subsequent_indent="\u2003")]
-    return preview([{"text": line} for line in lines], ["text"])
+    return preview([{"text": line} for text in texts for line in _LINES.wrap(text)], ["text"])
 
 
 def schema_of(kind: type[TableRow]) -> dg.TableSchema:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from writebench_dagster.store.board_records import Board, BoardRow, Changes, Move
+from writebench_dagster.store.board_records import ERASED, Board, BoardRow, Changes, Move
 from writebench_dagster.text.wording import listed
 
 Staying = Sequence[tuple[BoardRow, BoardRow]]  # each model's row before and after
@@ -85,10 +85,7 @@ def _causes(last: Board, board: Board, changes: Changes, staying: Staying) -> It
         "a model's settings changed": any(is_edited),
         "more results came in": not any(asked_otherwise.values())
         and any(now.get(count) > was.get(count) for was, now in staying for count in _COUNTS),
-        "results were taken away": not any(asked_otherwise.values())
-        and any(
-            now.get(count) < was.get(count) for was, now in staying for count in ("judged", "pairs_judged")
-        ),
+        "a model was forgotten": ERASED in last.notes,
     }
     return (reason for reason, applies in (asked_otherwise | others).items() if applies)
 

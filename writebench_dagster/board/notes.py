@@ -54,6 +54,8 @@ def board_notes(
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
     if len(rows) > 1:  # the solver also knows of models that have no row
         notes += [note for note in solver if note != NO_MATCHUP or any(row.elo is None for row in rows)]
+    if snapshot.setup.suite.options.exclude and len(rows) > 1 and any(row.elo is None for row in rows):
+        notes.append("The excluded prompts took their matchups with them (raise pairwise_calls for more).")
     notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
     notes += _template_notes(snapshot)
     suite = snapshot.setup.suite

@@ -19,5 +19,5 @@ def backup(file: Annotated[Path, typer.Argument(metavar="FILE.zip", help="The ar
     say(f"Wrote {file}: {made.files:,} files, {size:,.1f} MB. To restore it, unpack it in an empty folder.")
     needs = f" Its config also needs {listed(made.variables, 20)}." if made.variables else ""
     say(f"It holds no keys and no .env, so set them again there.{needs}")
-    for what in made.left_out:
-        note(f"Warning: left out {what}.")
+    for warning in made.warnings:
+        note(f"Warning: {warning}")

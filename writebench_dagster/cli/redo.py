@@ -50,7 +50,7 @@ def redo(
     tell = note if form is Format.json else say
     price = price_redo(settings, work, Terms(Terminal(True, lambda plan, _: tell(plan) if plan else None)))
     if not (rows := sum(len(each.rows) for each in work.chosen.values())):
-        tell(f"No {stage.value} that can be made again fit. Nothing was marked.")
+        tell(f"No {stage.value} that can be made again fit, or they are marked already.")
         if flags and (known := sorted({flag for each in work.chosen.values() for flag in each.flags})):
             tell(f"Their flags and statuses are {listed(known, 20)}.")
     else:

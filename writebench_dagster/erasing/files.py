@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from writebench_dagster.erasing.target import Target, board_folders
 from writebench_dagster.erasing.traces import is_its_row
-from writebench_dagster.store.board_records import Board
+from writebench_dagster.store.board_records import ERASED, Board, ModelInfo
 from writebench_dagster.store.checkpoints import Checkpoints, read_checkpoints
 from writebench_dagster.store.rows import STAGE_ROWS, RatingRow
 from writebench_dagster.store.stores import Store
 
-ERASED = "A model that was on this board has been erased from it."
+_NOBODY = ModelInfo(name="a forgotten judge", key="", id="", provider="", lab=None, sent={}, dropped=[])
 
 
 def erase_from_files(store: Store, target: Target) -> None:
@@ -48,7 +48,7 @@ def board_without(board: Board, target: Target) -> Board:
         missing=[
             each for each in board.missing if each.model not in names and not target.is_mentioned(each.reason)
         ],
-        panel=[judge for judge in board.panel if judge.key not in target.keys],
+        panel=[_NOBODY if judge.key in target.keys else judge for judge in board.panel],
         notes=[*notes, ERASED] if gone else notes,
         backfill=None if target.is_mentioned(board.backfill or "") else board.backfill,
         changes=replace(

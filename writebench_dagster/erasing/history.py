@@ -1,5 +1,6 @@
 """Erase a model from Dagster's history, and from the space that the databases have freed."""
 
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ _OTHERS = ("asset_event_tags", "dynamic_partitions", "bulk_actions", "backfill_t
 _ASSETS, _ASSET_CACHES = "asset_keys", ("last_materialization", "cached_status_data")
 _DAGSTERS = (_RUNS, *_BY_RUN, *_OTHERS, "daemon_heartbeats", _ASSETS)
 _OURS = tuple(table.name for table in (calls, claims, batches, batched, documents))
+_LINE_BREAK = re.compile(
+    r'"\}\}, \{[^{]*\{"text": "\\u2003'
+)  # in a note that the UI shows as a table of lines
 
 
 def erase_history(store: Store, target: Target) -> None:
@@ -59,7 +63,9 @@ def _mentioning(connection: sa.Connection, table: sa.Table, target: Target, colu
     texts = [each for each in table.columns if isinstance(each.type, sa.String)]
     query = sa.select(table.c[column].label("wanted"), *texts).execution_options(yield_per=500)
     return [
-        wanted for wanted, *row in connection.execute(query) if target.is_mentioned(" ".join(map(str, row)))
+        wanted
+        for wanted, *row in connection.execute(query)
+        if target.is_mentioned(_LINE_BREAK.sub(" ", " ".join(map(str, row))))
     ]
 
 

@@ -31,12 +31,14 @@ class Target:
     asked: str
     keys: list[str]
     names: list[str]  # that no other model has had
-    words: list[str]  # all its names and ids
+    words: list[str]  # all its names, and the ids that no other model has
+    lookalikes: list[str] = field(default_factory=list)  # others' names that hold one, as gpt-4.1 does gpt-4
+    siblings: list[str] = field(default_factory=list)  # other models with its id, which stay
     # By suite and by their owner's key, the numbers of the pairs that other models had with it.
     pairs: dict[str, dict[str, list[int]]] = field(default_factory=dict)
 
     def is_mentioned(self, text: str) -> bool:
-        return self.has_key_in(text) or bool(self._words.search(text))
+        return self.has_key_in(text) or any(found.lastindex for found in self._words.finditer(text))
 
     def has_key_in(self, text: str) -> bool:
         return any(key in text for key in self.keys)
@@ -46,9 +48,15 @@ class Target:
 
     @cached_property
     def _words(self) -> re.Pattern[str]:
-        spellings = {each for word in self.words for each in (word, json.dumps(word)[1:-1])}
+        """Match its words in a group, and their lookalikes outside one. The longest wins."""
+        forms = dict.fromkeys(self.lookalikes, "{}") | dict.fromkeys(self.words, r"({})(?![\w-])")
+        choices = (
+            forms[word].format(re.escape(spelling))
+            for word in sorted(forms, key=len, reverse=True)
+            for spelling in {word, json.dumps(word)[1:-1]}
+        )
         # In JSON, a word may follow an escape such as \n.
-        return re.compile(rf"(?:(?<![\w-])|(?<=\\[nt]))(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
+        return re.compile(rf"(?:(?<![\w-])|(?<=\\[nt])|(?<=\\u\w{{4}}))(?:{'|'.join(choices)})")
 
 
 def find_target(workspace: OpenWorkspace, asked: str) -> Target:
@@ -66,17 +74,23 @@ def find_target(workspace: OpenWorkspace, asked: str) -> Target:
     seen |= {Sighting("", name) for name in store.ledger.names()}
     if not (own := {each for each in seen if asked in (each.name, each.id)}):
         hint = nearest(asked, sorted({each.name for each in seen}))
-        raise InputError(f"The workspace holds nothing of a model called {asked!r}. {hint}")
+        raise InputError(f"No model here has had the name or the id {asked!r}. {hint}")
     in_config = _keys_in_config(workspace)
     keys = {each.key for each in own if each.key}
     if keys and keys <= in_config.keys():
         raise _still_named(asked, in_config[keys.pop()])
     keys -= in_config.keys()
     own |= {each for each in seen if each.key in keys}
-    others = {each.name for each in seen if each.key and each.key not in keys} | set(in_config.values())
-    names = {each.name for each in own}
-    words = {asked, *names, *(each.id for each in own if each.id)}
-    return Target(asked, sorted(keys), sorted(names - others), sorted(words))
+    kept = {each for each in seen if each.key and each.key not in keys}
+    kept |= {Sighting("", entry.name, entry.id) for entry in (*config.models, *config.judges)}
+    kept_names, kept_ids = {each.name for each in kept} | set(in_config.values()), {each.id for each in kept}
+    names, ids = {each.name for each in own}, {each.id for each in own if each.id}
+    words = {asked, *names, *(ids - kept_ids)}
+    lookalikes = {each for each in (kept_names | kept_ids) - words if any(word in each for word in words)}
+    siblings = {each.name for each in kept if each.id in ids} - names
+    return Target(
+        asked, sorted(keys), sorted(names - kept_names), sorted(words), sorted(lookalikes), sorted(siblings)
+    )
 
 
 def board_folders(store: Store) -> list[Boards]:

@@ -1,7 +1,7 @@
 """Recognize a model's texts wherever they were copied, as in a request to a judge.
 
 The ledger does not say whose drafts a judge was shown, so it is searched for short passages of them. One
-that another writer wrote too, or was sent, proves nothing and is not used.
+that another writer wrote too, or that was sent for another's sake, proves nothing and is not used.
 """
 
 import json
@@ -59,7 +59,8 @@ class Traces:
             )
         wanted = {passage for text in own.texts for passage in _passages(text)}
         search = Passages(wanted)
-        for text in chain(map(json.dumps, others.texts), _sent_to_other_writers(store, target, own.texts)):
+        sent = _sent_for_others(store, target, own.texts, others.replies - own.replies)
+        for text in chain(map(json.dumps, others.texts), sent):
             wanted -= search.found_in(text)
         self._search = Passages(wanted)
 
@@ -116,11 +117,12 @@ def _written(store: Store, target: Target) -> set[str]:
         return set(map(text_of, connection.scalars(drafted)))
 
 
-def _sent_to_other_writers(store: Store, target: Target, own_texts: set[str]) -> Iterator[str]:
-    others = (calls.c.stage == DraftRow.table, calls.c.name.not_in(target.names))
+def _sent_for_others(store: Store, target: Target, own_texts: set[str], verdicts: set[str]) -> Iterator[str]:
+    """List the requests to other writers, and those that got a judge's reply about other drafts alone."""
+    found = sa.select(calls.c.stage, calls.c.request, calls.c.reply).where(calls.c.name.not_in(target.names))
     with store.database.reading() as connection:
-        found = sa.select(calls.c.request, calls.c.reply).where(*others).execution_options(yield_per=200)
-        # One whose reply is the model's own was made under a name that it no longer has.
-        yield from (
-            request for request, reply in connection.execute(found) if text_of(reply) not in own_texts
-        )
+        for stage, request, reply in connection.execute(found.execution_options(yield_per=200)):
+            said = text_of(reply)
+            # A draft that is the model's own was made under a name that it no longer has.
+            if said not in own_texts if stage == DraftRow.table else len(said) > PASSAGE and said in verdicts:
+                yield request

@@ -82,6 +82,7 @@ class BoardRow:
 
 
 ROW_COLUMNS = {each.name: each.type for each in fields(BoardRow) if each.name not in ("own", "relative")}
+ERASED = "A model that was on this board has been erased from it."  # the note that `forget` leaves
 
 
 @dataclass(frozen=True)

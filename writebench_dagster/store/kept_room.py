@@ -22,7 +22,8 @@ class KeptRoom:
 
     def keep_for(self, provider: str, concurrency: int) -> None:
         """Keep room for as many replies as this provider can have in flight, or refuse to call it."""
-        if provider in self._providers or not (path := self._store.ledger.database.path):
+        ledger = self._store.ledger.database
+        if provider in self._providers or ledger.is_read_only or not (path := ledger.path):
             return
         size = LEAST_BYTES + concurrency * BYTES_FOR_A_REPLY
         try:

@@ -82,7 +82,7 @@ class Store:
 
     def refuse_lost_ledger(self) -> None:
         """With an empty ledger, replies would be bought again and total_budget_usd would start anew."""
-        if self._ledger_path or self.settings.accepts_lost_ledger:
+        if self._ledger_path or self.settings.accepts_lost_ledger or format_of(self.files) is None:
             return
         if paid := self._paid_without_ledger():
             raise StorageError(

@@ -20,7 +20,7 @@ def dollars(amount: float | None) -> str:
         return "unknown"
     return (
         f"${amount:,.2f}"
-        if amount == 0 or amount >= 0.1
+        if amount == 0 or round(amount, 4) >= 0.1
         else f"${amount:.4f}"
         if amount >= 5e-5
         else "<$0.0001"
