@@ -11,6 +11,7 @@ from tests.suites.voice.simulated import reply
 TEXT = "[[q=0.6]] It was not a door, but a wall.\n\nShe took a deep breath."
 
 
+@pytest.mark.slow
 def test_compare_and_try_judge_give_their_commands_fields(space, provider):
     space.configure(judges=["judge", "judge-b"], judges_on_panel=["judge"], limit=6, pairwise_calls=12)
     workspace = wb.Workspace(space.root)

@@ -17,6 +17,7 @@ from tests.support.provider import error
 CENT = {"price": {"input": 0, "output": 50}, "max_tokens": 200}  # each reply costs a cent
 
 
+@pytest.mark.slow
 def test_the_documented_examples_run_and_print_only_what_they_ask_to(space, provider):
     (readme,), guide = python_blocks("README.md"), python_blocks("docs/python.md")
     assert readme == guide[0] and len(readme.strip().replace("\n\n", "\n").splitlines()) == 5
@@ -51,6 +52,7 @@ def test_it_runs_inside_an_event_loop_and_on_another_thread_in_silence(space, pr
         result.calls = 0
 
 
+@pytest.mark.slow
 def test_a_callers_logging_is_left_alone_and_an_event_loop_hears_no_warning(space):
     script = """
 import asyncio, logging, writebench_dagster as wb
@@ -65,6 +67,7 @@ logging.warning("still open")
     assert (space.root / "mine.log").read_text() == "WARNING:root:still open\n"
 
 
+@pytest.mark.slow
 def test_the_budgets_hold_and_an_unfinished_run_says_why(space, provider):
     top = {"budget_usd": 0.02, "total_budget_usd": 0.06}
     workspace = wb.Workspace(space.configure([{"id": "w-50", **CENT}], top=top, limit=8).root)
@@ -90,6 +93,7 @@ def test_a_refused_key_is_a_result_and_a_missing_one_an_error(space, provider, c
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_the_tables_match_the_board_through_renames_removals_and_a_new_judge(space):
     workspace = wb.Workspace(space.configure(["w-30", "w-70", "w-50"], iterations=2).root)
     assert workspace.drafts().empty and "text" in workspace.drafts()

@@ -33,6 +33,7 @@ def taking(prefix, seen, **options):
     return dg.Definitions(assets=[mine])
 
 
+@pytest.mark.slow
 def test_a_users_asset_takes_each_of_ours_whole_or_by_partition(space):
     space.configure(iterations=2).run()
     space.cli("report")
@@ -89,6 +90,7 @@ def test_tables_carry_their_location_columns_and_size(space):
             assert shown["dagster/row_count"].value == len(stored) > 0
 
 
+@pytest.mark.slow
 def test_the_leaderboard_publishes_what_ratings_stored_and_no_more(space):
     space.configure().run()
     space.configure(["w-30", "w-70", "w-90"], pairwise_calls=0)
@@ -105,6 +107,7 @@ def test_the_leaderboard_publishes_what_ratings_stored_and_no_more(space):
     assert list(space.board()) == ["w-90", "w-70", "w-30"]
 
 
+@pytest.mark.slow
 def test_a_stage_never_pays_for_prompts_that_the_table_does_not_show(space, provider):
     def drafted(instance, text):
         (space.root / "mine.json").write_text(json.dumps([text]))

@@ -60,6 +60,7 @@ def test_five_real_judges_with_no_labs(space, reference):
     assert any("No lab is known" in sentence for sentence in audit["findings"])
 
 
+@pytest.mark.slow
 def test_a_workspace_is_audited_and_its_board_corrected_with_no_call(judged, provider):
     audit = judged.json("audit")
     own = {row["judge"]: row["bias"] for row in audit["own_lab"]}

@@ -34,6 +34,7 @@ def said(audit, words):
     return any(words in sentence for sentence in audit["findings"])
 
 
+@pytest.mark.slow
 def test_planted_favour_is_recovered_and_does_not_leak():
     result = measure(World(tasks=3, drafts=3, taste=0.3), boards=150)
     assert result.found == pytest.approx({name: PANEL[name].bias for name in result.found}, abs=0.3)

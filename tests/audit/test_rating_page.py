@@ -25,6 +25,7 @@ def wait_for_rated(page, count):
     page.wait_for_selector("main[aria-busy=false] #next:has-text('Skip')")
 
 
+@pytest.mark.slow
 def test_a_person_rates_by_keyboard_and_calibrate_reads_it(judged, page):
     server = judged.start("rate", "--port", 0, "--metric", "overall", "--metric", "coherent")
     try:

@@ -64,6 +64,7 @@ def saved(page, words="Saved"):
     expect(page.locator("#saved")).to_have_text(words)
 
 
+@pytest.mark.slow
 def test_waiting_answers_outlast_any_restart_and_the_page_goes_on(page, tmp_path):
     port, mine, other = free_port(), tmp_path / "longform", tmp_path / "voice"
     page.clock.install()
@@ -85,6 +86,7 @@ def test_waiting_answers_outlast_any_restart_and_the_page_goes_on(page, tmp_path
     assert scores(mine) == [("overall", 4), ("Padding", 3)]
 
 
+@pytest.mark.slow
 def test_an_earlier_releases_waiting_answers_and_two_tabs_are_all_stored(page, tmp_path):
     desk, gone = desk_in(tmp_path), "f" * 20
     old = [{"rater": "ann", "drafts": [gone], "metric": "Retired", "score": score} for score in (1, 2)]
@@ -106,6 +108,7 @@ def test_an_earlier_releases_waiting_answers_and_two_tabs_are_all_stored(page, t
         wait_until(lambda: len(scores(tmp_path)) == 25)
 
 
+@pytest.mark.slow
 def test_slips_of_the_hand_are_mended_on_the_draft_in_view(page, tmp_path):
     with serving(desk_in(tmp_path)) as url:
         begin(page, url)

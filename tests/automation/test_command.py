@@ -12,6 +12,7 @@ TWINS = ("w-50-a", "w-50-b")
 ODD_FOLDERS = ["My%20Board", "which is best?", "#1 é; 100%"]
 
 
+@pytest.mark.slow
 def test_a_purchase_of_matchups_is_recorded(space):
     space.configure(TWINS, limit=8, pairwise_calls=12).run()
     # A fault in another suite is no reason to leave what was paid for unpublished.
@@ -31,6 +32,7 @@ def test_a_purchase_of_matchups_is_recorded(space):
     assert new == {"drafts": [], "matchups": ["1|w-50-b"], "leaderboard": [None]}
 
 
+@pytest.mark.slow
 def test_an_import_is_recorded_once(space, tmp_path):
     space.configure(iterations=2).run()
     space.cli("export", "--out", tmp_path / "files")

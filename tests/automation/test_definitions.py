@@ -135,6 +135,7 @@ def test_a_panel_backfill_names_a_model_with_no_drafts_and_going_back_is_up_to_d
     assert all(check.passed for check in result.get_asset_check_evaluations())
 
 
+@pytest.mark.slow
 def test_a_night_shares_one_budget_and_the_next_night_goes_on(space, provider):
     def priced(name):
         return {"id": name, "price": {"input": 0, "output": 50}, "max_tokens": 200}  # a cent a draft

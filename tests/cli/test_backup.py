@@ -2,6 +2,8 @@
 
 import zipfile
 
+import pytest
+
 from tests.support.workspace import Space, wait_until
 
 KEY = "sk-test-0123456789abcdef"
@@ -14,6 +16,7 @@ def restored(archive, folder):
     return Space(folder), content
 
 
+@pytest.mark.slow
 def test_unpacked_anywhere_it_has_the_same_boards_and_history_and_no_key(tmp_path, space, provider):
     (space.root / ".env").write_text(f"SIM_KEY={KEY}\n")
     (space.root / "prompts.csv").write_text("prompt\nA ferry.\nAn orchard.\n")
@@ -35,6 +38,7 @@ def test_unpacked_anywhere_it_has_the_same_boards_and_history_and_no_key(tmp_pat
         assert copy.json(*command) == space.json(*command)
 
 
+@pytest.mark.slow
 def test_one_that_is_made_during_a_run_goes_on_from_there(tmp_path, space, provider):
     provider.latency = 0.5
     run = space.configure(endpoint={"concurrency": 2}, limit=12).start("run")

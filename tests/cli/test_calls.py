@@ -10,6 +10,7 @@ from tests.support.workspace import priced
 from writebench_dagster import Workspace
 
 
+@pytest.mark.slow
 def test_failures_have_their_reasons_and_the_total_is_the_ledgers(space, provider):
     def respond(call):
         if call.model == "w-50":
@@ -43,6 +44,7 @@ def test_failures_have_their_reasons_and_the_total_is_the_ledgers(space, provide
     assert set(drafts.run) <= {call["run"] for call in space.json("calls")} and drafts.made_at.notna().all()
 
 
+@pytest.mark.slow
 def test_the_history_has_only_boards_that_differ_and_each_has_its_reason(space):
     prompts = space.root / "prompts.csv"
     prompts.write_text("prompt\nA ferry.\nAn orchard.\n")

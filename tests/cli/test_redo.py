@@ -36,6 +36,7 @@ def test_a_bad_draft_is_priced_and_made_again_with_what_depended_on_it(space, pr
     assert [(row["judged"], row["pairs_judged"]) for row in space.board().values()] == [(4, 8), (4, 0)]
 
 
+@pytest.mark.slow
 def test_rows_are_chosen_by_flag_judge_and_date(space, provider):
     provider.respond = lambda call: completion(simulated(call), "length") if provider.count() < 3 else None
     space.configure(judges=["judge-a", "judge-b"]).run()

@@ -43,6 +43,7 @@ def test_a_fatal_error_stops_within_one_wave_and_names_its_cause(space, provider
     assert space.board()["w-50"]["judged"] == 20
 
 
+@pytest.mark.slow
 def test_a_failing_model_marks_only_its_own_partitions(space, provider):
     provider.respond = lambda call: error(500, "overloaded") if call.model == "w-50" else None
     result = space.configure(["w-30", "w-50", "w-70"]).cli("run", status=3)
@@ -69,6 +70,7 @@ def test_a_bad_http_200_is_retried_and_never_a_draft(space, provider):
     assert [text[:4] for text in space.table("drafts").text] == ["[[q="] * 2
 
 
+@pytest.mark.slow
 def test_retry_after_is_obeyed(space, provider):
     provider.respond = lambda call: (
         error(429, "Slow down", {"retry-after": "2"}) if provider.count() == 1 else None
@@ -111,6 +113,7 @@ def test_three_iterations_are_averaged_and_a_judge_that_is_down_is_not_a_zero(sp
     assert (row["score"], row["judged"], row["expected"]) == (60, 6, 9)
 
 
+@pytest.mark.slow
 def test_concurrency_is_reached_and_never_passed_by_two_runs_at_once(space, provider):
     provider.latency = 0.25
     space.configure(
@@ -125,6 +128,7 @@ def test_concurrency_is_reached_and_never_passed_by_two_runs_at_once(space, prov
     assert [row["judged"] for row in space.board().values()] == [32] * 3
 
 
+@pytest.mark.slow
 def test_the_client_settles_near_an_unknown_rate_limit(space, provider):
     provider.latency = 0.2
     provider.respond = lambda call: error(429, "Too many at once") if provider.in_flight > 20 else None

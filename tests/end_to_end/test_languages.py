@@ -62,7 +62,7 @@ def test_english_metrics_leave_other_drafts_out(space):
     assert [board[name][metric] for name in ("german", "thai") for metric in ("slop", "repetition")] == [
         None
     ] * 4
-    assert "not in English: mixed (1), german (3), thai (4)" in notes(space)
+    assert "not in English: mixed (1), german (3) and thai (4)" in notes(space)
 
     space.configure(
         [models[3], folder(space, "deutsch", *[GERMAN] * 4)], judges=("judge", STYLE), prompts="p.csv"

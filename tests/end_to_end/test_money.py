@@ -73,6 +73,7 @@ def test_a_budget_stops_the_run_and_later_runs_finish_it(space, provider):
     assert [row["judged"] for row in space.board().values()] == [12, 12]
 
 
+@pytest.mark.slow
 def test_the_total_budget_holds_across_processes_and_counts_lost_replies(space, provider):
     provider.latency = 0.3
     provider.respond = lambda call: DROP if provider.count() == 1 else None

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.support.provider import QUALITY, error
 
 MODELS = ["w-30", "w-70", "w-50"]
@@ -33,6 +35,7 @@ def test_one_judge_to_three_and_back(space, provider):
     assert space.board() == first
 
 
+@pytest.mark.slow
 def test_the_old_board_stays_until_the_new_panel_is_whole(space, provider):
     space.configure(MODELS, ["judge-a"], **SIZE).run()
     old = space.board()

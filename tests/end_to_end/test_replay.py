@@ -119,6 +119,7 @@ def test_every_creative_model_has_its_published_score(creative):
     assert list(model_scores(15, Pieces(model, prompt, np.ones_like(model), score)).value) == published
 
 
+@pytest.mark.slow
 def test_every_longform_model_has_its_published_score(longform):
     assert len(longform.published) == 22
     for model, published in longform.published.items():
@@ -126,6 +127,7 @@ def test_every_longform_model_has_its_published_score(longform):
         assert longform.columns(model)["score_unpenalized"] == pytest.approx(published, abs=tolerance), model
 
 
+@pytest.mark.slow
 def test_both_suites_over_http(creative, longform, provider, space):
     short, long = ["deepseek-ai/DeepSeek-R1", "google/gemma-2-9b-it"], [DECAYS, HOLDS]
     replies = dict(chain(*map(creative.replies, short), *map(longform.replies, long)))
@@ -158,6 +160,7 @@ def turn_of(call):
     return (len(call.body["messages"]) + 1) // 2
 
 
+@pytest.mark.slow
 def test_an_interrupted_story_resumes_at_its_turn(provider, space):
     space.configure(["w-50"], suites={"longform": {"limit": 1}})
     provider.respond = lambda call: HANG if turn_of(call) == 9 else None

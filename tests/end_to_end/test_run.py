@@ -86,6 +86,7 @@ def test_default_anchors_are_found_under_their_usual_spellings(space):
     assert (high, low) == (1500, 200) and low < middle < high
 
 
+@pytest.mark.slow
 def test_renaming_removing_and_freezing_cost_nothing(space, provider):
     space.configure(["w-30", "w-70", "w-50"]).run()
     before = space.board()
@@ -109,6 +110,7 @@ def test_awkward_names_are_all_kept_and_stay_text(space):
     assert r"\<b\>\*x\*" in space.cli("leaderboard", "--format", "md").stdout
 
 
+@pytest.mark.slow
 def test_revisions_behind_one_id_are_drafted_only_when_named(space, provider):
     first, second = ({"id": "tuned", "revision": step} for step in ("step-1", "step-2"))
     space.configure([first], pairwise_calls=0).run()
@@ -177,6 +179,7 @@ def test_reasoning_and_names_never_reach_a_judge_and_a_refusal_is_final(space, p
     assert space.run("--retry-failed")["calls"] == 0
 
 
+@pytest.mark.slow
 def test_a_folder_of_texts_joins_the_board_and_follows_its_edits(space, provider):
     (space.root / "mine").mkdir()
 
@@ -212,6 +215,7 @@ def test_a_workspace_keeps_its_suite_data_until_told_to_move(space, provider):
     assert "earlier editor" not in kept.read_text()
 
 
+@pytest.mark.slow
 def test_a_model_that_ran_out_of_opposing_drafts_goes_on_when_there_are_more(space, provider):
     size = {"pairwise_calls": 12}
     space.configure(limit=1, **size).run()

@@ -38,6 +38,7 @@ def test_ctrl_c_starts_no_new_call_and_waits_for_those_in_flight(space, provider
     assert_nothing_is_bought_again(space, provider)
 
 
+@pytest.mark.slow
 def test_a_closed_terminal_waits_too(space, provider):
     ours, theirs = pty.openpty()
 
@@ -53,6 +54,7 @@ def test_a_closed_terminal_waits_too(space, provider):
     assert_nothing_is_bought_again(space, provider)
 
 
+@pytest.mark.slow
 def test_a_second_ctrl_c_abandons_the_replies_and_says_what_they_may_cost(space, provider):
     provider.respond = lambda call: HANG if provider.count() > 2 else None
     run = with_four_in_flight(space, provider, 0)
@@ -64,6 +66,7 @@ def test_a_second_ctrl_c_abandons_the_replies_and_says_what_they_may_cost(space,
     assert [call["outcome"] for call in space.json("calls", "--failed")] == ["lost"] * 4
 
 
+@pytest.mark.slow
 def test_replies_that_came_during_a_pause_are_read_before_they_time_out(space, provider):
     run = with_four_in_flight(space, provider, 1, {"timeout": 4})
     run.send_signal(signal.SIGSTOP)

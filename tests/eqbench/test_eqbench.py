@@ -212,6 +212,7 @@ def test_longform_skips_what_it_is_told_to_and_a_later_command_finishes_it(here,
     assert (first, second.keys(), stored["status"]) == (before, before.keys(), "completed")
 
 
+@pytest.mark.slow
 def test_longform_takes_a_panel_and_needs_no_data_folder(here, provider):
     flags = ("--test-model", "w-60", "--judge-model", "judge, second-judge", "--threads", 16)
     assert "not comparable" in here.cli("eqbench-longform", *flags).stderr

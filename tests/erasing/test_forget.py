@@ -70,6 +70,7 @@ def test_nothing_of_it_is_left_in_any_file_and_its_money_still_counts(space, pro
     assert space.run()["calls"] == 0
 
 
+@pytest.mark.slow
 def test_an_imported_checkpoint_and_a_judge_can_be_forgotten(space, provider):
     provider.respond = marked
     space.configure(OTHERS, [{"id": "judge-h", "name": "judge Heron"}]).run()
@@ -132,6 +133,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["erase_from_files", "erase_history"])
 def test_it_can_be_finished_after_a_kill(space, provider, step):
     provider.respond = marked

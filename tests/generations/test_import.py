@@ -65,6 +65,7 @@ def test_a_batch_goes_out_and_its_answers_are_read_as_replies_are(space, provide
     assert "no response" in space.cli("import", "in.jsonl", status=2).stderr
 
 
+@pytest.mark.slow
 def test_checkpoints_meet_each_other_and_a_changed_text_is_never_ignored(space, provider):
     ids = prompt_ids(space.configure([]))
     rows = [*rows_of("step-1", 0.3, ids, "checkpoint"), *rows_of("step-2", 0.7, ids, "checkpoint")]
@@ -154,7 +155,7 @@ def test_a_bad_file_is_named_with_its_fix_and_nothing_is_stored(space):
         ([good, {"output": "Once."}], (), "which prompt"),
         ([good, good | {"text": "Twice."}], (), "could each be the text"),
         ([good | {"model": "a,b"}], (), "cannot hold ','"),
-        ([good, good | {"model": "n"}], ("--model", "x"), "would make one of m, n"),
+        ([good, good | {"model": "n"}], ("--model", "x"), "would treat m and n as one"),
         ([good | {"iteration": 1}, good | {"iteration": 1, "output": "Twice."}], (), "different texts"),
         ([good | {"prompt_id": "none"}], (), "Nothing was imported"),
     ):

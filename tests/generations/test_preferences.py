@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.generations import batch_answer, read_rows, story, write_rows
 from tests.support.provider import QUALITY
 
@@ -14,6 +16,7 @@ def quality(messages):
     return float(QUALITY.search(messages[0]["content"])[1])
 
 
+@pytest.mark.slow
 def test_only_drafts_of_the_very_same_text_are_paired(space, provider):
     others = [{"id": "w-99", "system": "Be good."}, {"id": "w-1", "template": "Badly: {prompt}"}]
     space.configure(["w-30", "w-70", *others], iterations=2, limit=3).run()

@@ -17,6 +17,7 @@ def serve(space, provider, revision, *flags, status=0):
     return space.run("--model", "tuned", "--revision", revision, *flags, status=status)
 
 
+@pytest.mark.slow
 def test_a_revision_stays_and_only_the_one_being_served_is_drafted(space, provider):
     space.configure(["w-30", "tuned"])
     assert serve(space, provider, "step-0", "--dry-run")["calls"] == 8
@@ -67,6 +68,7 @@ def test_a_checkpoint_whose_server_was_down_does_not_pass_the_gate(space, provid
     assert result["gate"]["reasons"] == ["tuned@a has a result for only 0 of 4 drafts."]
 
 
+@pytest.mark.slow
 def test_a_sweep_has_a_row_for_each_combination_and_pays_only_for_new_ones(space, provider):
     space.configure(["w-50"], pairwise_calls=0).run()
     entry = {"id": "w-50", "temperature": [0.7, 1.0], "system": ["", "Be brief, and [never] rhyme... please"]}

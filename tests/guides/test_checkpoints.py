@@ -38,6 +38,7 @@ def followed(tmp_path_factory):
     return space
 
 
+@pytest.mark.slow
 def test_the_guide_goes_from_generations_to_a_curve_and_a_failing_gate(followed):
     assert list(followed.board()) == ["tuned@step-200", "tuned", "tuned@step-1000"]
     assert (followed.root / "gate.md").read_text(encoding="utf-8").startswith("### Failed: tuned@step-1000")

@@ -56,6 +56,7 @@ def test_picking_a_model_then_ranking_them_all_pays_for_no_draft_twice(space, pr
     assert missing(board, space.cli("leaderboard").stdout) == []
 
 
+@pytest.mark.slow
 def test_a_spreadsheet_becomes_a_board_whose_writers_never_see_the_policy(space, provider):
     def answer(call):
         return json.dumps(DESIGN) if "Design the test." in call.text else judge(call) or simulated(call)
@@ -71,6 +72,7 @@ def test_a_spreadsheet_becomes_a_board_whose_writers_never_see_the_policy(space,
     assert (space.root / "report" / "support" / "index.html").is_file()
 
 
+@pytest.mark.slow
 def test_a_leaderboard_gains_a_model_a_schedule_and_a_backup(space, provider):
     def ui(words):  # tests/end_to_end/test_dagster_ui.py starts the real one
         space.cli(*words[1:], "--help")
@@ -103,6 +105,7 @@ def eq_bench_checkout(space):
         (space.root / name).write_text(renamed, encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_eq_benchs_files_gain_a_model_become_a_board_and_come_out_again(space, provider):
     serve(provider)
     endpoint = f"{provider.url}/chat/completions"

@@ -48,6 +48,7 @@ def test_a_models_own_limit_is_found(said, cap):
     assert model_cap(said, 16_000) == cap
 
 
+@pytest.mark.slow
 def test_a_draft_cut_by_the_context_is_bought_again_only_when_there_is_more_room(drafting, provider):
     context = 8193
 

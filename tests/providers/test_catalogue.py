@@ -58,6 +58,7 @@ def test_a_dry_run_warns_of_a_model_that_is_retired_or_about_to_be(hosted, provi
     assert "was retired on 2026-12-01" in said
 
 
+@pytest.mark.slow
 def test_until_a_judge_has_answered_each_writer_gets_one_draft(space, provider):
     provider.respond = lambda call: error(404, "No such model") if call.model == "judge" else None
     space.configure(["w-30", "w-50", "w-70"], limit=8)
@@ -78,6 +79,7 @@ def test_a_judge_that_cannot_be_read_is_stopped_with_a_sample(space, provider):
     assert (provider.count("draft"), provider.count("rubric")) == (3, 6)
 
 
+@pytest.mark.slow
 def test_a_new_judge_that_cannot_be_read_is_stopped_after_one_wave(space, provider):
     space.configure(limit=24).run()
     provider.latency = 0.3

@@ -48,6 +48,7 @@ def test_a_stream_that_breaks_off_is_charged_and_tried_three_times_in_all(drafti
     assert space.run("--retry-failed")["calls"] == 1
 
 
+@pytest.mark.slow
 def test_silence_and_the_whole_have_limits_of_their_own(drafting, provider):
     provider.respond = lambda call: Stream(chat_stream(STORY * 4).events, seconds=3)
     said = (

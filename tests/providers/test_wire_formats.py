@@ -105,6 +105,7 @@ def test_a_gateway_for_anthropic_that_has_only_the_chat_route_keeps_working(clau
     assert claude(limit=3).run()["calls"] == 3
 
 
+@pytest.mark.slow
 def test_a_base_model_is_pointed_to_completions_and_no_change_of_format_pays_again(drafting, provider):
     def respond(call):
         no_template = error(400, "You must provide a chat template if the tokenizer does not define one.")

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 MODELS = ("w-30", "w-50", "w-70")
 
 
+@pytest.mark.slow
 def test_a_lower_limit_buys_pairs_only_up_to_the_quota_and_going_back_is_free(space, provider):
     space.configure(MODELS, limit=8, pairwise_calls=6).run()
     provider.forget()

@@ -55,6 +55,7 @@ def test_under_four_shared_prompts_are_too_few_and_no_tie(scores):
     assert rated(grid(scores), method="scores").notes == [solve.TOO_FEW_PROMPTS]
 
 
+@pytest.mark.slow
 def test_six_real_stories_each_tell_distant_models_apart(reference):
     reports = LongformReports(reference)
     whole = [stories for stories in reports.stories.values() if len(stories) == 12]

@@ -79,6 +79,7 @@ def test_markdown_is_headings_list_items_and_bold():
     assert markdown_marks("She thought *never*.\n-Go, he said.\n#1 was 3 * 4.\n1984. A year.") == 0
 
 
+@pytest.mark.slow
 def test_a_board_takes_out_a_judges_taste_for_length(space, provider):
     def respond(call):
         if call.kind == "draft":

@@ -23,6 +23,7 @@ def respond(call):
     return simulated(call)
 
 
+@pytest.mark.slow
 def test_each_genre_has_the_scores_of_a_board_of_its_own(space, provider):
     provider.respond = respond
     (space.root / "mine.json").write_text(json.dumps(PROMPTS))

@@ -74,6 +74,7 @@ def markers_in(space):
     return set(re.findall(r"zq[a-z]+", site_of(space))) & MARKERS
 
 
+@pytest.mark.slow
 def test_private_texts_are_shown_only_on_request_and_an_earlier_build_leaves_none(private):
     private.cli("report", "--include-private")
     assert (

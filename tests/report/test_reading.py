@@ -26,6 +26,7 @@ def names(page):
     return page.locator("#board tbody th a").all_text_contents()
 
 
+@pytest.mark.slow
 def test_a_reader_sorts_the_board_opens_a_draft_and_compares(reported, page):
     site, requests = reported.root / "report", []
     page.on("request", lambda request: requests.append(request.url))
@@ -79,6 +80,7 @@ def test_a_phones_first_screen_has_the_answer(reported, page):
     expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_a_cell_and_a_draft_lead_to_the_judges_words_and_both_pieces(reported, page):
     site, drafts = reported.root / "report/creative", reported.table("drafts")
     matchups = reported.table("matchups")
@@ -128,6 +130,7 @@ def test_a_models_page_links_its_best_and_its_worst_draft(reported, page):
         page.go_back()
 
 
+@pytest.mark.slow
 def test_a_long_board_keeps_its_sort_and_filter_and_has_a_legible_cost_chart(copied, page):
     stored = copied.root / ".writebench/boards/creative/latest.json"
     board = json.loads(stored.read_text())

@@ -14,6 +14,7 @@ from writebench_dagster.errors import InputError
 from writebench_dagster.report.folder import MANIFEST, SiteFolder
 
 
+@pytest.mark.slow
 def test_a_new_model_leaves_the_other_drafts_and_a_removed_one_takes_only_its_own(copied):
     site = copied.root / "report"
     [leaving] = site.glob("creative/drafts/w-20*")
@@ -46,6 +47,7 @@ def test_the_nightly_job_has_the_asset_and_it_restores_what_is_missing(copied):
     assert all("/drafts/w-80" in path for path in changed)
 
 
+@pytest.mark.slow
 def test_a_backfill_labels_both_panels(copied):
     panel = ["judge", {"id": "judge-dear", "price": {"input": 100, "output": 100}}]
     copied.configure(MODELS, panel, **SIZE).run("--budget", "0.01", status=3)
@@ -74,6 +76,7 @@ def test_unknown_costs_are_not_free_and_an_edited_config_is_labelled(copied):
     assert "its drafts are not shown" in next(suite.glob("models/w-80*")).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 3])
 def test_an_earlier_formats_boards_make_a_report(space, version):
     with zipfile.ZipFile(REPOSITORY / f"tests/fixtures/format-{version}.zip") as archive:

@@ -84,6 +84,7 @@ def test_the_docs_have_the_suites_definitions():
     assert PAGE.read_text(encoding="utf-8") == figures_page(), "run scripts/write_figures.py"
 
 
+@pytest.mark.slow
 def test_every_figure_is_defined_and_every_method_works_a_draft_through(every, page):
     assert set(SUITES) == set(suite_kinds())
     for suite in SUITES:
@@ -116,6 +117,7 @@ def test_the_worked_marks_come_to_the_mean_under_them(every, page, suite, scale)
     assert float(value) == pytest.approx(scale * fmean(*zip(*marks, strict=True)), abs=0.3)
 
 
+@pytest.mark.slow
 def test_each_suite_shows_what_is_its_own(every, page):
     open_first(page, every, "index.html")
     [row] = rows_of(every, "longform")

@@ -106,6 +106,7 @@ def test_a_second_cause_of_missing_scores_is_also_said(space, provider):
             assert step(reward, drafts(number)) == [None]
 
 
+@pytest.mark.slow
 def test_one_budget_lasts_for_every_step_and_every_copy(space, provider):
     space.configure(judges=[PRICED], top={"budget_usd": 1.1}, endpoint={"api_key_env": "SIM_KEY"})
     (space.root / ".env").write_text("SIM_KEY=the-secret-of-the-judges")

@@ -25,6 +25,7 @@ def scores(*completions):
     return REWARD(prompts=["Write."] * len(completions), completions=completions, trainer_state=object())
 
 
+@pytest.mark.slow
 def test_real_stories_outscore_degenerate_texts(reference):
     stories = [opening(story) for story in random.Random(0).sample(held_out_stories(reference), 60)]
     shares = win_shares(stories, training_reward())

@@ -11,6 +11,7 @@ import pytest
 from tests.support.workspace import COMMAND, priced
 
 
+@pytest.mark.slow
 def test_a_damaged_table_is_named_kept_and_rebuilt_for_free(space, provider):
     space.configure(["w-30", "w-70", "w-50"]).run()
     board, store = space.board(), space.root / ".writebench"
@@ -77,6 +78,7 @@ def test_a_damaged_page_of_the_ledger_is_named_and_nothing_is_paid(space, provid
     assert provider.count() == 0
 
 
+@pytest.mark.slow
 def test_a_lost_ledger_is_refused_and_a_new_one_starts_from_what_was_spent(space, provider):
     top = {"total_budget_usd": 0.1}
     space.configure([priced("w-30", max_tokens=200)], top=top).run()
@@ -93,6 +95,7 @@ def test_a_lost_ledger_is_refused_and_a_new_one_starts_from_what_was_spent(space
     assert sum(call["charged_usd"] for call in space.json("calls")) == pytest.approx(0.1)
 
 
+@pytest.mark.slow
 def test_no_call_is_made_where_its_reply_could_not_be_stored(space, provider):
     space.configure(["w-30"]).run()
     provider.forget()

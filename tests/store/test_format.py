@@ -106,6 +106,7 @@ def add_a_model(space, provider):
     space.run()
 
 
+@pytest.mark.slow
 def test_format_1_asks_about_a_new_model_as_the_first_release_did(stored, provider):
     recorded = json.loads(FIXTURE.with_name("format-1-requests.json").read_text())
     pinned = {path: path.read_bytes() for path in (stored.root / ".writebench" / "data").iterdir()}
@@ -126,6 +127,7 @@ def test_the_first_version_of_the_data_is_what_format_1_pinned(suite):
     assert rules_of(files) == rules_of(pinned)
 
 
+@pytest.mark.slow
 def test_an_upgrade_reuses_the_drafts_of_the_prompts_that_are_kept(stored, provider):
     reconfigure(stored, {"creative": {"pairwise_calls": 0, "models": ["w-30"]}})
     stored.run()

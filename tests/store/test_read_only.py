@@ -45,6 +45,7 @@ def locked(space):
     set_writable(True)
 
 
+@pytest.mark.slow
 def test_reading_works_and_spending_is_refused_with_the_cause(space, provider, locked, tmp_path):
     space.configure(judges=["judge", "judge-b"]).run()
     answer = space.json("compare", "w-30", "w-70")

@@ -11,6 +11,7 @@ from tests.support.provider import rubric_reply
 from tests.support.workspace import REPOSITORY
 
 
+@pytest.mark.slow
 def test_one_module_and_one_folder_make_a_benchmark_whose_code_can_be_edited(space, provider, tmp_path):
     clone = tmp_path / "clone"
     for folder in ("writebench_dagster", "data"):

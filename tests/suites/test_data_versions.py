@@ -35,6 +35,7 @@ def test_an_export_comes_back_with_its_scores_and_its_ties(space, provider, tmp_
     assert results(other) == results(space)
 
 
+@pytest.mark.slow
 def test_a_board_that_moves_to_the_new_data_gets_its_pairs_again(space, provider):
     size = {"limit": 32, "pairwise_calls": 12}
     space.configure(suites={"creative": size | {"data_version": 1}}).run()

@@ -48,6 +48,7 @@ def test_the_relay_refuses_what_is_no_request(relay, path, status):
     assert not relay.folder.exists()
 
 
+@pytest.mark.slow
 def test_the_figures_follow_the_judge(reference, provider, capsys):
     """Under the new templates it knows every label. Under the old it is contrary, or picks the first."""
     stories, pairs = templates.reference_stories(reference), templates.expert_pairs(reference)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PRELOADED = [
     "altair",
+    "anthropic",
     "anyio._backends._asyncio",
     "httpcore2",
     "openai",

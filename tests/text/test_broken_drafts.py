@@ -144,6 +144,7 @@ def test_any_characters_can_be_checked():
         assert is_looping(text + " rain" * 60) and not is_empty(f"rain {text}")
 
 
+@pytest.mark.slow
 def test_at_most_one_sound_reference_story_in_200_is_flagged(reference):
     flagged = [(story, flags(story)) for story in stories(reference)]
     sound = [bool(found) for story, found in flagged if is_sound(story)]

@@ -13,6 +13,7 @@ def is_marked(call):
     return "cache_control" in json.dumps(call.body)
 
 
+@pytest.mark.slow
 def test_the_first_judge_request_fills_the_cache_before_the_rest_go(tiered):
     space = tiered("anthropic").set_up(["w-70"], endpoint=STANDARD, limit=1)
     space.run()

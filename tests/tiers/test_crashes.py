@@ -89,6 +89,7 @@ def test_a_create_that_was_not_confirmed_is_found_among_batches_that_look_like_i
     assert space.run()["calls"] == len(hosted.submitted) == 4
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_send_each_request_once(tiered):
     space, results = tiered("anthropic").set_up(), []
     runs = [threading.Thread(target=lambda: results.append(space.run())) for _ in range(2)]

@@ -78,7 +78,7 @@ def _by_writer(
 ) -> list[tuple[Writer, list[OutputRow]]]:
     for flag, given, column in (("--model", model, "model"), ("--revision", revision, "revision")):
         if given and len(named := dict.fromkeys(filter(None, (getattr(r, column) for r in rows)))) > 1:
-            raise InputError(f"{flag} would make one of {listed(named)}. Leave it out, or split the rows.")
+            raise InputError(f"{flag} would treat {listed(named)} as one. Leave it out, or split the rows.")
     # A failed request of a batch names no model.
     in_file: dict[Path, set[str]] = defaultdict(set)
     for row in rows:

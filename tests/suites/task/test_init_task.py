@@ -41,6 +41,7 @@ def spreadsheet(space, rows):
     book.save(space.root / "cases.xlsx")
 
 
+@pytest.mark.slow
 def test_a_model_drafts_a_task_that_runs_and_is_priced_first(space, provider):
     drafting(provider)
     space.configure()

@@ -13,6 +13,7 @@ def texts(provider, kind):
     return [call.text for call in provider.calls if call.kind == kind]
 
 
+@pytest.mark.slow
 def test_a_table_becomes_a_board_and_only_judges_see_the_context(space, provider):
     support(space).run()
     board = space.board()
@@ -88,6 +89,7 @@ def test_a_system_message_and_a_conversation_are_sent_as_turns(space, provider):
     assert any(seen in text for text in texts(provider, "rubric"))
 
 
+@pytest.mark.slow
 def test_checks_are_free_and_name_each_failure(space, provider):
     def respond(call):
         if call.kind != "draft":
@@ -184,6 +186,7 @@ def test_own_texts_are_scored_on_a_tasks_rubric_and_checks(space):
     assert (row["suite"], row["score"], row["flags"]) == ("support", 80, ["over 3 words"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["support-de", "réponses", "返信"])
 def test_a_suite_of_any_name_runs_and_loads_in_dagster(space, provider, name):
     provider.respond = judge

@@ -22,7 +22,7 @@ from writebench_dagster.board.answer import plain_answer
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.past.markup import read_piece
 from writebench_dagster.records import Piece
-from writebench_dagster.store.board_records import ROW_COLUMNS, BoardRow
+from writebench_dagster.store.board_records import ROW_COLUMNS, Board, BoardRow
 from writebench_dagster.suites.personal import RatedPair
 from writebench_dagster.suites.voice.suite import Voice, VoiceOptions
 
@@ -32,7 +32,9 @@ BRIEF = "Write 100 words on toast."
 def board(*rows):
     """Each row is a name, a score, a price and any other fields."""
     usual = dict.fromkeys(ROW_COLUMNS, 0) | {"rank": 1, "judged": 20, "expected": 20}
-    return SimpleNamespace(
+    return Board(
+        **dict.fromkeys(("suite", "method", "panel_fingerprint", "fingerprint"), ""),
+        **{"missing": [], "notes": [], "prompts": 4, "iterations": 5},
         headings={"cost_per_draft_usd": ""},
         panel=["judge"],
         rows=[

@@ -49,6 +49,7 @@ def taste(text):
     return 1 + len(text) % 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_the_guide_goes_from_an_export_to_a_finished_piece(space, provider, platform):
     provider.respond = respond

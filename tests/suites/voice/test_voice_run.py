@@ -13,6 +13,7 @@ USAGE = {"prompt_tokens": 5000, "completion_tokens": 500, "prompt_tokens_details
 CALL_USD = (1000 * 2 + 4000 * 0.2 + 500 * 10) / 1e6
 
 
+@pytest.mark.slow
 def test_a_voice_run_shares_its_start_and_counts_cached_tokens(space, provider):
     provider.respond = lambda call: completion(reply(call, words=330), usage=USAGE)
     models = [{"id": "w-40", "price": PRICE}, {"id": "w-70", "price": PRICE, "effort": "high"}]
@@ -71,6 +72,7 @@ def test_a_blank_voice_says_what_to_fill_and_new_weights_are_free(space, provide
     assert space.board("--suite", "voice")["w-50"]["score"] == pytest.approx(54)
 
 
+@pytest.mark.slow
 def test_the_recipe_is_a_row_that_costs_all_its_calls(space, provider):
     provider.respond = lambda call: completion(reply(call), usage=USAGE)
     recipe = {"drafter": "w-50", "editor": "judge", "drafts": 3}

@@ -41,6 +41,7 @@ def desk(space, provider):
     return space.configure(["w-50"], suites={"voice": {}})
 
 
+@pytest.mark.slow
 def test_past_pieces_lead_to_a_board_and_to_a_piece_that_survives_a_kill(space, provider, past):
     provider.respond = reply
     space.configure(
