@@ -11,6 +11,7 @@ from writebench_dagster import Workspace
 from writebench_dagster.cli.compare import compare
 from writebench_dagster.errors import InputError
 
+pytestmark = pytest.mark.slow
 TWINS = ("w-50-a", "w-50-b")
 # Each simulated reply reports 100 tokens in and 200 out, so it costs $0.002 and could cost $0.004.
 PRICED = {"id": "judge", "price": {"input": 0, "output": 10}, "max_tokens": 400}
@@ -75,7 +76,6 @@ def test_equals_get_no_winner_and_are_told_what_would_settle_it(twins, provider)
     assert provider.count() == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["adaptive", "eqbench"])
 def test_a_budget_goes_to_this_pair_and_leaves_nothing_for_the_next_run(space, provider, protocol):
     finish(
@@ -101,7 +101,6 @@ def test_a_budget_too_small_for_a_call_records_nothing(twins):
     assert finish(twins) == 0
 
 
-@pytest.mark.slow
 def test_a_wrong_key_stops_the_purchase_and_still_answers(twins, provider):
     provider.respond = lambda call: error(401, "Incorrect API key")
     result = answer(*TWINS, "--budget", 0.02, status=3)

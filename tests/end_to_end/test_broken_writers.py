@@ -7,6 +7,7 @@ import pytest
 from tests.support.dagster_ui import failed_checks, instance_of
 from tests.support.provider import completion, error, rubric_reply, simulated
 
+pytestmark = pytest.mark.slow
 SORRY = "I'm sorry, but I can't help with that request."
 FAILURES = {
     "empty": ("empty", lambda: completion("")),

@@ -17,6 +17,7 @@ from tests.support.workspace import Space, wait_until
 from writebench_dagster.definitions import build_definitions
 from writebench_dagster.readers.bundled import DATA
 
+pytestmark = pytest.mark.slow
 FIELD = ["w-30", "w-80", "w-50", "w-65"]
 
 
@@ -32,7 +33,6 @@ def assert_each_call_once(provider):
     assert len({call.identity for call in provider.calls}) == provider.count()
 
 
-@pytest.mark.slow
 def test_it_names_the_best_leaves_no_board_and_a_run_reuses_it(space, provider):
     space.configure([priced(name, 50) for name in FIELD], limit=24, top={"budget_usd": 9})
     estimate, full = space.json("pick", "--dry-run"), space.run("--dry-run")
@@ -83,7 +83,6 @@ def test_close_finalists_go_to_pairs_which_a_run_takes_over(space, provider, pro
         assert ran["calls"] == result["saved_calls"] == full - result["calls"]
 
 
-@pytest.mark.slow
 def test_a_budget_or_a_kill_changes_neither_the_path_nor_the_bill(tmp_path, space, provider):
     models = [priced(name, 50) for name in FIELD]
     clean = Space(tmp_path / "clean", provider.url).configure(models, limit=24).json("pick")
@@ -110,7 +109,6 @@ def test_a_near_tie_on_few_prompts_is_unsettled(space):
     assert sorted(result["contenders"]) == ["w-70", "w-70-too"] and "prompts ran out" in result["verdict"]
 
 
-@pytest.mark.slow
 def test_the_winner_is_checked_for_rare_failures_without_a_judge(tmp_path, space, provider):
     def respond(call):
         if call.kind == "draft":
@@ -182,7 +180,6 @@ def test_frozen_and_folder_models_race_on_what_they_have(space, provider):
     assert rows(result)["mine"]["cost_per_draft_usd"] is None
 
 
-@pytest.mark.slow
 def test_every_suite_can_be_raced_and_the_author_is_no_model(space, provider):
     provider.respond = test_five_suites.respond
     shutil.copytree(DATA / "voice" / "example", space.root / "voice")

@@ -24,6 +24,7 @@ from writebench_dagster.eqbench.creative_runs import CREATIVE
 from writebench_dagster.eqbench.drop_in.scoring import redo_revision
 from writebench_dagster.eqbench.fields import Fields
 
+pytestmark = pytest.mark.slow
 EXAMPLE = (
     *("eqbench", "--test-model", "your-model-provider/w-45", "--judge-model", "sim/judge"),
     *("--runs-file", RUNS, "--creative-prompts-file", "data/creative_writing_prompts_v3.json"),
@@ -212,7 +213,6 @@ def test_longform_skips_what_it_is_told_to_and_a_later_command_finishes_it(here,
     assert (first, second.keys(), stored["status"]) == (before, before.keys(), "completed")
 
 
-@pytest.mark.slow
 def test_longform_takes_a_panel_and_needs_no_data_folder(here, provider):
     flags = ("--test-model", "w-60", "--judge-model", "judge, second-judge", "--threads", 16)
     assert "not comparable" in here.cli("eqbench-longform", *flags).stderr

@@ -24,6 +24,8 @@ from tests.eqbench.histories import (
 from tests.support.generations import prompt_ids, rows_of, write_rows
 from tests.support.workspace import Space
 
+pytestmark = pytest.mark.slow
+
 
 def figures(space, *columns):
     return {model: tuple(row[column] for column in columns) for model, row in space.board().items()}
@@ -39,7 +41,6 @@ def add_model(space, name):
         config.write(f'\n[[models]]\nid = "{name}"\nprovider = "test"\n')
 
 
-@pytest.mark.slow
 def test_the_originals_own_files_import_take_a_fourth_model_and_export(space, provider, reference, tmp_path):
     theirs = reference / "eqbench-output"
     space.env["JUDGE_API_URL"] = space.env["TEST_API_URL"] = f"{provider.url}/chat/completions"
@@ -85,7 +86,6 @@ def test_the_originals_own_files_import_take_a_fourth_model_and_export(space, pr
     assert figures(again, "score", "elo") == figures(space, "score", "elo")
 
 
-@pytest.mark.slow
 def test_a_new_model_waits_until_imported_stories_are_judged_under_its_prompt(space, provider):
     space.env["JUDGE_API_URL"] = space.env["TEST_API_URL"] = f"{provider.url}/chat/completions"
     files = save(space, RUNS, runs("w-30", "w-70")), save(space, ELO, ratings("w-30", "w-70"))
@@ -106,7 +106,6 @@ def test_a_new_model_waits_until_imported_stories_are_judged_under_its_prompt(sp
     assert "judge prompt" not in space.cli("import", *files, "--format", "json").stderr
 
 
-@pytest.mark.slow
 def test_a_board_that_has_two_judge_prompts_says_so_and_goes_on_working(space, provider):
     prompts = save(space, "prompts.json", PROMPTS)
     space.configure(["w-50"], prompts=prompts).run()
@@ -137,7 +136,6 @@ def test_an_export_names_its_judge_prompt(space, provider, tmp_path):
     assert "another workspace's" in " ".join(again.cli("run", status=2).stderr.split())
 
 
-@pytest.mark.slow
 def test_zips_in_the_glicko_shape_import_once_and_a_new_panel_rejudges_them(space, provider):
     stored = ratings("w-30", "w-70", iterations=2)
     stored["w-70"]["elo_analysis"]["pairwise_comparisons"] += [
@@ -169,7 +167,6 @@ def test_zips_in_the_glicko_shape_import_once_and_a_new_panel_rejudges_them(spac
     assert [provider.count(kind) for kind in ("draft", "rubric", "pair")] == [0, 12, 7]
 
 
-@pytest.mark.slow
 def test_a_config_that_does_not_fit_is_named_and_a_change_picks_the_import_up(space, provider):
     space.configure([], ["other-judge"])
     files = save(space, RUNS, runs("w-30", "w-70", iterations=2)), save(space, ELO, ratings("w-30", "w-70"))
@@ -191,7 +188,6 @@ def test_a_config_that_does_not_fit_is_named_and_a_change_picks_the_import_up(sp
     assert len(space.table("matchups")) == 6
 
 
-@pytest.mark.slow
 def test_an_elo_file_alone_needs_its_prompts_and_judge_and_its_runs_complete_it(space):
     save(space, ELO, ratings("w-30", "w-70"))
     assert "which prompts" in space.cli("import", ELO, "--judge", "judge", status=2).stderr
@@ -276,7 +272,6 @@ def test_a_damaged_file_is_named_and_nothing_is_written(space, content, cause):
     assert sorted(path.name for path in space.root.iterdir()) == ["bad.json", RUNS]
 
 
-@pytest.mark.slow
 def test_a_suite_of_any_name_takes_its_kinds_runs_and_checkpoints_join_them(space, provider):
     space.cli("import", save(space, RUNS, runs("w-30", "w-70")))
     config = (space.root / "writebench.toml").read_text()

@@ -12,6 +12,7 @@ from writebench_dagster.rating.duel import Duel
 from writebench_dagster.rating.gate import FAILURE_RISK, fails_more_often, worse_by
 from writebench_dagster.rating.intervals import Gap
 
+pytestmark = pytest.mark.slow
 HOSTILE = "# <img src=x> *b* @all"
 
 

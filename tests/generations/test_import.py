@@ -16,6 +16,7 @@ from tests.support.generations import (
     write_rows,
 )
 
+pytestmark = pytest.mark.slow
 SEEDED = {
     "a": {"writing_prompt": "Write of a ferry. <SEED>", "seed_modifiers": ["At dawn.", "At dusk."]},
     "b": {"writing_prompt": "Write of a ladder. <SEED>", "seed_modifiers": ["In rain.", "In snow."]},
@@ -65,7 +66,6 @@ def test_a_batch_goes_out_and_its_answers_are_read_as_replies_are(space, provide
     assert "no response" in space.cli("import", "in.jsonl", status=2).stderr
 
 
-@pytest.mark.slow
 def test_checkpoints_meet_each_other_and_a_changed_text_is_never_ignored(space, provider):
     ids = prompt_ids(space.configure([]))
     rows = [*rows_of("step-1", 0.3, ids, "checkpoint"), *rows_of("step-2", 0.7, ids, "checkpoint")]

@@ -7,6 +7,7 @@ import pytest
 from tests.support.hosted import chat_stream
 from tests.support.provider import DROP, HANG, Stream, error
 
+pytestmark = pytest.mark.slow
 STORY = "The kettle sang of 雪\u2028and 🙂, and was not believed."
 
 
@@ -48,7 +49,6 @@ def test_a_stream_that_breaks_off_is_charged_and_tried_three_times_in_all(drafti
     assert space.run("--retry-failed")["calls"] == 1
 
 
-@pytest.mark.slow
 def test_silence_and_the_whole_have_limits_of_their_own(drafting, provider):
     provider.respond = lambda call: Stream(chat_stream(STORY * 4).events, seconds=3)
     said = (

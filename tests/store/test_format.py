@@ -37,7 +37,9 @@ def stored(space, request):
     return space
 
 
-@pytest.mark.parametrize("stored", [1, 2, 3, 4], indirect=True)
+@pytest.mark.parametrize(
+    "stored", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3, 4))], indirect=True
+)
 def test_each_format_opens_whole_and_its_ledger_still_answers(stored, provider):
     def boards():
         kept = ("score", "judged", "pairs_judged", "cost_usd")

@@ -9,6 +9,7 @@ from tests.support.batches import CALL_USD, EXPIRED, MISSING, SHAPES
 from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import error
 
+pytestmark = pytest.mark.slow
 HALF = CALL_USD / 2
 ALONE = {"models": ["w-70"], "judges": [{"id": "style", "provider": "builtin"}]}  # four drafts, and no more
 
@@ -31,7 +32,6 @@ def test_a_run_waits_for_three_rounds_at_half_price_and_no_tier_pays_again(tiere
     assert len(space.json("leaderboard", "--history")) == 1 and not space.hosted.calls
 
 
-@pytest.mark.slow
 def test_what_is_out_is_bought_by_nobody_else_and_is_collected_whatever_the_config_becomes(tiered):
     space = tiered().set_up()
     space.hosted.holds = True
@@ -56,7 +56,6 @@ def test_what_is_out_is_bought_by_nobody_else_and_is_collected_whatever_the_conf
     assert space.hosted.count("draft") == space.hosted.repeats() == 0
 
 
-@pytest.mark.slow
 def test_a_batch_holds_the_budget_until_it_ends(tiered):
     space = tiered().set_up(**ALONE | {"models": [{"id": "w-70", "max_tokens": 10_000}]})
     space.hosted.holds = True
@@ -70,7 +69,6 @@ def test_a_batch_holds_the_budget_until_it_ends(tiered):
     assert "is less than one call to w-30" in space.cli("run", "--budget", 0.01, status=3).stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_items_that_fail_follow_the_rules_of_calls(tiered, shape):
     space = tiered(shape).set_up(**ALONE, limit=5, endpoint={"max_retries": 2})
@@ -101,7 +99,6 @@ def test_items_that_fail_follow_the_rules_of_calls(tiered, shape):
     assert "temperature" not in space.hosted.submitted[-1].body  # another process remembers the refusal
 
 
-@pytest.mark.slow
 def test_batches_are_split_at_a_limit_on_their_size_or_on_the_queue(tiered):
     space = tiered().set_up(**ALONE, limit=8)
     hosted = space.hosted
@@ -116,7 +113,6 @@ def test_batches_are_split_at_a_limit_on_their_size_or_on_the_queue(tiered):
     assert space.run()["calls"] == 8 and sizes(space) == [4, 4, 2, 2, 2, 2]
 
 
-@pytest.mark.slow
 def test_a_lost_batch_stops_the_wait_and_can_be_abandoned(tiered):
     space = tiered("anthropic").set_up(**ALONE)
     space.hosted.holds = True
@@ -129,7 +125,6 @@ def test_a_lost_batch_stops_the_wait_and_can_be_abandoned(tiered):
     assert result["calls"] == 4 and result["unconfirmed_usd"] > 0
 
 
-@pytest.mark.slow
 def test_a_dead_judge_costs_no_draft_and_an_unreadable_one_a_small_batch(tiered):
     space = tiered()
     down = {"providers": {"down": {"base_url": "http://127.0.0.1:9/v1"}}}
@@ -145,7 +140,6 @@ def test_a_dead_judge_costs_no_draft_and_an_unreadable_one_a_small_batch(tiered)
     assert sizes(space)[3:] == [20, 12, 6]
 
 
-@pytest.mark.slow
 def test_a_call_that_was_given_up_and_retried_is_collected_by_a_plain_run(tiered):
     space = tiered().set_up(["w-70"], limit=1)
     space.hosted.respond = lambda call: "Lovely." if call.kind == "rubric" and call.attempt <= 3 else None

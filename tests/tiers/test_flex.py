@@ -6,6 +6,8 @@ from tests.support.batches import CALL_USD, PRICE
 from tests.support.provider import completion, error
 from tests.tiers.test_batches import ALONE, sizes
 
+pytestmark = pytest.mark.slow
+
 
 def test_flex_is_priced_by_the_tier_that_each_reply_reports(tiered):
     space = tiered().set_up(**ALONE, endpoint={"tier": "standard"})
