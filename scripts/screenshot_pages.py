@@ -33,7 +33,7 @@ def main(folder: str) -> None:
         page.get_by_role("link", name="sample-florid").first.click()
         page.locator("#drafts a").first.click()
         shoot(page, "report-draft.png", ".reading")
-        server = demo.start("rate", "--port", 0, "--rater", "Ann")
+        server = demo.start("rate", "--port", 0, "--rater", "me")
         try:
             page.goto(server.stdout.readline().split()[-1])
             page.wait_for_selector("article")
