@@ -6,10 +6,12 @@ from tests.support.needs import EVERYTHING, lacking, program
 from tests.support.provider import Provider
 from tests.support.workspace import REPOSITORY, Space
 
+LONGEST = ("test_demo", "test_dagster_ui")
+
 
 def pytest_collection_modifyitems(items):
     # The longest go first, so that the others fill in around them.
-    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+    items.sort(key=lambda item: (item.path.stem not in LONGEST, item.get_closest_marker("slow") is None))
     for item in items:
         if item.get_closest_marker("slow") and not EVERYTHING:
             item.add_marker(

@@ -15,7 +15,7 @@ import tomlkit
 
 from tests.support.forked import run_forked
 
-TIMEOUT = 400
+TIMEOUT = 700  # the demo's model is slow beside other tests
 REPOSITORY = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "writebench_dagster"]
 
