@@ -9,21 +9,26 @@ import resource
 import subprocess
 import sys
 import time
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from wordfreq import top_n_list
+from wordfreq import top_n_list, word_frequency
 
 from writebench_dagster.readers.bundled import bundled_files
 from writebench_dagster.suites.rubric_files import parse_criteria
 
 PROMPTS, ITERATIONS = 32, 3
 WORDS = [word for word in top_n_list("en", 5000) if word.isalpha()]
+# As often as in English. Otherwise every story would go to the language detector, as few real ones do.
+ODDS = list(accumulate(word_frequency(word, "en") for word in WORDS))
 CRITERIA = parse_criteria(bundled_files("creative")["v1/rubric.txt"], "rubric.txt").rubric.criteria
 
 
 def prose(chance: random.Random, words: int) -> str:
-    return " ".join(" ".join(chance.choices(WORDS, k=12)).capitalize() + "." for _ in range(words // 12))
+    return " ".join(
+        " ".join(chance.choices(WORDS, cum_weights=ODDS, k=12)).capitalize() + "." for _ in range(words // 12)
+    )
 
 
 def task(chance: random.Random, prompt: str) -> dict:
