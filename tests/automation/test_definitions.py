@@ -10,7 +10,7 @@ import pytest
 from tests.suites.task.simulated import judge, support
 from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import completion
-from tests.support.workspace import REPOSITORY
+from tests.support.workspace import REPOSITORY, priced
 from writebench_dagster.assets.names import RANGE_END, RANGE_START
 from writebench_dagster.definitions import build_definitions
 from writebench_dagster.workspace.opened import OpenWorkspace
@@ -137,11 +137,9 @@ def test_a_panel_backfill_names_a_model_with_no_drafts_and_going_back_is_up_to_d
 
 @pytest.mark.slow
 def test_a_night_shares_one_budget_and_the_next_night_goes_on(space, provider):
-    def priced(name):
-        return {"id": name, "price": {"input": 0, "output": 50}, "max_tokens": 200}  # a cent a draft
-
+    first, last = (priced(name, max_tokens=200) for name in ("w-30", "w-70"))
     space.configure(["w-50"]).run()
-    space.configure([priced("w-30"), "w-50", priced("w-70")], top={"budget_usd": 0.06})
+    space.configure([first, "w-50", last], top={"budget_usd": 0.06})
     provider.forget()
     definitions = build_definitions(space.root)
     with dg.instance_for_test() as instance:

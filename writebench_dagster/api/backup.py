@@ -17,6 +17,7 @@ from writebench_dagster.board.calibration import RATINGS_FOLDER
 from writebench_dagster.config.load import CONFIG_NAME, Settings, is_secret_name, variables_named
 from writebench_dagster.errors import InputError
 from writebench_dagster.readers.files import read_text, unfenced
+from writebench_dagster.store.checkpoints import CHECKPOINTS_LOCK
 from writebench_dagster.store.database import Database
 from writebench_dagster.store.files import FOLDERS, FORMAT_FILE, JOURNAL, STORE_FOLDER
 from writebench_dagster.store.ledger_tables import claims
@@ -68,7 +69,7 @@ def _add_store(store: Store, archive: zipfile.ZipFile, scratch: Path) -> None:
     """Add the files and the ledger as they are at one moment. Runs wait only while the files are read."""
     with ExitStack() as stack:
         with ExitStack() as locks:
-            for name in (*sorted(store.settings.config.suites), "the checkpoints"):
+            for name in (*sorted(store.settings.config.suites), CHECKPOINTS_LOCK):
                 locks.enter_context(store.lock(name))
             for path in (FORMAT_FILE, *(path for folder in FOLDERS for path in store.files.versions(folder))):
                 if (content := store.files.read(path)) is not None:

@@ -31,7 +31,7 @@ class Redo(Work[None]):
 
     def dry_run(self, workspace: OpenWorkspace, caller: DryRunCaller) -> str:
         setups = [workspace.setup(self._suite)] if self._suite else workspace.setups()
-        rows = [row for name in self._wanted.models for row in workspace.settings.sweeps.get(name, [name])]
+        rows = workspace.settings.with_sweeps_expanded(self._wanted.models)
         wanted = replace(self._wanted, models=_names(setups, rows, self._wanted.stage))
         prompts = {id_: None for setup in setups for id_ in setup.prompts}
         for id_ in set(wanted.prompts) - prompts.keys():

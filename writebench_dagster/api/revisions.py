@@ -15,7 +15,7 @@ def select_models(
     settings: Settings, suites: Sequence[str], models: Sequence[str], revision: str | None
 ) -> tuple[Settings, list[str], list[str]]:
     """Give a run its settings, suites and names. A sweep's name stands for its rows. Nothing is stored."""
-    names = [row for name in models for row in settings.sweeps.get(name, [name])]
+    names = settings.with_sweeps_expanded(models)
     if revision is None:
         return settings, list(suites), names
     if not names:

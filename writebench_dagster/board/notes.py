@@ -52,16 +52,20 @@ def board_notes(
     notes = [f"Missing from the board: {listed(names, 20)}: {reason}." for reason, names in by_reason.items()]
     notes += judge_prompt_notes(snapshot)
     notes += _coverage_notes(snapshot, rows) + link_notes(rows)
-    if len(rows) > 1:  # the solver also knows of models that have no row
-        notes += [note for note in solver if note != NO_MATCHUP or any(row.elo is None for row in rows)]
-    if snapshot.setup.suite.options.exclude and len(rows) > 1 and any(row.elo is None for row in rows):
-        notes.append("The excluded prompts took their matchups with them (raise pairwise_calls for more).")
+    notes += _rating_notes(snapshot, rows, solver) if len(rows) > 1 else []
     notes += _setting_notes(snapshot) + _language_notes(snapshot) + _unread_notes(snapshot)
     notes += _template_notes(snapshot)
     suite = snapshot.setup.suite
     if any(row.elo is not None for row in rows) and (suite.has_anchors or suite.options.anchors):
         notes += _anchor_notes(snapshot, rows)
     return notes + one_lab_notes(snapshot.setup) + limits_of(snapshot.setup.roster.panel) + suite.notes
+
+
+def _rating_notes(snapshot: Snapshot, rows: Sequence[BoardRow], solver: Sequence[str]) -> list[str]:
+    if all(row.elo is not None for row in rows):  # the solver also knows of models that have no row
+        return [note for note in solver if note != NO_MATCHUP]
+    excluded = "The excluded prompts took their matchups with them (raise pairwise_calls for more)."
+    return [*solver, excluded] if snapshot.setup.suite.options.exclude else list(solver)
 
 
 def one_lab_notes(setup: SuiteSetup) -> list[str]:

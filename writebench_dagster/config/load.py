@@ -61,6 +61,10 @@ class Settings:
                 text = text.replace(secret, "[key]")
         return text
 
+    def with_sweeps_expanded(self, names: Iterable[str]) -> list[str]:
+        """Put a sweep's rows in the place of its name."""
+        return [row for name in names for row in self.sweeps.get(name, [name])]
+
     def scrub_keys(self, text: str) -> str:
         """Hide only what a variable named as a secret holds: `scrub` also hides harmless headers."""
         names = {provider.api_key_env for provider in self.config.providers.values()}

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # `leaderboard` reads the checkpoints, and need not wait for 
 
 # One file for all suites, since what an endpoint serves concerns them all.
 _PATH = "imports/checkpoints/all.json"
+CHECKPOINTS_LOCK = "the checkpoints"
 GENERATIONS = "generations"  # a collection of documents
 
 
@@ -50,11 +51,11 @@ class Checkpoints:
 
     def add(self, checkpoints: Sequence[Checkpoint]) -> None:
         if checkpoints:
-            with self._store.lock("the checkpoints"):
+            with self._store.lock(CHECKPOINTS_LOCK):
                 self._write(_merged(read_checkpoints(self._store.files), checkpoints))
 
     def remove(self, suite: str, key: str) -> None:
-        with self._store.lock("the checkpoints"):
+        with self._store.lock(CHECKPOINTS_LOCK):
             self._write(
                 each for each in read_checkpoints(self._store.files) if (each.suite, each.key) != (suite, key)
             )
