@@ -12,7 +12,7 @@ from tests.end_to_end.test_five_suites import SUITES, respond
 from tests.suites.task.simulated import judge
 from tests.support.dagster_ui import instance_of, materialized
 from tests.support.provider import simulated
-from tests.support.workspace import priced, wait_until
+from tests.support.workspace import priced
 
 SECRET = priced("w-77-unreleased", name="Codename Heron")
 MARK = "xyzzy"  # in each of its drafts, and in what judges say of them
@@ -144,5 +144,5 @@ def test_it_can_be_finished_after_a_kill(space, provider, step):
     )
     assert killed.returncode == 9
     assert "interrupted" in space.cli("backup", "../half.zip", status=2).stderr
-    wait_until(lambda: not space.cli("forget", SECRET["id"], "--yes", status=None).returncode)
+    space.cli("forget", SECRET["id"], "--yes")
     assert_forgotten(space)

@@ -49,6 +49,20 @@ def test_a_lease_lapses_sooner_where_its_process_is_seen_to_be_dead(
     assert ledger.is_busy_with("creative") is lives
 
 
+def test_a_process_on_another_machine_shows_that_it_lives_by_renewing(connect, monkeypatch):
+    one, other = connect().lease, connect().lease
+    monkeypatch.setattr(lease, "_patience", lambda pid: lease.LAPSE_SECONDS)
+    with one.marking("work"):
+        assert other.is_marked("work") and other.has_other_workers()
+        assert not (other.is_marked("other work") or one.is_marked("work") or one.has_other_workers())
+
+
+def test_a_process_that_has_just_died_is_not_taken_for_a_worker(connect, dead_pid):
+    ledger = connect()
+    left_behind(ledger, claim(), socket.gethostname(), dead_pid, lease.DEAD_LAPSE_SECONDS - 0.5)
+    assert not ledger.lease.has_other_workers()
+
+
 def test_a_lapsed_claim_is_charged_and_freed_and_a_late_reply_takes_that_back(connect):
     ledger, held = connect(), claim(usd=2.0)
     left_behind(ledger, held, "far", 1, 3600)

@@ -47,7 +47,7 @@ def forget(settings: Settings, model: str, agrees: Callable[[list[str]], bool]) 
 
 
 def _refuse_while_in_use(store: Store) -> None:
-    if store.lease.living():
+    if store.lease.has_other_workers():
         raise InputError("A run or the UI is using this workspace. Stop it, and try again.")
     if store.batches.out():
         raise InputError(

@@ -6,8 +6,9 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -28,6 +29,11 @@ CHARGE = sa.text(
     "VALUES (:scope, :usd), ('suite ' || :suite, :usd), ('*', :usd) "
     "ON CONFLICT (scope) DO UPDATE SET usd = writebench_spend.usd + excluded.usd"
 )
+
+
+class _Renewal(NamedTuple):
+    at: float
+    lasts: float  # seconds
 
 
 class Lease:
@@ -82,14 +88,17 @@ class Lease:
     def is_marked(self, what: str) -> bool:
         """Say whether another living process is doing it."""
         with self.database.reading() as connection:
-            others = self._living(connection) - {self._id}
             marks = connection.execute(locks.select()).all()
-        return any(mark.name.rpartition(" ")[0] == what and mark.worker in others for mark in marks)
+        return self._any_lives({mark.worker for mark in marks if mark.name.rpartition(" ")[0] == what})
+
+    def has_other_workers(self) -> bool:
+        """Say whether another living process is using the ledger."""
+        return self._any_lives(self.living())
 
     def living(self) -> set[str]:
-        """The ids of the workers whose leases hold."""
+        """The ids of the workers whose leases hold. One of them may have died a moment ago."""
         with self.database.reading() as connection:
-            return self._living(connection)
+            return set(self._renewals(connection))
 
     def end(self) -> None:
         if self._renewer is not None:
@@ -97,6 +106,21 @@ class Lease:
             self._renewer.join()
             with suppress(StorageError), self.database.writing() as connection:
                 _dismiss(connection, self._id)
+
+    def _any_lives(self, among: Collection[str]) -> bool:
+        """Wait until one of these others is seen to run or to renew its lease, or until all have lapsed."""
+        first: dict[str, float] = {}
+        deadline = time.monotonic() + LAPSE_SECONDS + RENEW_SECONDS  # in case the clock was set back
+        while time.monotonic() < deadline:
+            with self.database.reading() as connection:
+                now = {w: r for w, r in self._renewals(connection).items() if w in among and w != self._id}
+            if not now:
+                return False
+            for worker, renewal in now.items():
+                if renewal.lasts >= BUSY_LAPSE_SECONDS or renewal.at != first.setdefault(worker, renewal.at):
+                    return True
+            time.sleep(0.1)
+        return True
 
     def _take(self, name: str, worker: str) -> bool:
         with self.database.writing() as connection:
@@ -125,7 +149,7 @@ class Lease:
 
     def _dismiss_the_dead(self, connection: sa.Connection, now: float) -> None:
         holders = sa.union(sa.select(workers.c.id), sa.select(claims.c.worker), sa.select(locks.c.worker))
-        for worker in set(connection.scalars(holders)) - self._living(connection):
+        for worker in set(connection.scalars(holders)) - self._renewals(connection).keys():
             if lost := _dismiss(connection, worker):
                 log.warning(
                     "A process died with %s in flight. %s",
@@ -142,13 +166,14 @@ class Lease:
     def _now(self, connection: sa.Connection) -> float:
         return connection.execute(sa.text(f"SELECT {self.database.clock}")).scalar_one()
 
-    def _living(self, connection: sa.Connection) -> set[str]:
+    def _renewals(self, connection: sa.Connection) -> dict[str, _Renewal]:
+        """Give the last renewal of each lease that holds, by worker."""
         now, host = self._now(connection), socket.gethostname()
-        return {
-            other.id
+        last = {
+            other.id: _Renewal(other.seen, _patience(other.pid) if other.host == host else LAPSE_SECONDS)
             for other in connection.execute(workers.select()).all()
-            if now - other.seen <= (_patience(other.pid) if other.host == host else LAPSE_SECONDS)
         }
+        return {worker: renewal for worker, renewal in last.items() if now - renewal.at <= renewal.lasts}
 
 
 def _patience(pid: int) -> float:

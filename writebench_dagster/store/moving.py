@@ -42,7 +42,7 @@ def move_to_storage(settings: Settings) -> tuple[int, int]:
         raise InputError("There is nothing to move. Set ledger_url or tables_url under [storage] first.")
     target = open_files(settings)
     source = Database(local / LEDGER_NAME) if (local / LEDGER_NAME).exists() else None
-    if source and Lease(source).living():
+    if source and Lease(source).has_other_workers():
         raise InputError("A run or the UI is using this workspace. Stop it, and move again.")
     if has_files:
         migrate_files(FolderFiles(local))
