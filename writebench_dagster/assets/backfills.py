@@ -20,9 +20,8 @@ def report_to_backfill(
     instance, run = context.instance, context.run
     if not (backfill := instance.get_backfill(run.tags.get(BACKFILL_TAG, ""))):
         return
-    if (said := reason[:_SHOWN_CHARACTERS]) not in (
-        earlier := backfill.error.message if backfill.error else ""
-    ):
+    said, earlier = reason[:_SHOWN_CHARACTERS], backfill.error.message if backfill.error else ""
+    if said not in earlier:
         instance.update_backfill(backfill.with_error(SerializableErrorInfo(f"{earlier}{said}\n", [], None)))
     if backfill.is_asset_backfill or RANGE_START not in run.tags:
         return

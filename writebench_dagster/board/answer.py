@@ -5,10 +5,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from writebench_dagster.store.board_records import Board, BoardRow
+from writebench_dagster.store.board_records import DRAFT_COST, Board, BoardRow
 from writebench_dagster.text.wording import dollars
 
-_COST = "cost_per_draft_usd"
 NEAR = 5  # points behind the best, within which the cheapest model is the best for the money
 
 
@@ -40,7 +39,7 @@ def leaders(board: Board, keys: Container[str] | None = None, within: float = NE
 
 def plain_answer(board: Board) -> str | None:
     """Say what to use, and how sure that is. None for a board that prices no draft, or has no model."""
-    if _COST not in board.headings or not (found := leaders(board)):
+    if DRAFT_COST not in board.headings or not (found := leaders(board)):
         return None
     best, value, second = found.best, found.best_value, found.runner_up
     own = next((row for row in board.rows if _is_authors(board, row) and row.score is not None), None)
@@ -66,7 +65,7 @@ def standing(row: BoardRow) -> str:
 
 
 def _price(row: BoardRow) -> str:
-    cost = row.get(_COST)
+    cost = row.get(DRAFT_COST)
     return "" if cost is None else re.sub(r"(\.\d{2,}?)0+\b", r"\1", f", at {dollars(cost)} a piece")
 
 

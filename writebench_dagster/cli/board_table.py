@@ -8,7 +8,7 @@ from typing import Any
 from writebench_dagster.board.answer import plain_answer
 from writebench_dagster.cli.output import figure, print_table, say
 from writebench_dagster.records import BROKEN
-from writebench_dagster.store.board_records import Board, BoardRow
+from writebench_dagster.store.board_records import DRAFT_COST, Board, BoardRow
 from writebench_dagster.text.display import markdown_text
 from writebench_dagster.text.wording import counted, dollars
 
@@ -54,7 +54,7 @@ def _cells(board: Board) -> tuple[list[str], list[list[str]]]:
     if not board.iterations:
         del columns["Judged"], columns[_PRICE]
     rows = [[show(row) for show in columns.values()] for row in board.rows]
-    own = {key: heading for key, heading in board.headings.items() if heading != _PRICE}
+    own = {key: heading for key, heading in board.headings.items() if key != DRAFT_COST}
     for cells, row in zip(rows, board.rows, strict=True):
         cells += [_own_cell(key, row.get(key)) for key in own]
     headings = [*columns, *own.values()]

@@ -123,6 +123,10 @@ def _sent_for_others(store: Store, target: Target, own_texts: set[str], verdicts
     with store.database.reading() as connection:
         for stage, request, reply in connection.execute(found.execution_options(yield_per=200)):
             said = text_of(reply)
-            # A draft that is the model's own was made under a name that it no longer has.
-            if said not in own_texts if stage == DraftRow.table else len(said) > PASSAGE and said in verdicts:
+            if stage == DraftRow.table:
+                # A draft that is the model's own was made under a name that it no longer has.
+                is_for_another = said not in own_texts
+            else:
+                is_for_another = len(said) > PASSAGE and said in verdicts
+            if is_for_another:
                 yield request

@@ -8,7 +8,7 @@ from writebench_dagster.records import BROKEN
 from writebench_dagster.report.figures import MISSING, figure, is_number, percent, price
 from writebench_dagster.report.meetings import Meeting
 from writebench_dagster.report.view import SuiteView
-from writebench_dagster.store.board_records import BoardRow
+from writebench_dagster.store.board_records import DRAFT_COST, BoardRow
 from writebench_dagster.suites.figures import DOLLARS, SHARE, Figure
 from writebench_dagster.text.wording import dollars
 
@@ -46,9 +46,9 @@ def board_columns(view: SuiteView) -> list[Column]:
     cells = {
         "elo": _intervals(rows, "elo", 0),
         "score": _intervals(rows, "score", 1),
-        "cost_per_draft_usd": costs,
+        DRAFT_COST: costs,
         **{key: _intervals(rows, key, 0, drawn=False) for key in ("elo_norm", "elo_controlled")},
-        **{key: figure_cells(view, key) for key in view.board.headings if key != "cost_per_draft_usd"},
+        **{key: figure_cells(view, key) for key in view.board.headings if key != DRAFT_COST},
         **{key: _cells(rows, key, figure) for key in ("slop", "repetition")},
         **{key: _cells(rows, key, str) for key in BROKEN if any(row.get(key) for row in rows)},
         "length": _cells(rows, "length", lambda n: figure(n, 0)),
@@ -73,7 +73,7 @@ def coverage_columns(view: SuiteView, meetings: Mapping[str, Mapping[str, Meetin
 def other_columns(view: SuiteView) -> list[Column]:
     """The suite's own numbers that the board has no room for."""
     keys = (key for row in view.board.rows for key, value in row.own.items() if is_number(value))
-    shown = {*view.board.headings, "cost_per_draft_usd"}
+    shown = {*view.board.headings, DRAFT_COST}
     return [
         Column(view.figure(key), figure_cells(view, key)) for key in dict.fromkeys(keys) if key not in shown
     ]

@@ -14,6 +14,7 @@ from writebench_dagster.models.writers import Writer
 from writebench_dagster.records import BROKEN, JudgedPiece, Piece, fingerprint
 from writebench_dagster.results.coverage import Coverage
 from writebench_dagster.results.partitions import DraftPartition, JudgmentPartition, piece_of, unanswered_row
+from writebench_dagster.store.board_records import DRAFT_COST
 from writebench_dagster.store.rows import REDONE, DraftRow, MatchupRow, StageRow
 from writebench_dagster.store.suite_store import PartitionFile
 from writebench_dagster.suites.base import Suite
@@ -191,7 +192,7 @@ def _scores(setup: SuiteSetup, writer: Writer, fingerprint: str) -> ScoreSummary
         slop=slop,
         repetition=repeats,
         not_english=len(answers) - len(english),
-        columns=(setup.suite.columns(judged) if judged else {}) | {"cost_per_draft_usd": _draft_cost(judged)},
+        columns=(setup.suite.columns(judged) if judged else {}) | {DRAFT_COST: _draft_cost(judged)},
         criteria={name: fmean(values) for name, values in criteria.items()},
         flags=dict(flags),
         unanswered=[(each.iteration, prompt_id) for each in drafts for prompt_id in each.unanswered],

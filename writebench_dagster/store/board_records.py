@@ -82,6 +82,7 @@ class BoardRow:
 
 
 ROW_COLUMNS = {each.name: each.type for each in fields(BoardRow) if each.name not in ("own", "relative")}
+DRAFT_COST = "cost_per_draft_usd"  # a key of `BoardRow.own`
 ERASED = "A model that was on this board has been erased from it."  # the note that `forget` leaves
 
 
@@ -168,8 +169,8 @@ class Board:
         """Give what one draft cost to write. Texts from elsewhere have no price, which is not to be free."""
         if not self.is_called(row):
             return None
-        if "cost_per_draft_usd" in row.own:
-            return row.own["cost_per_draft_usd"]
+        if DRAFT_COST in row.own:
+            return row.own[DRAFT_COST]
         # Boards from before format 4 have only the total.
         return row.writing_cost_usd / row.drafts if row.drafts and row.writing_cost_usd is not None else None
 
