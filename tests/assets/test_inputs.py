@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.dagster_ui import instance_of, materialized
 from tests.support.pages import python_blocks
+from tests.support.workspace import priced
 from writebench_dagster import Workspace
 from writebench_dagster.definitions import build_definitions
 
@@ -88,6 +89,25 @@ def test_tables_carry_their_location_columns_and_size(space):
             stored = pd.DataFrame(json.loads(path.read_text())["rows"]) if is_board else pd.read_parquet(path)
             assert [column.name for column in shown["dagster/column_schema"].value.columns] == list(stored)
             assert shown["dagster/row_count"].value == len(stored) > 0
+
+
+def test_the_leaderboard_leads_with_a_drafts_price_and_explains_its_figures(space):
+    space.configure([priced("w-30"), priced("w-70")]).run()
+    with instance_of(space) as instance:
+        event = instance.get_latest_materialization_event(dg.AssetKey(["creative", "leaderboard"]))
+    shown, best = event.asset_materialization.metadata, space.board()["w-70"]
+    assert [each.name for each in shown["board"].schema.columns][:5] == [
+        "#",
+        "Model",
+        "Elo",
+        "Score",
+        "$/draft",
+    ]
+    first = shown["board"].records[0].data
+    assert (first["Model"], first["$/draft"]) == ("w-70", "$0.0100")
+    assert first["Score"].startswith(f"{best['score']:.1f} ±")
+    meanings = {each.name: each.description for each in shown["dagster/column_schema"].value.columns}
+    assert "no guide to price" in meanings["cost_usd"] and "lower is better" in meanings["slop"]
 
 
 @pytest.mark.slow

@@ -155,6 +155,7 @@ def test_partitions_tell_the_truth_and_ctrl_c_waits_for_a_slow_reply(space, prov
         }
         assert counts == {"SUCCESS": 4, "FAILURE": 2} and "key" in shown["error"]["message"]
         assert ui.partitions("drafts") == (4, 2)
+        assert all(ui.is_synced(stage, "2|w-70") for stage in ("drafts", "judgments", "matchups"))
 
         def green():
             return {key for key in instance.get_materialized_partitions(DRAFTS) if key.startswith("1|")}

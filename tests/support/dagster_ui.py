@@ -66,6 +66,12 @@ class Ui:
             self.query(query, path=["creative", stage])["assetNodeOrError"]["partitionStats"].values()
         )
 
+    def is_synced(self, stage, partition):
+        query = """query($path:[String!]!,$key:String){assetNodeOrError(assetKey:{path:$path}){
+            ... on AssetNode{staleStatus(partition:$key)}}}"""
+        found = self.query(query, path=["creative", stage], key=partition)
+        return found["assetNodeOrError"]["staleStatus"] == "FRESH"
+
     def re_execute(self, run_id):
         query = """mutation($id:String!){launchRunReexecution(
             reexecutionParams:{parentRunId:$id,strategy:ALL_STEPS}){... on LaunchRunSuccess{run{runId}}}}"""

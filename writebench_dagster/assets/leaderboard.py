@@ -4,10 +4,12 @@ import dagster as dg
 
 from writebench_dagster.assets.metadata import json_table_metadata, preview, sentences
 from writebench_dagster.assets.names import Names
+from writebench_dagster.board.cells import PRICE, board_cells
 from writebench_dagster.board.changes import described
 from writebench_dagster.board.publish import publish
+from writebench_dagster.store.board_records import Board
 
-_SHOWN = ("rank", "model", "elo", "elo_low", "elo_high", "score", "judged", "expected", "cost_usd", "slop")
+_IN_VIEW = ("#", "Model", "Elo", "Score", PRICE)  # on a laptop, the UI has room for no more without scrolling
 
 
 def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
@@ -24,10 +26,11 @@ def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
         with names.open(context) as setup:
             board = publish(setup)
         rows = [row.to_json() for row in board.rows]
+        meanings = {key: f"{each.meaning} {each.reading}" for key, each in setup.suite.figures.items()}
         return dg.MaterializeResult(
             metadata={
-                **json_table_metadata(setup.store.boards.where(), rows),
-                "board": preview(rows, (*_SHOWN, *board.headings)),
+                **json_table_metadata(setup.store.boards.where(), rows, meanings),
+                "board": _table(board),
                 "notes": sentences(board.all_notes),
                 "number": board.number,
                 "changes": sentences([described(board.changes)]),
@@ -36,3 +39,9 @@ def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
         )
 
     return leaderboard
+
+
+def _table(board: Board) -> dg.MetadataValue:
+    headings, rows = board_cells(board)
+    records = [dict(zip(headings, cells, strict=True)) for cells in rows]
+    return preview(records, sorted(headings, key=lambda heading: heading not in _IN_VIEW))

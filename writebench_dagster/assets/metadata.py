@@ -49,11 +49,14 @@ def table_metadata(where: str, schema: dg.TableSchema, rows: int) -> dict[str, A
     return {"dagster/uri": where, SCHEMA: schema, "dagster/row_count": rows}
 
 
-def json_table_metadata(where: str, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def json_table_metadata(
+    where: str, rows: Sequence[Mapping[str, Any]], meanings: Mapping[str, str] | None = None
+) -> dict[str, Any]:
     """Do the same for rows in a JSON file. A column with no value anywhere is taken for a figure."""
     types = {name: "double" for row in rows for name in row}
     types |= {name: _JSON_TYPES[type(v)] for row in rows for name, v in row.items() if type(v) in _JSON_TYPES}
-    return table_metadata(where, dg.TableSchema([dg.TableColumn(*each) for each in types.items()]), len(rows))
+    columns = [dg.TableColumn(name, kind, (meanings or {}).get(name)) for name, kind in types.items()]
+    return table_metadata(where, dg.TableSchema(columns), len(rows))
 
 
 def partition_metadata(

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from writebench_dagster.api.compare import Comparison
 from writebench_dagster.cli.compare_text import GATE_TITLES, interval, signed
-from writebench_dagster.cli.output import figure
 from writebench_dagster.text.display import markdown_text
+from writebench_dagster.text.wording import figure
 
 
 def comparison_markdown(result: Comparison) -> str:

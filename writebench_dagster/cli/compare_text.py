@@ -3,7 +3,8 @@
 import textwrap
 
 from writebench_dagster.api.compare import Comparison
-from writebench_dagster.cli.output import figure, print_table, say
+from writebench_dagster.cli.output import print_table, say
+from writebench_dagster.text.wording import figure
 
 GATE_TITLES = {"passed": "Passed", "failed": "Failed", "incomplete": "Too much is missing to tell"}
 _ENDS = 4  # rows shown from each end of a long table

@@ -16,13 +16,13 @@ from writebench_dagster.cli.output import (
     FormatOption,
     RetryOption,
     YesOption,
-    figure,
     print_json,
     print_table,
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
 from writebench_dagster.config.known_models import known_models
+from writebench_dagster.text.wording import figure
 
 
 def env(

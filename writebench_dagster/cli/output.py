@@ -58,9 +58,3 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Se
         )
         if number == 0:
             print("─" * (sum(widths) + 2 * len(widths) - 2))
-
-
-def figure(value: Any, digits: int = 1) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.{digits}f}" if isinstance(value, float) else str(value)

@@ -13,14 +13,13 @@ from writebench_dagster.cli.output import (
     RetryOption,
     SuiteOption,
     YesOption,
-    figure,
     note,
     print_json,
     print_table,
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate, print_warnings, would_ask
-from writebench_dagster.text.wording import dollars
+from writebench_dagster.text.wording import dollars, figure
 
 if TYPE_CHECKING:
     from writebench_dagster.api.pick import Pick

@@ -16,7 +16,6 @@ from writebench_dagster.cli.output import (
     DryRunOption,
     RetryOption,
     YesOption,
-    figure,
     note,
     print_json,
     print_table,
@@ -25,7 +24,7 @@ from writebench_dagster.cli.output import (
 from writebench_dagster.cli.terminal import Terminal, finish, print_estimate
 from writebench_dagster.text.display import as_csv
 from writebench_dagster.text.style import STYLE_LIMITS
-from writebench_dagster.text.wording import listed
+from writebench_dagster.text.wording import figure, listed
 
 _PHRASES_SHOWN = 15
 _ENGLISH_ONLY = (

@@ -14,12 +14,11 @@ from writebench_dagster.cli.output import (
     RetryOption,
     SuiteOption,
     YesOption,
-    figure,
     print_json,
     say,
 )
 from writebench_dagster.cli.terminal import Terminal, finish
-from writebench_dagster.text.wording import dollars
+from writebench_dagster.text.wording import dollars, figure
 
 
 def try_judge(

@@ -1,7 +1,8 @@
-"""Lists, counts, sums and times, as they stand in a sentence."""
+"""Lists, counts, figures, sums and times, as they stand in a sentence."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
@@ -13,6 +14,12 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def figure(value: Any, digits: int = 1) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
 
 
 def dollars(amount: float | None) -> str:
