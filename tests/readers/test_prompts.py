@@ -63,3 +63,19 @@ def test_a_bad_json_line_is_named(tmp_path):
     (tmp_path / "p.jsonl").write_text('{"prompt": "a"}\n\n{"prompt": }\n')
     with pytest.raises(InputError, match=r"p\.jsonl, line 3"):
         read_prompts(tmp_path / "p.jsonl")
+
+
+@pytest.mark.parametrize("shape", [list, dict.fromkeys, lambda keys: {"prompts": dict.fromkeys(keys)}])
+def test_too_many_prompts_are_refused_before_any_is_read(shape):
+    with pytest.raises(InputError, match="more than 100,000 prompts"):
+        prompts_from_json(shape([" ", *map(str, range(100_000))]), "p.json")  # the first is not a prompt
+
+
+@pytest.mark.parametrize(("name", "header"), [("p.jsonl", ""), ("p.csv", "prompt\n")])
+def test_lines_are_read_only_up_to_the_limit(tmp_path, monkeypatch, name, header):
+    monkeypatch.setattr("writebench_dagster.readers.prompts.MAX_PROMPTS", 3)
+    (tmp_path / name).write_text(header + '"Write."\n' * 3)
+    assert len(read_prompts(tmp_path / name)) == 3
+    (tmp_path / name).write_text(header + '"Write."\n' * 4)
+    with pytest.raises(InputError, match="more than 3 prompts"):
+        read_prompts(tmp_path / name)

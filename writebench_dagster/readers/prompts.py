@@ -83,6 +83,8 @@ def _json_entries(value: Any, source: str, columns: Collection[str] = TEXT_FIELD
     """An object with any of `columns` is one row."""
     if isinstance(value, dict) and isinstance(value.get("prompts"), list | dict):
         value = value["prompts"]
+    if isinstance(value, list | dict):
+        _check_count(len(value), source)  # now, since reading millions of keys takes long
     if isinstance(value, dict) and any(
         column_key(key) in columns and isinstance(item, str | list) for key, item in value.items()
     ):
@@ -97,8 +99,7 @@ def _json_entries(value: Any, source: str, columns: Collection[str] = TEXT_FIELD
 def _cases(entries: Iterable[Entry], source: str) -> Iterator[Case]:
     ids: set[str] = set()
     for number, (place, key, value) in enumerate(entries, 1):
-        if number > MAX_PROMPTS:
-            raise InputError(f"{source} holds more than {MAX_PROMPTS:,} prompts. Choose fewer.")
+        _check_count(number, source)
         fields = _fields({"prompt": value} if isinstance(value, str) else value, place)
         own = [_label(fields, name, place) for name in ID_FIELDS]
         id_ = (key or "").strip() or next(filter(None, own), str(number))
@@ -108,6 +109,11 @@ def _cases(entries: Iterable[Entry], source: str) -> Iterator[Case]:
         yield Case(place, id_, fields)
     if not ids:
         raise InputError(f"{source} holds no prompts. Add at least one.")
+
+
+def _check_count(count: int, source: str) -> None:
+    if count > MAX_PROMPTS:
+        raise InputError(f"{source} holds more than {MAX_PROMPTS:,} prompts. Choose fewer.")
 
 
 def _fields(value: Any, place: str) -> dict[str, Any]:
