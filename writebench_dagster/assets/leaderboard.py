@@ -4,7 +4,7 @@ import dagster as dg
 
 from writebench_dagster.assets.metadata import json_table_metadata, preview, sentences
 from writebench_dagster.assets.names import Names
-from writebench_dagster.board.cells import PRICE, board_cells
+from writebench_dagster.board.cells import PRICE, board_cells, cell_notes
 from writebench_dagster.board.changes import described
 from writebench_dagster.board.publish import publish
 from writebench_dagster.store.board_records import Board
@@ -31,7 +31,7 @@ def leaderboard_asset(names: Names) -> dg.AssetsDefinition:
             metadata={
                 **json_table_metadata(setup.store.boards.where(), rows, meanings),
                 "board": _table(board),
-                "notes": sentences(board.all_notes),
+                "notes": sentences(cell_notes(board)),
                 "number": board.number,
                 "changes": sentences([described(board.changes)]),
                 "spend_usd": board.changes.spend_usd,

@@ -8,6 +8,7 @@ from writebench_dagster.store.board_records import DRAFT_COST, Board, BoardRow
 from writebench_dagster.text.wording import dollars, figure
 
 PRICE = "$/draft"
+_TIES = "≈ marks a model that cannot be told apart from the one below it. ± is a 95% interval."
 
 
 def _with_interval(name: str, digits: int) -> Callable[[BoardRow], str]:
@@ -54,3 +55,8 @@ def board_cells(board: Board) -> tuple[list[str], list[list[str]]]:
     headings = [*columns, *own.values()]
     kept = [n for n in range(len(headings)) if n < 3 or any(cells[n] != "-" for cells in rows)]
     return [headings[n] for n in kept], [[cells[n] for n in kept] for cells in rows]
+
+
+def cell_notes(board: Board) -> list[str]:
+    """Give the board's notes, led by what the cells' marks mean if there is a tie."""
+    return [_TIES, *board.all_notes] if any(row.tied_with_next for row in board.rows) else board.all_notes
