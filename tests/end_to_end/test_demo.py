@@ -15,6 +15,9 @@ SAMPLES = {"sample-careful", "sample-plain", "sample-florid"}
 
 
 def test_a_tiny_model_writes_beside_the_samples(space, smollm_weights):
+    space.env["RAYON_NUM_THREADS"] = (
+        "1"  # beside other tests, the model's threads spin waiting for each other
+    )
     shown = space.cli("demo").stdout
     demo = Space(space.root / "writebench-demo")
     assert set(demo.board()) == {*SAMPLES, "SmolLM2-135M"}
