@@ -15,9 +15,7 @@ SAMPLES = {"sample-careful", "sample-plain", "sample-florid"}
 
 
 def test_a_tiny_model_writes_beside_the_samples(space, smollm_weights):
-    space.env["RAYON_NUM_THREADS"] = (
-        "1"  # beside other tests, the model's threads spin waiting for each other
-    )
+    space.env["RAYON_NUM_THREADS"] = "1"  # on busy cores, more threads only spin
     shown = space.cli("demo").stdout
     demo = Space(space.root / "writebench-demo")
     assert set(demo.board()) == {*SAMPLES, "SmolLM2-135M"}
